@@ -1,0 +1,1 @@
+"""The Prognet window, and the command line that opens it."""

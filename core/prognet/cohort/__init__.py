@@ -1,0 +1,1 @@
+"""Patients with their outcomes, clinical variables and omics layers, joined and accounted for."""

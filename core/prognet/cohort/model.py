@@ -1,0 +1,82 @@
+"""A cohort: the analysed patients, with everything known about them in one order."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from prognet.arrays import BoolArray, FloatArray, IntArray
+
+LayerKind = Literal["expression", "copy number", "methylation", "mutation", "other"]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Follow-up in months. `strata` numbers the pooled cohorts from 0; each has its own baseline hazard."""
+
+    time: FloatArray
+    event: BoolArray
+    strata: IntArray
+
+    @classmethod
+    def of(cls, time: object, event: object, strata: object = 0) -> Self:
+        months = np.array(time, dtype=np.float64)
+        return cls(months, np.array(event, dtype=np.bool_), np.full(len(months), strata, dtype=np.int64))
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def events(self) -> int:
+        return int(self.event.sum())
+
+    def take(self, rows: IntArray | BoolArray) -> "Outcome":
+        return Outcome(self.time[rows], self.event[rows], self.strata[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One kind of measurement. `values` is patients by features, C-ordered float32, NaN where missing.
+
+    `features` are unique: gene symbols, or probe ids where a gene has several. `genes` gives each
+    feature's symbol. `transform` has been applied already. The expression filter has not, as it belongs
+    inside each fold: a feature is used where at least `min_detected` of the patients have a value other than 0.
+    """
+
+    name: str
+    features: tuple[str, ...]
+    genes: tuple[str, ...]
+    values: FloatArray
+    kind: LayerKind = "other"
+    transform: str = "none"
+    min_detected: float = 0.0
+
+
+@dataclass(frozen=True)
+class FlowStep:
+    """One step of the patient or gene flow: how many remain after it, and who left."""
+
+    reason: str
+    remaining: int
+    left_out: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """`clinical` is indexed by patient; each column is float or categorical, with NaN where missing.
+
+    `gene_flow` is by layer, `notes` is the import summary, and `input_hashes` maps file names to SHA-256.
+    """
+
+    name: str
+    role: Literal["training", "validation"]
+    endpoint: str
+    patients: tuple[str, ...]
+    outcome: Outcome
+    clinical: pd.DataFrame
+    layers: dict[str, Layer]
+    patient_flow: tuple[FlowStep, ...] = ()
+    gene_flow: dict[str, tuple[FlowStep, ...]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    input_hashes: dict[str, str] = field(default_factory=dict)

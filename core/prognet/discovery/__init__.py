@@ -1,0 +1,1 @@
+"""From training patients to subnetworks: screen, heat, diffusion and pathway ranking."""

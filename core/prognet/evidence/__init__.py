@@ -1,0 +1,1 @@
+"""Whether a finding is real: cross-validation, permutation tests and validation cohorts."""

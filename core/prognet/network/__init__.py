@@ -1,0 +1,1 @@
+"""Gene networks, pathway modules and HotNet2's heat diffusion."""

@@ -1,0 +1,1 @@
+"""The project file, which keeps data, settings and results together."""

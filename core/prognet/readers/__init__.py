@@ -1,0 +1,1 @@
+"""Users' files as they come, turned into plain tables."""

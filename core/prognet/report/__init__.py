@@ -1,0 +1,1 @@
+"""Everything a run exports: summary, tables, workbook, figures and the PDF."""

@@ -1,0 +1,1 @@
+"""How work runs: progress, cancellation, threads, compiled kernels and safe writes."""

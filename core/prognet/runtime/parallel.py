@@ -1,0 +1,82 @@
+"""The one parallel map, and random streams that do not depend on the number of threads."""
+
+import threading
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+import joblib
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from prognet.runtime.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """Let maps in this block use `count` threads (None: as before, at first every core).
+
+    BLAS is held to one thread, since its own pool would compete with ours and change the rounding.
+    """
+    token = _threads.set(count or _threads.get())
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        _threads.reset(token)
+
+
+def thread_count() -> int:
+    return _threads.get() or joblib.cpu_count()
+
+
+def parallel_map(
+    work: Callable[[Item], Result], items: Iterable[Item], progress: Progress | None = None
+) -> list[Result]:
+    """`work` on each item, in order, advancing `progress` once per item. Nested maps run serially.
+
+    After an error or a cancellation no item starts, and those under way end before it is raised.
+    """
+    failures: list[BaseException] = []
+    failed = threading.Event()
+
+    def attempt(item: Item) -> Result | None:
+        if failed.is_set():
+            return None
+        token = _threads.set(1)
+        try:
+            result = work(item)
+            if progress:
+                progress.advance()
+        except BaseException as error:
+            # joblib would raise at once and leave the other threads running.
+            failures.append(error)
+            failed.set()
+            return None
+        finally:
+            _threads.reset(token)
+        return result
+
+    queue = list(items)
+    threads = min(thread_count(), len(queue))
+    if threads > 1:
+        results = joblib.Parallel(threads, backend="threading")(
+            joblib.delayed(attempt)(item) for item in queue
+        )
+    else:
+        results = [attempt(item) for item in queue]
+    if failures:
+        raise failures[0]
+    return results
+
+
+def random_stream(seed: int, purpose: str, *indices: int) -> np.random.Generator:
+    """An independent generator for one task, such as `(seed, "rewiring", 7)`."""
+    return np.random.default_rng([seed, zlib.crc32(purpose.encode()), *indices])

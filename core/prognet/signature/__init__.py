@@ -1,0 +1,1 @@
+"""One frozen model over the subnetworks, and the scoring of new patients."""

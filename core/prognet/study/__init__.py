@@ -1,0 +1,1 @@
+"""A whole study, from its settings to its result."""

@@ -1,0 +1,1 @@
+"""Built-in networks, gene sets, genes and example data."""
