@@ -1,0 +1,43 @@
+"""Weights that let patients whose status at a horizon is known stand in for those censored before it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prognet.arrays import FloatArray
+from prognet.cohort.model import Outcome
+from prognet.survival.curves import kaplan_meier
+
+
+@dataclass(frozen=True, eq=False)
+class HorizonWeights:
+    """Each patient's weight as a case (event by the horizon) and as a control (none); else 0."""
+
+    case: FloatArray
+    control: FloatArray
+
+    @property
+    def comparable(self) -> bool:
+        return bool(self.case.any() and self.control.any())
+
+
+def horizon_weights(outcome: Outcome, horizon: float, reference: Outcome | None = None) -> HorizonWeights:
+    """Inverse probabilities of remaining uncensored, from the reverse Kaplan-Meier curve.
+
+    That curve comes from `reference`, by default the patients themselves, and from the patients too
+    where the reference's follow-up ends too soon. A patient censored at the horizon itself is a control.
+    """
+    case = outcome.event & (outcome.time <= horizon)
+    control = ~case & (outcome.time >= horizon)
+    known_until = np.where(case | control, np.minimum(outcome.time, horizon), 0.0)
+    followed = _followed_until(known_until, outcome if reference is None else reference)
+    if not followed.all():
+        followed = _followed_until(known_until, outcome)
+    return HorizonWeights(case / followed, control / followed)
+
+
+def _followed_until(times: FloatArray, outcome: Outcome) -> FloatArray:
+    """The probability of not being censored before each time. At a tie, events come first."""
+    curve = kaplan_meier(outcome)
+    followed = np.cumprod(1 - curve.censored / np.maximum(curve.at_risk - curve.events, 1))
+    return followed[np.searchsorted(curve.time[1:], times)]

@@ -1,0 +1,75 @@
+"""The table of univariable and multivariable Cox models, with a check of proportional hazards."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from prognet.arrays import FloatArray
+from prognet.cohort.model import Outcome
+from prognet.survival.cox import fit_cox
+from prognet.survival.curves import kaplan_meier
+from prognet.survival.estimate import UNKNOWN
+from prognet.survival.hazard_ratios import complete_rows, finite_terms, hazard_ratios
+from prognet.survival.risk_sets import risk_sets_by_stratum
+
+_COLUMN_NAMES = {"value": "hazard_ratio", "lower": "lower", "upper": "upper", "p_value": "p"}
+
+
+def cox_table(
+    design: FloatArray, terms: Sequence[str], outcome: Outcome, *, variables: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """One row per column of the design; NaN where a number can't be estimated.
+
+    Columns: `term`; then `univariable_` and `multivariable_` before each of `hazard_ratio`, `lower`,
+    `upper`, `p`, `patients` and `events`; then `proportional_hazards_p` of the multivariable model.
+    Terms that code one variable share their univariable model, so that each level is compared with the
+    reference level. `variables` names each term's variable; by default it is the text before ": ".
+    """
+    design = np.asarray(design, dtype=np.float64)
+    names = np.array([term.partition(": ")[0] for term in terms] if variables is None else variables)
+    alone = [_model_rows(design, np.flatnonzero(names == name), outcome) for name in dict.fromkeys(names)]
+    together = _model_rows(design, np.arange(len(terms)), outcome)
+    table = (pd.concat(alone).sort_index() if alone else together).add_prefix("univariable_")
+    table = table.join(together.add_prefix("multivariable_"))
+    table.insert(0, "term", list(terms))
+    table["proportional_hazards_p"] = proportional_hazards_p(design, outcome)
+    return table.reset_index(drop=True)
+
+
+def _model_rows(design: FloatArray, columns: np.ndarray, outcome: Outcome) -> pd.DataFrame:
+    design, outcome = complete_rows(design[:, columns], outcome)
+    ratios = [asdict(ratio or UNKNOWN) for ratio in hazard_ratios(design, outcome)]
+    rows = pd.DataFrame(ratios, index=columns, columns=list(_COLUMN_NAMES), dtype=float)
+    return rows.rename(columns=_COLUMN_NAMES).assign(patients=len(outcome), events=outcome.events)
+
+
+def proportional_hazards_p(design: FloatArray, outcome: Outcome) -> FloatArray:
+    """For each column, the P of the score test that its effect changes with time (Grambsch and Therneau).
+
+    Time is on the Kaplan-Meier scale, as in `cox.zph` of R's survival 3. A small P speaks against
+    proportional hazards. Only complete rows are used.
+    """
+    design, outcome = complete_rows(design, outcome)
+    p_values = np.full(design.shape[1], np.nan)
+    if not outcome.events:
+        return p_values
+    fit = fit_cox(design, outcome)
+    testable = finite_terms(design, fit)
+    if not testable.any():
+        return p_values
+    scale = np.where(fit.estimable, design.std(axis=0), 1.0)
+    curve = kaplan_meier(outcome)
+    score, information = np.zeros(testable.sum()), np.zeros((3, testable.sum(), testable.sum()))
+    for risk_sets in risk_sets_by_stratum(design / scale, fit.coefficients * scale, outcome):
+        elapsed = 1 - curve.survival[np.searchsorted(curve.time[1:], risk_sets.time)]
+        score += elapsed @ risk_sets.residual[:, testable]
+        information += [
+            risk_sets.information(elapsed**power)[np.ix_(testable, testable)] for power in range(3)
+        ]
+    fixed, mixed, varying = information
+    variance = np.diag(varying - mixed @ np.linalg.pinv(fixed, hermitian=True) @ mixed)
+    p_values[testable] = chdtrc(1, score**2 / np.where(variance > 1e-9, variance, np.nan))
+    return p_values
