@@ -1,0 +1,98 @@
+"""Files as streams of bytes. A path may lead into an archive: `study.tar.gz/study/data_cna.txt`."""
+
+import gzip
+import io
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, cast
+
+from prognet.errors import InputError
+
+ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
+MAX_FILES = 20_000
+_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile)
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith(ARCHIVE_ENDINGS) and path.is_file()
+
+
+def file_on_disk(path: Path) -> Path:
+    """The archive that `path` leads into, or else `path` itself."""
+    return next((parent for parent in path.parents if is_archive(parent)), path)
+
+
+@contextmanager
+def explaining_failures(path: Path) -> Iterator[None]:
+    """Turn what can go wrong with a file into a message for the user."""
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(f"{path.name} is cut short or damaged. Download or save it again.") from error
+    except FileNotFoundError as error:
+        raise InputError(f"{path} does not exist. Check its name and folder.") from error
+    except OSError as error:
+        cause = "it is a folder" if path.is_dir() else error.strerror
+        raise InputError(f"{path} cannot be read: {cause}. Choose a file that you can open.") from error
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """The file's content, without its gzip compression."""
+    with explaining_failures(path), ExitStack() as stack:
+        stream = _open_stored(path, stack)
+        if stream.peek(2).startswith(b"\x1f\x8b"):
+            yield cast(IO[bytes], stack.enter_context(gzip.open(stream)))
+        else:
+            yield stream
+
+
+def _open_stored(path: Path, stack: ExitStack) -> io.BufferedReader:
+    archive = file_on_disk(path)
+    if archive == path:
+        return stack.enter_context(path.open("rb"))
+    member = _members(archive, archive.stat().st_mtime_ns).get(path)
+    stream: IO[bytes] | None = None
+    if isinstance(member, zipfile.ZipInfo):
+        if member.flag_bits & 1:
+            raise InputError(f"{archive.name} has a password. Unpack it, and add its folder.")
+        stream = stack.enter_context(zipfile.ZipFile(archive)).open(member)
+    elif member:
+        stream = stack.enter_context(tarfile.open(archive)).extractfile(member)  # noqa: SIM115
+    if stream is None:
+        raise FileNotFoundError
+    return cast(io.BufferedReader, stack.enter_context(stream))
+
+
+@lru_cache(maxsize=4)
+def _members(archive: Path, _modified: int) -> dict[Path, zipfile.ZipInfo | tarfile.TarInfo]:
+    named: dict[str, zipfile.ZipInfo | tarfile.TarInfo]
+    if archive.suffix.lower() == ".zip":
+        with zipfile.ZipFile(archive) as zipped:
+            named = {member.filename: member for member in zipped.infolist() if not member.is_dir()}
+    else:
+        with tarfile.open(archive) as tarred:
+            named = {member.name: member for member in tarred if member.isfile()}
+    return {archive / name.lstrip("/"): m for name, m in named.items() if ".." not in Path(name).parts}
+
+
+def files_within(folder: Path) -> list[Path]:
+    """The visible files at any depth of a folder, an archive, or a folder in an archive."""
+    archive = file_on_disk(folder)
+    found = []
+    with explaining_failures(archive):
+        paths = _members(archive, archive.stat().st_mtime_ns) if is_archive(archive) else folder.rglob("*")
+        for count, path in enumerate(paths):
+            if count > 2 * MAX_FILES or len(found) > MAX_FILES:
+                raise InputError(
+                    f"{folder.name} holds more than {MAX_FILES:,} files. Choose the study's own folder."
+                )
+            if path.is_relative_to(folder) and not path.is_dir():
+                hidden = any(part.startswith((".", "~$", "__")) for part in path.relative_to(folder).parts)
+                found += [] if hidden else [path]
+    return sorted(found)

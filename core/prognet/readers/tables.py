@@ -1,0 +1,117 @@
+"""Any container as rows of text cells, with no header assumed."""
+
+import csv
+import datetime
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
+
+from prognet.errors import InputError
+from prognet.readers.files import open_bytes
+from prognet.readers.text import MAX_TEXT, text_blocks
+from prognet.runtime.progress import Progress
+
+Row = list[str]
+
+MAX_WORKBOOK = 200_000_000
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_HEAD_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Head:
+    """The first rows of a file, one for each line. A workbook has no separator, and all its rows are here."""
+
+    path: Path
+    rows: list[Row]
+    separator: str | None
+    notes: tuple[str, ...] = ()
+
+
+def read_head(path: Path) -> Head:
+    with open_bytes(path) as stream:
+        start = stream.read(4)
+        if start in _WORKBOOK_SIGNATURES:
+            return _read_workbook(path, start + stream.read(MAX_WORKBOOK))
+    lines: list[str] = []
+    body: list[str] = []
+    with closing(text_blocks(path, size=1 << 16)) as blocks:
+        for block in blocks:
+            added = block.removesuffix("\n").split("\n")
+            lines += added
+            body += [line for line in added if line.strip() and line[0] not in "#!"]
+            if len(body) > _HEAD_ROWS or len(lines) > 10_000 or sum(map(len, body[2:])) > 2_000_000:
+                break
+    separator = _sniff(body[:_HEAD_ROWS])
+    return Head(path, list(split_lines(path, lines, separator)), separator)
+
+
+def _sniff(lines: list[str]) -> str:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = ["\t", ";", ",", "|", " "]
+    try:
+        return sniffer.sniff("\n".join(lines[len(lines) // 2 :][-10:]), "".join(sniffer.preferred)).delimiter
+    except csv.Error:
+        return "\t"
+
+
+def split_lines(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    try:
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            yield [cell.strip() for cell in row]
+    except csv.Error as error:
+        raise InputError(
+            f"{path.name} cannot be split into cells ({error}). Look for a quotation mark that is never "
+            "closed, or save the file as CSV, TSV or xlsx."
+        ) from error
+
+
+def _read_workbook(path: Path, content: bytes) -> Head:
+    if len(content) > MAX_WORKBOOK:
+        raise InputError(
+            f"{path.name} is over the {MAX_WORKBOOK // 10**6} MB limit for workbooks. Save it as CSV."
+        )
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    except CalamineError as error:
+        raise InputError(
+            f"{path.name} is not a workbook that can be read ({error}). Save it as xlsx, with no password."
+        ) from error
+    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    if not sheet.height:
+        raise InputError(f"{path.name} is empty. Download or save it again.")
+    notes = (f'{path.name}: read the largest sheet, "{sheet.name}".',) if len(sheets) > 1 else ()
+    return Head(path, [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()], None, notes)
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, datetime.date):
+        return f"{cell:%Y-%m-%d}"
+    return str(cell).strip()
+
+
+def all_rows(head: Head, *, limit: int = MAX_TEXT, progress: Progress | None = None) -> Iterator[Row]:
+    """Every row of the file that `head` begins."""
+
+    def lines() -> Iterator[str]:
+        for block in text_blocks(head.path, limit=limit):
+            if progress:
+                progress.check()
+            yield from io.StringIO(block)
+
+    return split_lines(head.path, lines(), head.separator) if head.separator else iter(head.rows)
+
+
+def read_rows(path: Path, *, rows: int | None = None, progress: Progress | None = None) -> pd.DataFrame:
+    """The rows that are not blank (the first `rows` of them), as stripped text; short ones end in ""."""
+    filled = filter(any, all_rows(read_head(path), progress=progress))
+    return pd.DataFrame(islice(filled, rows), dtype=object).where(pd.notna, "")

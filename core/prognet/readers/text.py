@@ -1,0 +1,58 @@
+"""Files as text."""
+
+import io
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from prognet.errors import InputError
+from prognet.readers.files import open_bytes
+
+MAX_TEXT = 1_000_000_000
+MAX_LINE = 50_000_000
+_BLOCK = 4_000_000
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
+    """The file decoded, with every line ending as a line feed."""
+    with open_bytes(path) as stream:
+        start = stream.read(1 << 18)
+        if not start.strip():
+            raise InputError(f"{path.name} is empty. Download or save it again.")
+        # Whole lines and an even length, so that no character is cut in two.
+        whole = start[: (start.rfind(b"\n") + 1) & ~1] if len(start) == 1 << 18 else start
+        match = charset_normalizer.from_bytes(whole or start, cp_isolation=_ENCODINGS, threshold=1).best()
+        if match is None or "\0" in str(match):
+            raise InputError(f"{path.name} is not a text file or a workbook. Save it as CSV, TSV or xlsx.")
+        stream.seek(0)
+        encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+        with io.TextIOWrapper(stream, encoding, errors="replace") as text:
+            yield text
+
+
+def text_blocks(path: Path, *, limit: int = MAX_TEXT, size: int = _BLOCK) -> Generator[str]:
+    """Blocks of whole lines, each of about `size` characters; refused past `limit` characters in all."""
+    total = 0
+    with open_text(path) as text:
+        while block := text.read(size):
+            rest = text.readline(MAX_LINE)
+            total += len(block) + len(rest)
+            if total > limit:
+                raise InputError(
+                    f"{path.name} holds more than {limit / 1e6:,.0f} MB of text, the limit for this kind "
+                    "of file. Check that it is the right file, or keep only the part that you need."
+                )
+            if len(rest) == MAX_LINE:
+                raise InputError(
+                    f"{path.name} has a line of more than {MAX_LINE:,} characters, so it is not a table. "
+                    "Check that it is the right file."
+                )
+            yield block + rest
+
+
+def read_text(path: Path, *, limit: int = MAX_TEXT) -> str:
+    return "".join(text_blocks(path, limit=limit))
