@@ -8,8 +8,8 @@ from prognet.cohort.model import Outcome
 from prognet.survival.cox import fit_cox
 from prognet.survival.curves import kaplan_meier
 from prognet.survival.estimate import Z_95
+from prognet.survival.event_moments import EventMoments
 from prognet.survival.hazard_ratios import complete_rows, finite_terms
-from prognet.survival.risk_sets import RiskSets
 
 _EVENTS_PER_GROUP = 10
 _CURVE_POINTS = 101
@@ -45,14 +45,14 @@ def risk_by_score(score: FloatArray, outcome: Outcome, horizon: float) -> pd.Dat
     if not (outcome.event & (outcome.time <= horizon)).any() or outcome.time.max() < horizon:
         return nothing
     fit = fit_cox(design, outcome)
-    if not finite_terms(design, fit)[0]:
+    if not finite_terms(fit)[0]:
         return nothing
     centre, slope = design.mean(), fit.coefficients[0]
-    risk_sets = RiskSets(design - centre, (design[:, 0] - centre) * slope, outcome)
-    steps = risk_sets.hazard * (risk_sets.time <= horizon)
+    moments = EventMoments(design - centre, (design[:, 0] - centre) * slope, outcome)
+    steps = moments.hazard * (moments.time <= horizon)
     baseline = steps.sum()
     grid = np.linspace(design.min(), design.max(), _CURVE_POINTS)
-    leverage = grid - centre - steps @ risk_sets.mean[:, 0] / baseline
+    leverage = grid - centre - steps @ moments.mean[:, 0] / baseline
     margin = Z_95 * np.sqrt(steps @ steps / baseline**2 + leverage**2 * fit.covariance[0, 0])
     log_hazard = np.log(baseline) + (grid - centre) * slope
     risk, lower, upper = -np.expm1(

@@ -12,8 +12,8 @@ from prognet.cohort.model import Outcome
 from prognet.survival.cox import fit_cox
 from prognet.survival.curves import kaplan_meier
 from prognet.survival.estimate import UNKNOWN
+from prognet.survival.event_moments import moments_by_stratum
 from prognet.survival.hazard_ratios import complete_rows, finite_terms, hazard_ratios
-from prognet.survival.risk_sets import risk_sets_by_stratum
 
 _COLUMN_NAMES = {"value": "hazard_ratio", "lower": "lower", "upper": "upper", "p_value": "p"}
 
@@ -57,18 +57,16 @@ def proportional_hazards_p(design: FloatArray, outcome: Outcome) -> FloatArray:
     if not outcome.events:
         return p_values
     fit = fit_cox(design, outcome)
-    testable = finite_terms(design, fit)
+    testable = finite_terms(fit)
     if not testable.any():
         return p_values
     scale = np.where(fit.estimable, design.std(axis=0), 1.0)
     curve = kaplan_meier(outcome)
     score, information = np.zeros(testable.sum()), np.zeros((3, testable.sum(), testable.sum()))
-    for risk_sets in risk_sets_by_stratum(design / scale, fit.coefficients * scale, outcome):
-        elapsed = 1 - curve.survival[np.searchsorted(curve.time[1:], risk_sets.time)]
-        score += elapsed @ risk_sets.residual[:, testable]
-        information += [
-            risk_sets.information(elapsed**power)[np.ix_(testable, testable)] for power in range(3)
-        ]
+    for moments in moments_by_stratum(design / scale, fit.coefficients * scale, outcome):
+        elapsed = 1 - curve.survival[np.searchsorted(curve.time[1:], moments.time)]
+        score += elapsed @ moments.residual[:, testable]
+        information += [moments.information(elapsed**power)[np.ix_(testable, testable)] for power in range(3)]
     fixed, mixed, varying = information
     variance = np.diag(varying - mixed @ np.linalg.pinv(fixed, hermitian=True) @ mixed)
     p_values[testable] = chdtrc(1, score**2 / np.where(variance > 1e-9, variance, np.nan))

@@ -7,9 +7,6 @@ from prognet.cohort.model import Outcome
 from prognet.survival.cox import CoxFit, fit_cox
 from prognet.survival.estimate import Estimate, ratio_estimate
 
-# A log hazard ratio this uncertain over a column's whole range is one that the fit was driving to infinity.
-_DIVERGING_ERROR = 100.0
-
 
 def hazard_ratios(
     design: FloatArray, outcome: Outcome, *, tested: bool = True
@@ -27,7 +24,7 @@ def hazard_ratios(
         ratio_estimate(fit.coefficients[column], np.sqrt(variances[column]), tested=tested)
         if finite
         else None
-        for column, finite in enumerate(finite_terms(design, fit))
+        for column, finite in enumerate(finite_terms(fit))
     )
 
 
@@ -37,7 +34,6 @@ def complete_rows(design: FloatArray, outcome: Outcome) -> tuple[FloatArray, Out
     return design[complete], outcome.take(complete)
 
 
-def finite_terms(design: FloatArray, fit: CoxFit) -> BoolArray:
+def finite_terms(fit: CoxFit) -> BoolArray:
     """The columns whose coefficient is estimable and has a finite maximum."""
-    variances = np.diag(fit.covariance) * np.ptp(design, axis=0) ** 2
-    return fit.estimable & (variances > 0) & (variances < _DIVERGING_ERROR**2)
+    return fit.estimable & ~fit.diverging
