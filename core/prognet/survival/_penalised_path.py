@@ -1,0 +1,131 @@
+"""Elastic-net Cox fits along falling penalties, for several subsets of the patients in step."""
+
+import math
+
+import numpy as np
+
+from prognet.arrays import BoolArray, FloatArray
+from prognet.cohort.model import Outcome
+from prognet.runtime.compiled import kernel
+from prognet.survival._cox_kernel import standardise
+from prognet.survival._penalised_fit import Problem, Workspace, likelihood, solve
+from prognet.survival.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM, risk_sets
+
+# Rows are padded to whole vectors, since a loop's scalar remainder costs as much as the rest of a short row.
+_VECTOR = 32
+
+
+def _padded(length: int) -> int:
+    return -(-length // _VECTOR) * _VECTOR
+
+
+def set_up(
+    design: FloatArray, outcome: Outcome, subsets: BoolArray, alpha: float, scaled: bool, penalised: BoolArray
+) -> tuple[Problem, Workspace, FloatArray]:
+    """`subsets` is fits by patients. Also returns what turns the kernels' coefficients into the design's."""
+    order, steps = risk_sets(outcome, len(design))
+    count, fits, rows = design.shape[1], len(subsets), _padded(len(order))
+    stacked_rows = _padded(rows + len(steps))
+    problem = Problem(
+        np.zeros((count, rows)),
+        np.zeros(rows),
+        np.ones(rows),
+        steps[:, END].astype(np.uint64) - np.uint64(1),
+        np.zeros((fits, rows)),
+        np.zeros((fits, len(steps))),
+        *np.zeros((3, fits, count)),
+    )
+    scale = np.zeros(count)
+    standardise(np.array(design, dtype=np.float64, order="C"), order, problem.columns, scale)
+    problem.included[:, : len(order)] = subsets[:, order]
+    _count_events(problem, steps)
+    _weigh_penalties(problem, scale, alpha, scaled, penalised * (count / max(np.count_nonzero(penalised), 1)))
+    by_patient, by_column, by_stacked_row = (
+        np.zeros((5, rows)),
+        np.zeros((3, count)),
+        np.zeros((2, stacked_rows)),
+    )
+    work = Workspace(
+        *by_patient,
+        np.zeros(len(steps)),
+        *by_column,
+        np.zeros(count, dtype=np.uint64),
+        np.zeros((count, stacked_rows)),
+        *by_stacked_row,
+    )
+    return problem, work, scale
+
+
+@kernel
+def _count_events(problem: Problem, steps: np.ndarray) -> None:
+    for s in range(len(steps)):
+        if steps[s, OPENS_STRATUM]:
+            problem.continues[steps[s, ENTRY]] = 0.0
+        for i in range(steps[s, FIRST_EVENT], steps[s, END]):
+            problem.event[i] = 1.0
+            for fit in range(len(problem.included)):
+                problem.events[fit, s] += problem.included[fit, i]
+
+
+@kernel
+def _weigh_penalties(
+    problem: Problem, scale: np.ndarray, alpha: float, scaled: bool, factor: np.ndarray
+) -> None:
+    """All fits share the columns, so each one's own size and standardisation go into its penalties."""
+    columns, included = problem.columns, problem.included
+    for fit in range(len(included)):
+        for j in range(len(columns)):
+            patients = total = squares = 0.0
+            for i in range(included.shape[1]):
+                patients += included[fit, i]
+                total += included[fit, i] * columns[j, i]
+                squares += included[fit, i] * columns[j, i] * columns[j, i]
+            variance = (squares - total * total / patients) / patients
+            if variance > 1e-12:
+                unit = math.sqrt(variance) if scaled else scale[j]
+                problem.size[fit, j] = patients * factor[j] * unit
+                problem.lasso[fit, j] = problem.size[fit, j] * alpha
+                problem.ridge[fit, j] = problem.size[fit, j] * (1.0 - alpha) * unit
+            else:
+                problem.lasso[fit, j] = math.inf
+
+
+@kernel
+def follow(
+    problem: Problem,
+    first_fit: int,
+    penalties: np.ndarray,
+    tolerance: float,
+    clear_rise: float,
+    latest: np.ndarray,
+    held_out: np.ndarray,
+    start: int,
+    stop: int,
+    work: Workspace,
+) -> int:
+    """Do tasks `start` to `stop`, each one fit at one penalty, and return the next, or minus the number of
+    penalties done once the held-out deviance has risen `clear_rise` above its minimum.
+
+    `latest` keeps each fit's last two solutions (fits by 2 by columns), the newest first. `held_out` sums
+    over fits what their left-out patients add to -2 log likelihood (Verweij and van Houwelingen).
+    """
+    fits, everyone = len(latest), len(problem.included) - 1
+    for task in range(start, stop):
+        step, slot = task // fits, task % fits
+        beta, before = latest[slot, 0], latest[slot, 1]
+        # The path is nearly straight in log(penalty), so going on as before is a close first guess.
+        ahead = 0.0
+        if step > 1 and penalties[step - 1] < penalties[step - 2]:
+            ahead = math.log(penalties[step] / penalties[step - 1])
+            ahead = min(ahead / math.log(penalties[step - 1] / penalties[step - 2]), 1.0)
+        for j in range(len(beta)):
+            guess = beta[j] + ahead * (beta[j] - before[j])
+            before[j] = beta[j]
+            beta[j] = guess if guess * beta[j] > 0.0 else 0.0
+        trained = solve(problem, first_fit + slot, penalties[step], tolerance, beta, work)
+        held_out[step] += 2.0 * (trained - likelihood(problem, everyone, work))
+        if slot == fits - 1:
+            for earlier in range(step):
+                if held_out[step] > held_out[earlier] + clear_rise:
+                    return -(step + 1)
+    return stop

@@ -1,0 +1,151 @@
+"""Cox models with the elastic-net penalty, on glmnet's scale (Simon 2011; Breslow ties; strata honoured).
+
+A fit minimises -log likelihood / patients + penalty * (alpha |b| + (1 - alpha) b^2 / 2), summed over the
+penalised columns: alpha 1 is the lasso and 0 is ridge. Coefficients are log hazard ratios per unit of the
+design's columns, which must be complete. A constant column gets 0.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from prognet.arrays import BoolArray, FloatArray, IntArray
+from prognet.cohort.model import Outcome
+from prognet.runtime.progress import Progress
+from prognet.survival._penalised_fit import solve
+from prognet.survival._penalised_path import follow, set_up
+
+_PATH = np.linspace(0.0, 1.0, 100)
+# Ridge has no penalty that empties the model, so its path starts where this alpha's would.
+_SMALLEST_ALPHA = 1e-3
+_EMPTYING_PENALTY = 1e100
+# The largest gradient left, per event and SD: about the error of a standardised coefficient.
+_FOLD_TOLERANCE = 1e-4
+_FINAL_TOLERANCE = 1e-7
+# Held-out deviance this far above its minimum hardly ever comes down again.
+_CLEAR_RISE = 10.0
+# Entries of the design that one kernel call may visit, so that a request to cancel is seen in time.
+_ENTRIES_PER_CALL = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class ElasticNetPath:
+    """`coefficients` is penalties by columns."""
+
+    penalties: FloatArray
+    coefficients: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class ElasticNetFit:
+    """The fit to all patients at `penalty`, the one of `penalties` with the lowest held-out `deviance`.
+
+    The deviance is per event, as in cv.glmnet.
+    """
+
+    coefficients: FloatArray
+    penalty: float
+    penalties: FloatArray
+    deviance: FloatArray
+
+
+def elastic_net_path(
+    design: FloatArray,
+    outcome: Outcome,
+    *,
+    alpha: float,
+    penalties: FloatArray | None = None,
+    standardise: bool = True,
+    unpenalised: BoolArray | None = None,
+) -> ElasticNetPath:
+    """Fits at positive `penalties`, by default glmnet's 100. `standardise` penalises per SD of a column."""
+    fits = _Fits(design, outcome, np.ones((1, len(outcome)), dtype=np.bool_), alpha, standardise, unpenalised)
+    penalties = fits.usual_penalties() if penalties is None else np.array(penalties, dtype=np.float64)
+    beta = np.zeros(design.shape[1])
+    return ElasticNetPath(penalties, np.array([fits.refine(beta, penalty) for penalty in penalties]))
+
+
+def cross_validated_elastic_net(
+    design: FloatArray,
+    outcome: Outcome,
+    folds: IntArray,
+    *,
+    alpha: float,
+    standardise: bool = True,
+    unpenalised: BoolArray | None = None,
+    stop_early: bool = True,
+    progress: Progress | None = None,
+) -> ElasticNetFit:
+    """cv.glmnet's lambda.min, with each of `folds` (numbered from 0) standardised on its own training part.
+
+    With `stop_early`, the path ends once the held-out deviance has clearly passed its minimum. The
+    smallest penalties, which overfit, cost far more than all the others.
+    """
+    count = int(folds.max()) + 1
+    fits = _Fits(design, outcome, folds != np.arange(count + 1)[:, None], alpha, standardise, unpenalised)
+    penalties = fits.usual_penalties()
+    held_out, _ = fits.follow(0, count, penalties, _CLEAR_RISE if stop_early else math.inf, progress)
+    best = int(held_out.argmin())
+    _, beta = fits.follow(count, 1, penalties[: best + 1], math.inf, progress)
+    deviance = (held_out + 2 * fits.saturated_gain()) / max(fits.events, 1)
+    penalty = float(penalties[best])
+    return ElasticNetFit(fits.refine(beta, penalty), penalty, penalties[: len(deviance)], deviance)
+
+
+class _Fits:
+    """Fits to `subsets` (fits by patients) of one design. The last subset holds every patient."""
+
+    def __init__(
+        self,
+        design: FloatArray,
+        outcome: Outcome,
+        subsets: BoolArray,
+        alpha: float,
+        standardise: bool,
+        unpenalised: BoolArray | None,
+    ) -> None:
+        if not 0 <= alpha <= 1:
+            raise ValueError(f"alpha is {alpha}, but must be from 0 to 1.")
+        if not np.isfinite(design).all():
+            raise ValueError("The design of a penalised fit must be complete.")
+        penalised = np.ones(design.shape[1], dtype=np.bool_) if unpenalised is None else ~unpenalised
+        self._problem, self._work, self._scale = set_up(
+            design, outcome, subsets, float(alpha), standardise, penalised
+        )
+        self._everyone, self.events = len(subsets) - 1, outcome.events
+        self._smallest_share = 1e-2 if len(design) < design.shape[1] else 1e-4
+        self._alpha = alpha
+
+    def refine(self, beta: FloatArray, penalty: float) -> FloatArray:
+        """Move `beta` to the optimum for all patients, and return that in the design's units."""
+        solve(self._problem, self._everyone, penalty, _FINAL_TOLERANCE * self.events, beta, self._work)
+        return beta * self._scale
+
+    def usual_penalties(self) -> FloatArray:
+        """Log-spaced, down from the smallest that keeps every penalised column out."""
+        self.refine(np.zeros(len(self._scale)), _EMPTYING_PENALTY)
+        size = self._problem.size[-1]
+        pull = np.abs(self._work.gradient[size > 0]) / size[size > 0]
+        largest = max(pull.max(initial=0.0), 1e-100) / max(self._alpha, _SMALLEST_ALPHA)
+        return largest * self._smallest_share**_PATH
+
+    def follow(
+        self, first: int, count: int, penalties: FloatArray, clear_rise: float, progress: Progress | None
+    ) -> tuple[FloatArray, FloatArray]:
+        """The held-out -2 log likelihood of `count` fits at each penalty reached, and the last solution."""
+        latest, held_out = np.zeros((count, 2, len(self._scale))), np.zeros(len(penalties))
+        tasks, batch = count * len(penalties), _ENTRIES_PER_CALL // (self._problem.columns.size + 1) + 1
+        settings = self._problem, first, penalties, _FOLD_TOLERANCE * self.events, clear_rise
+        done = 0
+        while 0 <= done < tasks:
+            if progress:
+                progress.check()
+            done = follow(*settings, latest, held_out, done, min(done + batch, tasks), self._work)
+        return held_out[: -done if done < 0 else None], latest[-1, 0]
+
+    def saturated_gain(self) -> float:
+        """What the folds' left-out patients add to the saturated log likelihood; 0 without tied events."""
+        events = self._problem.events
+        tied = (events * np.log(np.maximum(events, 1))).sum(axis=1)
+        return float(tied.sum() - len(tied) * tied[-1])

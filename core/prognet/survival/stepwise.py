@@ -1,0 +1,141 @@
+"""Stepwise selection of a Cox model by AIC (Efron ties; strata honoured)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from prognet.arrays import BoolArray, FloatArray
+from prognet.cohort.model import Outcome
+from prognet.runtime.progress import Progress
+from prognet.survival.cox import CoxFit, fit_cox
+from prognet.survival.event_moments import moments_by_stratum
+
+# Score and Wald statistics stand in for the likelihood ratio. A move is still fitted while its statistic,
+# put right by this factor and margin, could make it the best.
+_DOUBT_FACTOR = 1.5
+_DOUBT_MARGIN = 0.05
+# With fewer events for each coefficient those statistics can be far off, and every move is fitted.
+_EVENTS_PER_TERM = 2
+_FEW_EVENTS = 30
+_AIC_PER_TERM = 2.0
+
+
+@dataclass(frozen=True)
+class Step:
+    """The column added or removed (None for the starting model), and the AIC after that."""
+
+    column: int | None
+    aic: float
+
+
+@dataclass(frozen=True, eq=False)
+class StepwiseFit:
+    """`coefficients` are log hazard ratios per unit, and 0 for the columns that are not `selected`."""
+
+    coefficients: FloatArray
+    selected: BoolArray
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    columns: BoolArray
+    coefficients: FloatArray
+    fit: CoxFit
+
+    @property
+    def aic(self) -> float:
+        return _AIC_PER_TERM * int(self.fit.estimable.sum()) - 2 * self.fit.log_likelihood
+
+
+def stepwise(
+    design: FloatArray,
+    outcome: Outcome,
+    *,
+    direction: Literal["forward", "backward"],
+    forced: BoolArray | None = None,
+    progress: Progress | None = None,
+) -> StepwiseFit:
+    """From no column or from all, make the addition or removal that lowers the AIC most, until none does.
+
+    `forced` columns stay in throughout. `design` must be complete. Backward selection starts by dropping
+    constant and collinear columns. Only moves that an approximate test leaves in contention are fitted.
+    """
+    search = _Search(np.asarray(design, dtype=np.float64), outcome, direction == "forward", forced, progress)
+    model = search.first_model()
+    steps = [Step(None, model.aic)]
+    while move := search.best_move(model):
+        column, model = move
+        steps.append(Step(column, model.aic))
+    selected = model.columns.copy()
+    selected[selected] = model.fit.estimable
+    return StepwiseFit(model.coefficients, selected, tuple(steps))
+
+
+class _Search:
+    def __init__(
+        self,
+        design: FloatArray,
+        outcome: Outcome,
+        forward: bool,
+        forced: BoolArray | None,
+        progress: Progress | None,
+    ) -> None:
+        self._design, self._outcome, self._forward = design, outcome, forward
+        self._forced = np.zeros(design.shape[1], dtype=np.bool_) if forced is None else forced
+        self._progress = progress or Progress()
+
+    def first_model(self) -> _Model:
+        if self._forward:
+            return self._fit(self._forced)
+        # Of collinear columns the first is kept, so the forced ones go in front.
+        order = np.argsort(~self._forced, kind="stable")
+        estimable = np.empty(len(order), dtype=np.bool_)
+        estimable[order] = fit_cox(self._design[:, order], self._outcome).estimable
+        return self._fit(estimable)
+
+    def best_move(self, model: _Model) -> tuple[int, _Model] | None:
+        candidates = np.flatnonzero((model.columns != self._forward) & ~self._forced)
+        lowest_aic = self._lowest_possible_aic(model)[candidates]
+        best, move = model.aic - 1e-7, None
+        for rank in np.argsort(lowest_aic, kind="stable"):
+            if lowest_aic[rank] >= best:
+                break
+            columns = model.columns.copy()
+            columns[candidates[rank]] = self._forward
+            trial = self._fit(columns, model.coefficients if model.fit.converged else None)
+            if trial.aic < best:
+                best, move = trial.aic - 1e-7, (int(candidates[rank]), trial)
+        return move
+
+    def _fit(self, columns: BoolArray, start: FloatArray | None = None) -> _Model:
+        self._progress.check()
+        fit = fit_cox(
+            self._design[:, columns], self._outcome, start=None if start is None else start[columns]
+        )
+        coefficients = np.zeros(len(columns))
+        coefficients[columns] = fit.coefficients
+        return _Model(columns, coefficients, fit)
+
+    def _lowest_possible_aic(self, model: _Model) -> FloatArray:
+        """For each column, a hopeful guess at the AIC after moving it."""
+        if self._forward:
+            if self._outcome.events < max(_FEW_EVENTS, _EVENTS_PER_TERM * model.columns.sum()):
+                return np.full(len(model.columns), -np.inf)
+            return model.aic + _AIC_PER_TERM - _DOUBT_FACTOR * self._score_statistics(model) - _DOUBT_MARGIN
+        return model.aic - _AIC_PER_TERM + self._wald_statistics(model) / _DOUBT_FACTOR - _DOUBT_MARGIN
+
+    def _score_statistics(self, model: _Model) -> FloatArray:
+        strata = moments_by_stratum(self._design, model.coefficients, self._outcome)
+        score = np.sum([moments.residual.sum(axis=0) for moments in strata], axis=0)
+        information = np.sum([moments.information() for moments in strata], axis=0)
+        shared = information[model.columns]
+        left = np.diag(information) - np.sum(shared * (model.fit.covariance @ shared), axis=0)
+        return np.divide(score**2, left, out=np.zeros(len(left)), where=left > 1e-10 * np.diag(information))
+
+    def _wald_statistics(self, model: _Model) -> FloatArray:
+        variance = np.diag(model.fit.covariance)
+        statistics = np.zeros(len(model.columns))
+        statistics[model.columns] = model.fit.coefficients**2 / np.where(variance > 0, variance, np.inf)
+        return statistics
