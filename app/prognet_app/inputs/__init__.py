@@ -1,0 +1,1 @@
+"""From dropped files to cohorts: the drafts, their cards and their forms."""

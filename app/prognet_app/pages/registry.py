@@ -1,0 +1,46 @@
+"""The pages in the order of the rail. Each is imported in the background, and built when first shown."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from prognet_app.state import AppState
+
+
+@dataclass(frozen=True)
+class PageEntry:
+    title: str
+    icon: str
+    module: str
+    class_name: str
+    needs: Literal["nothing", "cohorts", "result"] = "nothing"
+    section: str = ""
+
+    def available(self, state: AppState) -> bool:
+        return {"nothing": True, "cohorts": bool(state.cohorts), "result": state.result is not None}[
+            self.needs
+        ]
+
+
+_PAGES, _RESULTS = "prognet_app.pages", "prognet_app.results"
+
+PAGES = {
+    "start": PageEntry("Start", "home-outline", f"{_PAGES}.start", "StartPage"),
+    "data": PageEntry("Data", "file-table-outline", f"{_PAGES}.data", "DataPage", section="SET UP"),
+    "cohort": PageEntry("Cohort", "account-group-outline", f"{_PAGES}.cohort", "CohortPage", "cohorts"),
+    "analysis": PageEntry("Analysis", "play-circle-outline", f"{_PAGES}.analysis", "AnalysisPage", "cohorts"),
+    "overview": PageEntry(
+        "Overview", "clipboard-pulse-outline", f"{_RESULTS}.overview", "OverviewPage", "result", "RESULTS"
+    ),
+    "subnetworks": PageEntry(
+        "Subnetworks", "graph-outline", f"{_RESULTS}.subnetworks", "SubnetworksPage", "result"
+    ),
+    "genes": PageEntry("Genes", "dna", f"{_RESULTS}.genes", "GenesPage", "result"),
+    "patients": PageEntry(
+        "Patients", "account-details-outline", f"{_RESULTS}.patients", "PatientsPage", "result"
+    ),
+    "further": PageEntry("More analyses", "flask-outline", f"{_RESULTS}.further", "FurtherPage", "result"),
+    "validate": PageEntry(
+        "Validate", "shield-check-outline", f"{_RESULTS}.validate", "ValidatePage", section="FINISH"
+    ),
+    "report": PageEntry("Report", "file-document-outline", f"{_RESULTS}.report", "ReportPage", "result"),
+}
