@@ -1,54 +1,51 @@
-"""What a Cox model expects at each event: the basis of score tests and of absolute risk."""
+"""The order in which the Cox and concordance kernels walk through the patients."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from prognet.arrays import FloatArray
+from prognet.arrays import IntArray
 from prognet.cohort.model import Outcome
+from prognet.runtime.compiled import kernel
+
+ENTRY, FIRST_EVENT, END, OPENS_STRATUM = range(4)
 
 
-class RiskSets:
-    """The risk sets of one stratum, with one entry per event in order of time (Efron ties).
+class RiskSets(NamedTuple):
+    """Patients by stratum and then backwards in time, so that within a stratum the risk set only grows.
 
-    `time` is the event's month, `hazard` its step of the baseline hazard, `mean` the risk-weighted mean
-    of the design, and `residual` Schoenfeld's. Centre the linear predictor: it is exponentiated as it is.
+    `steps` has a row for each distinct event time, of positions in `order`. Those from ENTRY up to
+    FIRST_EVENT are censored at or after that time, and those from there up to END have the event.
+    Patients censored before their stratum's first event are in no step.
     """
 
-    def __init__(self, design: FloatArray, linear_predictor: FloatArray, outcome: Outcome) -> None:
-        order = np.lexsort((~outcome.event, outcome.time))
-        time = outcome.time[order]
-        self._design = design[order]
-        self._risk = np.exp(np.clip(linear_predictor[order], -200, 200))
-        self._events = np.flatnonzero(outcome.event[order])
-        self.time = time[self._events]
-        # Tied events are neighbours. Efron's risk set is a blend of those before and after all of them.
-        self._before = np.searchsorted(time, self.time)
-        tied = np.searchsorted(self.time, self.time, side="right") - np.searchsorted(self.time, self.time)
-        self._after = self._before + tied
-        self._gone = (self._events - self._before) / tied
-        sums = self._sum_at_risk(np.column_stack([self._risk, self._design * self._risk[:, None]]))
-        self.hazard = 1 / sums[:, 0]
-        self.mean = sums[:, 1:] / sums[:, :1]
-        self.residual = self._design[self._events] - self.mean
-
-    def _sum_at_risk(self, values: FloatArray) -> FloatArray:
-        tails = np.zeros((len(values) + 1, values.shape[1]))
-        np.cumsum(values[::-1], axis=0, out=tails[-2::-1])
-        return tails[self._before] * (1 - self._gone[:, None]) + tails[self._after] * self._gone[:, None]
-
-    def information(self, weight: FloatArray | float = 1.0) -> FloatArray:
-        """The sum over events of `weight` times the risk set's covariance of the design."""
-        step, size = weight * self.hazard, len(self._risk) + 1
-        entering = np.bincount(self._before, step * (1 - self._gone), size)
-        entering += np.bincount(self._after, step * self._gone, size)
-        exposure = np.cumsum(entering)[:-1] * self._risk
-        return (self._design.T * exposure) @ self._design - (self.mean.T * weight) @ self.mean
+    order: IntArray
+    steps: IntArray
 
 
-def risk_sets_by_stratum(design: FloatArray, coefficients: FloatArray, outcome: Outcome) -> list[RiskSets]:
-    """The risk sets of each stratum that has an event, its columns centred."""
-    strata = []
-    for stratum in np.unique(outcome.strata[outcome.event]):
-        rows = outcome.strata == stratum
-        centred = design[rows] - design[rows].mean(axis=0)
-        strata.append(RiskSets(centred, centred @ coefficients, outcome.take(rows)))
-    return strata
+def risk_sets(outcome: Outcome, patients: int) -> RiskSets:
+    """`patients` is the length of the data that go with the outcome: kernels check no bounds themselves."""
+    if patients != len(outcome):
+        raise ValueError(f"Data of {patients} patients cannot go with the outcomes of {len(outcome)}.")
+    order = np.lexsort((outcome.event, -outcome.time, outcome.strata))
+    steps = np.empty((len(order), 4), dtype=np.int64)
+    count = _find_steps(outcome.time[order], outcome.event[order], outcome.strata[order], steps)
+    return RiskSets(order, steps[:count])
+
+
+@kernel
+def _find_steps(time: np.ndarray, event: np.ndarray, strata: np.ndarray, steps: np.ndarray) -> int:
+    count, entry, opens = 0, 0, True
+    for i in range(len(time)):
+        if i > 0 and strata[i] != strata[i - 1]:
+            entry, opens = i, True
+        if not event[i]:
+            continue
+        if opens or time[i] != time[entry - 1]:
+            steps[count, ENTRY] = entry
+            steps[count, FIRST_EVENT] = i
+            steps[count, OPENS_STRATUM] = opens
+            count += 1
+        entry, opens = i + 1, False
+        steps[count - 1, END] = entry
+    return count
