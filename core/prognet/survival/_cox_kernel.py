@@ -6,7 +6,7 @@ over events of the risk set's mean of x times its transpose.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +27,7 @@ SLOW_SHRINKAGE = 0.01
 # A step, per SD, that is still this long once the likelihood has levelled off.
 RUNAWAY_STEP = 1e-3
 LIKELIHOOD_ROUNDING = 1e-12
+SMALLEST_P = 1e-300
 
 
 class Hazards(NamedTuple):
@@ -35,6 +36,10 @@ class Hazards(NamedTuple):
     weight: np.ndarray
     inverse: np.ndarray
     expected: np.ndarray
+
+    @classmethod
+    def blank(cls, patients: int) -> Self:
+        return cls(np.zeros(patients), np.zeros(patients), np.zeros(patients))
 
 
 @kernel
@@ -235,3 +240,11 @@ def maximise(
         covariance[j, j] = 1.0
         solve(factor, covariance[j])
     return likelihood, null
+
+
+@kernel
+def chi_square_tail(statistic: np.ndarray, p_value: np.ndarray) -> None:
+    """P for 1 degree of freedom. Kept above 0, so that its logarithm is finite."""
+    for i in range(len(statistic)):
+        tail = math.erfc(math.sqrt(0.5 * statistic[i]))
+        p_value[i] = SMALLEST_P if tail < SMALLEST_P else tail

@@ -56,7 +56,7 @@ def fit_cox(
         means=np.zeros((count, np.count_nonzero(outcome.event))),
         predictor=np.zeros(patients),
     )
-    likelihood, null = maximise(columns, steps, penalty, guess, _blank_hazards(patients), fit)
+    likelihood, null = maximise(columns, steps, penalty, guess, Hazards.blank(patients), fit)
     if start is not None and fit.diverging.any():
         return fit_cox(design, outcome, ridge=ridge)  # the start may be to blame
     covariance = fit.covariance * scale * scale[:, None]
@@ -75,12 +75,8 @@ def martingale_residuals(linear_predictor: FloatArray, outcome: Outcome) -> Floa
 
 def _evaluate(linear_predictor: FloatArray, outcome: Outcome) -> tuple[float, FloatArray]:
     order, steps = risk_sets(outcome, len(linear_predictor))
-    hazards = _blank_hazards(len(order))
+    hazards = Hazards.blank(len(order))
     likelihood = partial_likelihood(np.asarray(linear_predictor, dtype=np.float64)[order], steps, hazards)
     expected = np.empty(len(order))
     expected[order] = hazards.expected
     return likelihood, expected
-
-
-def _blank_hazards(patients: int) -> Hazards:
-    return Hazards(np.zeros(patients), np.zeros(patients), np.zeros(patients))
