@@ -12,13 +12,17 @@ from prognet.survival.cox import CoxFit, fit_cox
 from prognet.survival.event_moments import moments_by_stratum
 
 # Score and Wald statistics stand in for the likelihood ratio. A move is still fitted while its statistic,
-# put right by this factor and margin, could make it the best.
-_DOUBT_FACTOR = 1.5
+# put right by these factors and this margin, could make it the best. A rare marker whose carriers have no
+# event gets only half its likelihood ratio from the score test.
+_SCORE_DOUBT = 3.0
+_WALD_DOUBT = 1.5
 _DOUBT_MARGIN = 0.05
 # With fewer events for each coefficient those statistics can be far off, and every move is fitted.
 _EVENTS_PER_TERM = 2
 _FEW_EVENTS = 30
 _AIC_PER_TERM = 2.0
+# AICs this close are a tie, which the earlier move wins.
+_AIC_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ class _Search:
     def best_move(self, model: _Model) -> tuple[int, _Model] | None:
         candidates = np.flatnonzero((model.columns != self._forward) & ~self._forced)
         lowest_aic = self._lowest_possible_aic(model)[candidates]
-        best, move = model.aic - 1e-7, None
+        best, move = model.aic - _AIC_ROUNDING, None
         for rank in np.argsort(lowest_aic, kind="stable"):
             if lowest_aic[rank] >= best:
                 break
@@ -106,7 +110,7 @@ class _Search:
             columns[candidates[rank]] = self._forward
             trial = self._fit(columns, model.coefficients if model.fit.converged else None)
             if trial.aic < best:
-                best, move = trial.aic - 1e-7, (int(candidates[rank]), trial)
+                best, move = trial.aic - _AIC_ROUNDING, (int(candidates[rank]), trial)
         return move
 
     def _fit(self, columns: BoolArray, start: FloatArray | None = None) -> _Model:
@@ -120,11 +124,12 @@ class _Search:
 
     def _lowest_possible_aic(self, model: _Model) -> FloatArray:
         """For each column, a hopeful guess at the AIC after moving it."""
+        trusted = self._outcome.events >= max(_FEW_EVENTS, _EVENTS_PER_TERM * model.columns.sum())
         if self._forward:
-            if self._outcome.events < max(_FEW_EVENTS, _EVENTS_PER_TERM * model.columns.sum()):
-                return np.full(len(model.columns), -np.inf)
-            return model.aic + _AIC_PER_TERM - _DOUBT_FACTOR * self._score_statistics(model) - _DOUBT_MARGIN
-        return model.aic - _AIC_PER_TERM + self._wald_statistics(model) / _DOUBT_FACTOR - _DOUBT_MARGIN
+            gain = self._score_statistics(model) if trusted else np.full(len(model.columns), np.inf)
+            return model.aic + _AIC_PER_TERM - _SCORE_DOUBT * gain - _DOUBT_MARGIN
+        loss = self._wald_statistics(model) * trusted
+        return model.aic - _AIC_PER_TERM + np.maximum(loss / _WALD_DOUBT - _DOUBT_MARGIN, 0)
 
     def _score_statistics(self, model: _Model) -> FloatArray:
         strata = moments_by_stratum(self._design, model.coefficients, self._outcome)
