@@ -5,11 +5,15 @@ instead. The last column is the one under test. No lane's result depends on the 
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from prognet.arrays import IntArray
 from prognet.runtime.compiled import kernel
+from prognet.runtime.parallel import parallel_map
+from prognet.runtime.progress import Progress
 from prognet.survival._cox_kernel import (
     COLLINEAR,
     CONVERGED,
@@ -21,8 +25,13 @@ from prognet.survival._cox_kernel import (
     SLOW_SHRINKAGE,
     solve,
 )
-from prognet.survival._lanes import Lanes, any_lane, exponent, lane_array, mantissa, where
+from prognet.survival._lanes import WIDTH, Lanes, any_lane, exponent, lane_array, mantissa, where
 from prognet.survival.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
+
+# Only the vanishing information of separated patients gives a standard error this large.
+_BOUNDLESS_ERROR = 1e3
+# Models times patients in one piece of work: few enough for their data to stay in the processor's cache.
+_CHUNK_VALUES = 2_000_000
 
 
 class Batch(NamedTuple):
@@ -51,6 +60,24 @@ class Batch(NamedTuple):
             inverse=lane_array(patients),
             sums=lane_array(3, columns),
         )
+
+
+def for_each_chunk(
+    work: Callable[[IntArray], None], models: int, patients: int, progress: Progress | None
+) -> None:
+    """Call `work` on runs of the models' numbers. With `progress`, on all threads, and open to cancelling."""
+    size = WIDTH * (1 + _CHUNK_VALUES // (WIDTH * max(patients, 1)))
+
+    def run(first: int) -> None:
+        if progress:
+            progress.check()
+        work(np.arange(first, min(first + size, models)))
+
+    if progress:
+        parallel_map(run, range(0, models, size))
+    else:
+        for first in range(0, models, size):
+            run(first)
 
 
 @kernel
@@ -191,8 +218,9 @@ def maximise(batch: Batch, steps: np.ndarray, count: int) -> tuple[Lanes, Lanes]
         best, previous = where(accepted, reached, best), where(accepted, decrement, previous)
         searching -= settled
         if count:
-            finite = settled * (abs(newton[count - 1]) < RUNAWAY_STEP)
-            error = where(finite, batch.information[count - 1, count - 1], error)
+            reached_error = batch.information[count - 1, count - 1]
+            finite = (abs(newton[count - 1]) < RUNAWAY_STEP) * (reached_error < _BOUNDLESS_ERROR)
+            error = where(settled * finite, reached_error, error)
         if not any_lane(searching):
             break
         for j in range(count):

@@ -8,10 +8,9 @@ import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
 from prognet.survival import _screen_kernel as kernels
-from prognet.survival._batch_kernel import Batch
+from prognet.survival._batch_kernel import Batch, for_each_chunk
 from prognet.survival._cox_kernel import (
     Hazards,
     chi_square_tail,
@@ -19,15 +18,12 @@ from prognet.survival._cox_kernel import (
     risk_set_means,
     standardise,
 )
-from prognet.survival._lanes import WIDTH, in_blocks
+from prognet.survival._lanes import in_blocks
 from prognet.survival._screen_kernel import Flag, NullModel, Results
 from prognet.survival.cox import fit_cox
 from prognet.survival.risk_sets import risk_sets
 
 __all__ = ["Flag", "Screen", "screen_features"]
-
-# Values in one piece of work: few enough to stay in the processor's cache between the score test and the fit.
-_CHUNK_VALUES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,23 +75,14 @@ def screen_features(
     results = Results(*(np.empty((size, features)) for size in (kernels.TABLE_ROWS, strata, strata, columns)))
     least_z = -NormalDist().inv_cdf(exact_below / 2) if exact_below > 0 else np.inf
 
-    def screen_chunk(chunk: range) -> None:
-        if progress:
-            progress.check()
+    def screen_chunk(numbers: IntArray) -> None:
         batch = Batch.blank(columns, len(rows))
         kernels.spread_covariates(null.covariates, batch.design)
-        numbers = np.arange(chunk.start, chunk.stop)
         kernels.score_blocks(layer, in_blocks(numbers), float(min_detected), null, batch, results)
-        promising = numbers[results.table[kernels.CEILING, chunk.start : chunk.stop] >= least_z]
+        promising = numbers[results.table[kernels.CEILING, numbers[0] : numbers[-1] + 1] >= least_z]
         kernels.fit_blocks(layer, in_blocks(promising), null, batch, results)
 
-    size = WIDTH * (1 + _CHUNK_VALUES // (WIDTH * max(len(rows), 1)))
-    chunks = [range(first, min(first + size, features)) for first in range(0, features, size)]
-    if progress:
-        parallel_map(screen_chunk, chunks)
-    else:
-        for chunk in chunks:
-            screen_chunk(chunk)
+    for_each_chunk(screen_chunk, features, len(rows), progress)
     return _collect(results)
 
 
