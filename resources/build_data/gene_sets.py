@@ -33,6 +33,6 @@ def _readable(title: str) -> str:
     words = html.unescape(title).split()
     if title.startswith("HALLMARK_"):
         words = [_HALLMARK_WORDS.get(word, word.lower()) for word in title.split("_")[1:]]
-    if words[0].isalpha() and words[0].islower():
+    if words[0].islower() and words[0].split("-")[0].isalpha():
         words[0] = words[0].capitalize()
     return " ".join(words)

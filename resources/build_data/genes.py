@@ -45,6 +45,7 @@ def build(packages: Packages) -> None:
         write_table(f"gene_ids/{kind}", {"id": list(symbols.index), "symbols": list(symbols)})
 
     bands = _from_ncbi(packages, genes, "cytogenetic_locations", "cytogenetic_location")
+    bands["id"] = bands["id"].str.removesuffix(" alternate reference locus")
     genes["band"] = bands.groupby("symbol")["id"].min().reindex(genes.index, fill_value="")
     columns = ("symbol", "name", "band", "entrez", "ensembl", "uniprot")
     write_table("genes", {column: list(genes[column]) for column in columns})

@@ -19,9 +19,11 @@ _ACCESSION = re.compile(
     r"|HGNC:(?P<hgnc>\d+)"
     r"|(?:LOC|ENTREZ:|NCBIGENE:)(?P<entrez>\d+)"
 )
+_SYMBOL_KINDS: tuple[IdKind, ...] = ("current", "previous", "alias")
 _ACCESSION_KINDS: tuple[IdKind, ...] = ("ensembl", "uniprot", "hgnc", "entrez")
-# Two ids of one gene: "TP53|7157", "TP53 (7157)", R's "TP53.7157", "ENSG00000141510_TP53".
-_BETWEEN_IDS = re.compile(r"\s*\|\s*|\s*\((?=\d+\)$)|\)$|\.(?=\d{3,}$)|_(?=ENSG\d)|(?<=\d{11})_(?!PAR_Y)")
+# Two ids of one gene: "TP53|7157", "TP53 (7157)" and R's "TP53.7157"; or "ENSG00000141510_TP53".
+_NAME_AND_NUMBER = re.compile(r"([^|(]+?)(\|| ?\(|\.)(\d+)\)?")
+_BETWEEN_IDS = re.compile(r"\s*\|\s*|_(?=ENSG\d)|(?<=\d{11})_(?!PAR_Y)")
 _BETWEEN_GENES = re.compile(r"\s*(?:///|;|,)\s*")
 
 
@@ -116,13 +118,30 @@ def _genes_named(key: str) -> str:
         return _by_accession(key) or _by_symbol([key])
     # R turns a hyphen into a dot, and other programs turn it into an underscore.
     spellings = [key, key.replace(".", "-").replace("_", "-")]
-    return _by_accession(key) or _genes_dated(key) or _by_symbol(spellings) or _by_parts(key)
+    return (
+        _by_name_and_number(key)
+        or _by_accession(key)
+        or _genes_dated(key)
+        or _by_symbol(spellings)
+        or _by_parts(key)
+    )
+
+
+def _by_name_and_number(key: str) -> str:
+    """The Entrez id decides, as symbols have moved between genes. A single digit only numbers a repeat."""
+    match = _NAME_AND_NUMBER.fullmatch(key)
+    if not match:
+        return ""
+    name, separator, number = match.groups()
+    gene = symbols_by_id("entrez").get(number, "")
+    if separator == ".":  # which separates too much else to be trusted unless the halves agree
+        return gene if gene in _genes_named(name).split() else ""
+    return gene if gene and len(number) > 1 else _genes_named(name)
 
 
 def _by_symbol(spellings: Sequence[str], *, every_spelling: bool = False) -> str:
     """The genes of the best kind of symbol that fits, by the first spelling that fits or by all."""
-    kinds: tuple[IdKind, ...] = ("current", "previous", "alias")
-    for kind in kinds:
+    for kind in _SYMBOL_KINDS:
         known = symbols_by_id(kind)
         if found := [known[spelling] for spelling in spellings if spelling in known]:
             return _union(found) if every_spelling else found[0]
@@ -146,20 +165,8 @@ def _by_parts(key: str) -> str:
     """A list of genes, as in "A /// B", fits them all. Of several ids for one gene, the surest decides."""
     if len(listed := _BETWEEN_GENES.split(key)) > 1:
         return _union(_genes_named(name) for name in listed if name)
-    parts = [part for part in _BETWEEN_IDS.split(key) if part]
-    if parts == [key]:
-        return ""
-    current, entrez = symbols_by_id("current"), symbols_by_id("entrez")
-    if "|" not in key and "." in key and len(parts) == 2 and parts[1].isdigit():
-        # A dot separates too much else, so here the two halves must agree.
-        gene = entrez.get(parts[-1], "")
-        return gene if gene in _genes_named(parts[0]).split() else ""
-    return (
-        _union(_by_accession(part) for part in parts)
-        or _union(current.get(part, "") for part in parts)
-        or _union(entrez.get(part, "") for part in parts)
-        or _union(_genes_named(part) for part in parts if not part.isdigit())
-    )
+    parts = _BETWEEN_IDS.split(key)
+    return _union(map(_by_accession, parts)) or _by_symbol(parts, every_spelling=True)
 
 
 def _union(fits: Iterable[str]) -> str:
