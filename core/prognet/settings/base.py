@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 
 class Settings(BaseModel):
@@ -19,3 +19,23 @@ class Settings(BaseModel):
                 nearest = get_close_matches(key.lower(), cls.model_fields, n=1, cutoff=0)[0]
                 raise ValueError(f'unknown key "{key}"; the nearest known key is "{nearest}"')
         return given
+
+
+def explain(error: ValidationError) -> str:
+    """The first problem with some settings as one sentence, such as 'cohort 2, time: this key is missing.'"""
+    problem = error.errors()[0]
+    place = ""
+    for part in problem["loc"]:
+        if isinstance(part, int):
+            place += f" {part + 1}"
+        elif part.isidentifier():  # the others name the branches of a union
+            place += f", {part}"
+    if problem["type"] == "missing":
+        cause = "this key is missing; add it"
+    elif problem["type"] == "value_error":
+        cause = problem["msg"].removeprefix("Value error, ")
+    elif problem["type"] == "tuple_type":
+        cause = "this must be a list, in square brackets"
+    else:
+        cause = f"{problem['msg'].replace('Input should', 'this must')}, not {problem['input']!r}"
+    return f"{place.removeprefix(', ')}: {cause}." if place else f"{cause}."

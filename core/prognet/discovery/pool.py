@@ -1,0 +1,122 @@
+"""The training cohorts as one table, and views of it for folds and permutations."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from prognet.arrays import BoolArray, FloatArray, IntArray
+from prognet.cohort.covariates import CovariateCoding, code_covariates
+from prognet.cohort.model import Cohort, Layer, Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """Patient i has this outcome and these covariates, and the omics in row `rows[i]` of the pool.
+
+    A fold is a subset and a permutation reorders `rows`, so that neither copies a layer.
+    """
+
+    rows: IntArray
+    outcome: Outcome
+    covariates: FloatArray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, chosen: IntArray | BoolArray) -> "Patients":
+        return Patients(self.rows[chosen], self.outcome.take(chosen), self.covariates[chosen])
+
+    def shuffled(self, rng: np.random.Generator) -> "Patients":
+        """The omics dealt out at random within each cohort."""
+        rows = self.rows.copy()
+        for stratum in np.unique(self.outcome.strata):
+            members = self.outcome.strata == stratum
+            rows[members] = rng.permutation(rows[members])
+        return replace(self, rows=rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Features are numbered through all layers: those of layer i start at `starts[i]`.
+
+    `genes` is the sorted union of the layers' genes. `by_gene[i]` lists layer i's columns gene by gene,
+    and `gene_starts[i]` says where each gene's begin.
+    """
+
+    cohorts: tuple[str, ...]
+    layers: tuple[Layer, ...]
+    patients: Patients
+    coding: CovariateCoding
+    genes: pd.Index
+    starts: IntArray
+    by_gene: tuple[IntArray, ...]
+    gene_starts: tuple[IntArray, ...]
+
+    def positions(self, genes: Iterable[str]) -> IntArray:
+        """Each gene's number, or -1 if it was not measured."""
+        return self.genes.get_indexer(pd.Index(list(genes), dtype=object))
+
+    def columns(self, features: IntArray) -> list[IntArray]:
+        """Sorted feature numbers as column numbers, for each layer."""
+        parts = np.split(features, np.searchsorted(features, self.starts[1:-1]))
+        return [part - start for part, start in zip(parts, self.starts, strict=False)]
+
+    def rows_by_cohort(self) -> dict[str, IntArray]:
+        strata = self.patients.outcome.strata
+        return {name: np.flatnonzero(strata == stratum) for stratum, name in enumerate(self.cohorts)}
+
+
+def pooled_outcome(cohorts: Sequence[Cohort]) -> Outcome:
+    """The cohorts' outcomes one after another, with a stratum for each."""
+    return Outcome.of(
+        np.concatenate([cohort.outcome.time for cohort in cohorts]),
+        np.concatenate([cohort.outcome.event for cohort in cohorts]),
+        np.repeat(np.arange(len(cohorts)), [len(cohort.patients) for cohort in cohorts]),
+    )
+
+
+def pool_cohorts(cohorts: Sequence[Cohort], covariates: Sequence[str] = ()) -> Pool:
+    """Stack the cohorts over the union of their layers and features."""
+    names = dict.fromkeys(name for cohort in cohorts for name in cohort.layers)
+    layers = tuple(_stack(name, cohorts) for name in names)
+    coding = code_covariates([cohort.clinical for cohort in cohorts], covariates)
+    outcome = pooled_outcome(cohorts)
+    design = np.ascontiguousarray(np.vstack([coding.design(cohort.clinical) for cohort in cohorts]))
+    genes = pd.Index(sorted({gene for layer in layers for gene in layer.genes}), dtype=object)
+    numbers = [genes.get_indexer(pd.Index(layer.genes, dtype=object)) for layer in layers]
+    return Pool(
+        cohorts=tuple(cohort.name for cohort in cohorts),
+        layers=layers,
+        patients=Patients(np.arange(len(outcome)), outcome, design),
+        coding=coding,
+        genes=genes,
+        starts=np.cumsum([0, *(len(layer.features) for layer in layers)]),
+        by_gene=tuple(np.argsort(number, kind="stable") for number in numbers),
+        gene_starts=tuple(np.searchsorted(np.sort(number), np.arange(len(genes) + 1)) for number in numbers),
+    )
+
+
+def _stack(name: str, cohorts: Sequence[Cohort]) -> Layer:
+    parts = [cohort.layers[name] for cohort in cohorts if name in cohort.layers]
+    if len(cohorts) == 1:
+        return parts[0]
+    gene_of = {
+        feature: gene for part in parts for feature, gene in zip(part.features, part.genes, strict=True)
+    }
+    features = pd.Index(list(gene_of))
+    ends = np.cumsum([len(cohort.patients) for cohort in cohorts])
+    values = np.full((ends[-1], len(features)), np.nan, dtype=parts[0].values.dtype)
+    for cohort, end in zip(cohorts, ends, strict=True):
+        if part := cohort.layers.get(name):
+            values[end - len(cohort.patients) : end, features.get_indexer(pd.Index(part.features))] = (
+                part.values
+            )
+    return replace(
+        parts[0],
+        features=tuple(gene_of),
+        genes=tuple(gene_of.values()),
+        values=values,
+        min_detected=max(part.min_detected for part in parts),
+    )

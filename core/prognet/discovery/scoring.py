@@ -1,0 +1,75 @@
+"""Step 5: the terms of each subnetwork's patient score, and the training patients' scaling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from prognet.arrays import BoolArray, FloatArray, IntArray
+from prognet.discovery.pool import Patients, Pool
+from prognet.discovery.scaling import by_stratum, centre_and_spread, feature_values, standardise
+from prognet.discovery.search import Candidate, Weighing
+from prognet.discovery.space import SearchSpace
+from prognet.discovery.split_weights import is_categorical
+from prognet.discovery.terms import Terms
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """`terms` are numbered by `features`, the pool's. `centre` and `spread` are strata by those features."""
+
+    features: IntArray
+    centre: FloatArray
+    spread: FloatArray
+    terms: Terms
+
+    def standardised(self, pool: Pool, patients: Patients) -> FloatArray:
+        values = feature_values(pool, patients.rows, self.features)
+        return standardise(values, patients.outcome.strata, self.centre, self.spread)
+
+
+def subnetwork_terms(space: SearchSpace, weighing: Weighing, candidates: Sequence[Candidate]) -> Terms:
+    """Haider 2018, equations 6 to 8, over all layers and in the pool's feature numbers."""
+    count, feature = len(candidates), weighing.genes.feature
+    modules = {number: found for number, found in enumerate(candidates) if found.source == "pathway"}
+    weights = weighing.module_weights
+
+    owner, genes = _members({n: found.genes for n, found in enumerate(candidates) if n not in modules})
+    parts = [Terms.of(count, owner, feature[:, genes], weighing.weights.node[:, genes])]
+    owner, genes = _members({number: found.genes for number, found in modules.items()})
+    parts.append(Terms.of(count, owner, feature[:, genes], weights.node[:, genes]))
+    if weights.call is not None:
+        for level, call in weights.call.items():
+            parts.append(Terms.of(count, owner, feature[:, genes], call[:, genes], level=float(level)))
+    if weights.edge is not None:
+        owner, edges = _members({n: space.modules.edges_of(found.origin) for n, found in modules.items()})
+        first, second = (feature[:, ends] for ends in space.modules.edges[edges].T)
+        parts.append(Terms.of(count, owner, first, weights.edge[:, edges], second=second))
+    return Terms.joined(parts)
+
+
+def fit_scoring(
+    space: SearchSpace, patients: Patients, terms: Terms, measured: BoolArray | None = None
+) -> tuple[Scoring, FloatArray]:
+    """Scale the terms' features within each training cohort; also gives those patients' subnetwork sums.
+
+    `measured` limits the terms to the features that another cohort also has.
+    """
+    pool, strata = space.pool, patients.outcome.strata
+    features, terms = (terms if measured is None else terms.take(terms.measurable(measured))).compacted()
+    values = feature_values(pool, patients.rows, features)
+    median = space.settings.scaling == "median"
+    scales = [
+        centre_and_spread(part, median=median) for part in by_stratum(values, strata, len(pool.cohorts))
+    ]
+    centre, spread = (np.array(part) for part in zip(*scales, strict=True))
+    calls = np.array([is_categorical(layer, space.settings) for layer in pool.layers])
+    unscaled = calls[np.searchsorted(pool.starts, features, side="right") - 1]
+    centre[:, unscaled], spread[:, unscaled] = 0.0, 1.0
+    return Scoring(features, centre, spread, terms), terms.sums(standardise(values, strata, centre, spread))
+
+
+def _members(by_owner: dict[int, IntArray]) -> tuple[IntArray, IntArray]:
+    """Each member's owner, and all members in one array."""
+    owners = np.repeat(np.array(list(by_owner), dtype=np.int64), [len(part) for part in by_owner.values()])
+    return owners, np.concatenate([np.empty(0, dtype=np.int64), *by_owner.values()])

@@ -1,0 +1,70 @@
+"""How well a signature tells, in a validation cohort, who will have had an event by the horizon."""
+
+import numpy as np
+
+from prognet.arrays import BoolArray, FloatArray
+from prognet.cohort.model import Outcome
+from prognet.evidence.results import AtHorizon
+from prognet.signature.groups import RiskScores
+from prognet.signature.model import Signature
+from prognet.survival.absolute_risk import calibration, risk_by_score
+from prognet.survival.prediction import predictive_values, roc_curve, time_auc
+from prognet.survival.reclassification import compare_scores
+
+# Horizons that clinicians quote, in months, the preferred first.
+_HORIZONS = (60.0, 36.0, 24.0, 12.0, 120.0, 6.0, 3.0, 1.0)
+_FOLLOWED_SHARE = 0.15
+
+
+def usual_horizon(outcome: Outcome) -> float:
+    """Five years, or else the first round time with enough events before it and patients after it."""
+    for horizon in _HORIZONS:
+        early_events = np.count_nonzero(outcome.event & (outcome.time <= horizon))
+        if np.mean(outcome.time > horizon) >= _FOLLOWED_SHARE and early_events >= outcome.events / 4:
+            return horizon
+    return float(f"{np.quantile(outcome.time, 0.5):.2g}")
+
+
+def at_horizon(
+    signature: Signature,
+    scores: RiskScores,
+    outcome: Outcome,
+    existing: FloatArray | None,
+    same_endpoint: bool,
+) -> AtHorizon | None:
+    """None where no patient has had an event by the horizon, or none was followed beyond it."""
+    horizon, score, high = signature.horizon, scores.values, scores.groups(2) == 1
+    auc = time_auc(score, outcome, horizon)
+    if np.isnan(auc.value):
+        return None
+    measures = {}
+    if same_endpoint:
+        values = predictive_values(high, outcome, horizon)
+        measures = {
+            "Sensitivity": values.sensitivity,
+            "Specificity": values.specificity,
+            "PPV": values.ppv,
+            "NPV": values.npv,
+        }
+    if existing is not None:
+        compared = compare_scores(score, existing, high, _upper_half(existing), outcome, horizon)
+        measures["AUC of the existing score"] = compared.existing_auc
+        measures["Difference in AUC"] = compared.auc_difference
+        measures["Net reclassification index"] = compared.nri
+    model = signature.risk if same_endpoint else None
+    return AtHorizon(
+        auc=auc,
+        roc=roc_curve(score, outcome, horizon),
+        measures=measures,
+        calibration=calibration(model.risk(model.predictor(score), horizon), outcome, horizon)
+        if model
+        else None,
+        risk_by_score=risk_by_score(score, outcome, horizon) if same_endpoint else None,
+        existing_roc=None if existing is None else roc_curve(existing, outcome, horizon),
+    )
+
+
+def _upper_half(score: FloatArray) -> BoolArray:
+    """Above the median or, where most patients share the top value (as with a 0/1 test), at it."""
+    median = np.nanmedian(score)
+    return score > median if (score > median).any() else score >= median

@@ -1,0 +1,97 @@
+"""Step 8: the two tests. Each redoes the first repeat of the cross-validation on null data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from prognet.cohort.model import Outcome
+from prognet.discovery.heat import SIGNIFICANCE
+from prognet.discovery.pool import Patients
+from prognet.discovery.space import SearchSpace
+from prognet.evidence.cross_validation import Fold, Prediction, mean_c_index, nested_repeat, plain_repeat
+from prognet.evidence.performance import clinical_gain
+from prognet.evidence.results import NullTest
+from prognet.runtime.parallel import parallel_map, random_stream
+from prognet.runtime.progress import Progress
+from prognet.signature.risk import fit_risk
+from prognet.survival.baseline import baseline_hazard
+
+FEWEST_PERMUTATIONS = round(1 / SIGNIFICANCE) - 1
+_TIE = 1e-12
+
+
+def prognostic_test(
+    space: SearchSpace, patients: Patients, first_repeat: Sequence[Prediction], progress: Progress
+) -> NullTest:
+    """The held-out C, against the same with the omics dealt out at random among the patients."""
+
+    def on_null_data(draw: int) -> float:
+        shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
+        return mean_c_index(plain_repeat(space, shuffled, 0, progress), shuffled)
+
+    observed = mean_c_index(first_repeat, patients)
+    return sequential_test(observed, on_null_data, space.settings.permutations, progress)
+
+
+def added_value_test(
+    space: SearchSpace, patients: Patients, first_repeat: Sequence[Fold], horizon: float, progress: Progress
+) -> NullTest:
+    """The gain in held-out C over the covariates, against the same where they alone decide the outcome."""
+
+    def on_null_data(draw: int) -> float:
+        outcome = clinical_outcome(patients, random_stream(space.settings.seed, "clinical outcome", draw))
+        drawn = replace(patients, outcome=outcome)
+        return clinical_gain(drawn, nested_repeat(space, drawn, 0, progress, reported=False), horizon)
+
+    observed = clinical_gain(patients, first_repeat, horizon)
+    return sequential_test(observed, on_null_data, space.settings.permutations, progress)
+
+
+def sequential_test(
+    observed: float, on_null_data: Callable[[int], float], draws: int, progress: Progress
+) -> NullTest:
+    """Besag and Clifford's (1991) P, which stops at the draw that puts P <= 0.05 out of reach.
+
+    Only the order of the draws decides where it stops, so the number of threads does not matter.
+    """
+    enough = max(int(SIGNIFICANCE * (draws + 1) + _TIE), 1)
+    as_large: list[int] = []
+
+    def attempt(draw: int) -> float:
+        if sum(earlier < draw for earlier in tuple(as_large)) >= enough:
+            return np.nan
+        statistic = on_null_data(draw)
+        if statistic >= observed - _TIE:
+            as_large.append(draw)
+        return statistic
+
+    null = np.array(parallel_map(attempt, range(draws), progress))
+    if len(as_large) < enough:
+        return NullTest(observed, null, (len(as_large) + 1) / (draws + 1))
+    used = sorted(as_large)[enough - 1] + 1
+    return NullTest(observed, null[:used], enough / used)
+
+
+def clinical_outcome(patients: Patients, rng: np.random.Generator) -> Outcome:
+    """Outcomes drawn from the Cox model of the covariates alone, under each cohort's own follow-up."""
+    real = patients.outcome
+    nothing = np.zeros(len(real))
+    predictor = fit_risk(nothing, real, 0.0, patients.covariates).predictor(nothing, patients.covariates)
+    time, event = np.empty(len(real)), np.empty(len(real), dtype=np.bool_)
+    for stratum in np.unique(real.strata):
+        members = real.strata == stratum
+        cohort = real.take(members)
+        times, hazard = baseline_hazard(predictor[members], cohort)
+        needed = rng.exponential(size=len(cohort)) * np.exp(-predictor[members])
+        event_time = np.append(times, np.inf)[np.searchsorted(hazard, needed)]
+
+        # A censored patient keeps their follow-up; the others' is drawn, given that it outlasted the event.
+        times, hazard = baseline_hazard(nothing[members], replace(cohort, event=~cohort.event))
+        needed = np.append(0.0, hazard)[np.searchsorted(times, cohort.time)] + rng.exponential(
+            size=len(cohort)
+        )
+        drawn = np.append(times, cohort.time.max())[np.searchsorted(hazard, needed)]
+        follow_up = np.where(cohort.event, drawn, cohort.time)
+        time[members], event[members] = np.minimum(event_time, follow_up), event_time <= follow_up
+    return Outcome(time, event, real.strata)

@@ -1,0 +1,129 @@
+"""What cross-validation, the two tests and the validation cohorts found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from prognet.arrays import FloatArray
+from prognet.signature.groups import RiskScores
+from prognet.survival.curves import GroupComparison
+from prognet.survival.estimate import Estimate
+
+SIGNATURE = "Signature"
+CLINICAL = "Clinical variables"
+COMBINED = "Clinical + signature"
+BASELINE = "Genes without a network"
+
+
+@dataclass(frozen=True)
+class Performance:
+    """One model on held-out patients: means over the folds, with intervals that allow for training.
+
+    `lead` is the signature's paired advantage in Harrell's C over this model; for the combined model it is
+    that model's gain over the clinical variables. A measure is None where follow-up is too short for it.
+    """
+
+    model: str
+    harrell_c: Estimate
+    uno_c: Estimate | None
+    brier: Estimate | None
+    lead: Estimate | None
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """`models` starts with the signature. `folds` has one row for each repeat, fold and model.
+
+    `scores` are the first repeat's out-of-fold scores and groups, by training cohort.
+    """
+
+    models: tuple[Performance, ...]
+    folds: pd.DataFrame
+    scores: dict[str, RiskScores]
+
+    @property
+    def c_index(self) -> Estimate:
+        return self.models[0].harrell_c
+
+
+@dataclass(frozen=True, eq=False)
+class NullTest:
+    """A statistic of the first repeat, and the same on null data. `null` ends where the test stopped."""
+
+    observed: float
+    null: FloatArray
+    p_value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The two answers, each with its plain sentence. `detail` says what such a cohort could have shown."""
+
+    prognostic: Literal["prognostic", "no evidence", "not tested"]
+    sentence: str
+    added_value: Literal["adds", "no evidence", "not tested"]
+    added_sentence: str
+    detail: str = ""
+    test: NullTest | None = None
+    added_test: NullTest | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class AtHorizon:
+    """Prediction of an event by the horizon. Across different endpoints only `auc` and `roc` are given.
+
+    The tables are those of `prognet.survival.prediction`. `measures` holds sensitivity, specificity, PPV and
+    NPV of a score above the median and, with an existing score, its AUC, the difference and the NRI.
+    """
+
+    auc: Estimate
+    roc: pd.DataFrame
+    measures: dict[str, Estimate]
+    calibration: pd.DataFrame | None = None
+    risk_by_score: pd.DataFrame | None = None
+    existing_roc: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """The signature in one validation cohort, or in all of them with a baseline hazard each.
+
+    `coverage` is the share of the signature's weight that was measured. Below 1, the results are those of
+    weights refitted on the training patients, and `unchanged_c_index` is that of the stored weights.
+    `relative` means another scale, so that features and groups are relative to this cohort.
+    The adjusted hazard ratios allow for the covariates; `adjusted_groups` has one for each curve.
+    """
+
+    name: str
+    endpoint: str
+    patients: int
+    events: int
+    coverage: float
+    relative: bool
+    c_index: Estimate
+    unchanged_c_index: Estimate
+    groups: GroupComparison
+    hazard_ratio_per_sd: Estimate | None
+    adjusted_per_sd: Estimate | None
+    adjusted_groups: tuple[Estimate | None, ...]
+    clinical_c_index: Estimate | None
+    combined_c_index: Estimate | None
+    cox_table: pd.DataFrame
+    at_horizon: AtHorizon | None
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SubnetworkValidation:
+    """One subnetwork in one validation cohort. `hazard_ratio` is per SD, and `q_value` is across subnetworks.
+
+    `beats_random` is the share of random gene sets of its size, weighted in the same way, with a lower C.
+    """
+
+    cohort: str
+    genes_measured: int
+    c_index: Estimate
+    hazard_ratio: Estimate | None
+    q_value: float | None
+    beats_random: float | None

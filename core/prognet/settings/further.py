@@ -1,0 +1,11 @@
+"""The `[analysis.further]` table: which of the papers' further analyses run, and how."""
+
+from pydantic import Field
+
+from prognet.settings.base import Settings
+
+
+class FurtherSettings(Settings):
+    analyses: tuple[str, ...] | None = Field(
+        None, title="Further analyses", description="By default, those that belong to the protocol."
+    )

@@ -1,0 +1,87 @@
+"""Giving a model the names and the scale checks with which it can score other cohorts."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from prognet.arrays import FloatArray
+from prognet.discovery.pool import Pool
+from prognet.discovery.scoring import Scoring
+from prognet.discovery.space import SearchSpace
+from prognet.discovery.split_weights import is_categorical
+from prognet.signature.learning import Model
+from prognet.signature.model import LayerScaling, Signature
+from prognet.signature.scale_check import shift_and_distance
+
+
+def freeze(
+    space: SearchSpace,
+    model: Model,
+    subnetworks: Mapping[str, tuple[str, ...]],
+    *,
+    endpoint: str,
+    horizon: float,
+) -> Signature:
+    """`subnetworks` names the model's subnetworks, in its order, and lists their genes."""
+    settings = space.settings
+    return Signature(
+        endpoint=endpoint,
+        subnetworks=dict(subnetworks),
+        layers=layer_scalings(space, model.scoring),
+        formula=model.formula,
+        group_count=settings.group_count,
+        horizon=horizon,
+        keep_ids=settings.keep_ids,
+        covariates=space.pool.coding,
+    )
+
+
+def thaw(pool: Pool, signature: Signature) -> Model:
+    """The reverse of `freeze`, given the pool that the signature was trained on."""
+    names = [layer.name for layer in pool.layers]
+    features = [np.empty(0, dtype=np.int64)]
+    for scaling in signature.layers:
+        layer = names.index(scaling.name)
+        columns = pd.Index(pool.layers[layer].features).get_indexer(pd.Index(scaling.features))
+        features.append(pool.starts[layer] + columns)
+    nothing = np.empty((len(pool.cohorts), 0))
+    centre = np.hstack([nothing, *(scaling.centre for scaling in signature.layers)])
+    spread = np.hstack([nothing, *(scaling.spread for scaling in signature.layers)])
+    return Model(
+        Scoring(np.concatenate(features), centre, spread, signature.formula.terms), signature.formula
+    )
+
+
+def layer_scalings(space: SearchSpace, scoring: Scoring) -> tuple[LayerScaling, ...]:
+    """The layers that `scoring` uses; it must have been fitted to all of the pool's patients."""
+    pool = space.pool
+    standardised = scoring.standardised(pool, pool.patients)
+    scalings, start = [], 0
+    for layer, columns in zip(pool.layers, pool.columns(scoring.features), strict=True):
+        block = slice(start, start := start + len(columns))
+        if not len(columns):
+            continue
+        shift, distance = shift_and_distance(standardised[:, block])
+        scalings.append(
+            LayerScaling(
+                name=layer.name,
+                transform=layer.transform,
+                method="none" if is_categorical(layer, space.settings) else space.settings.scaling,
+                features=tuple(layer.features[column] for column in columns),
+                genes=tuple(layer.genes[column] for column in columns),
+                centre=scoring.centre[:, block].copy(),
+                spread=scoring.spread[:, block].copy(),
+                shift_range=_rounded_range(shift),
+                distance_range=_rounded_range(distance),
+            )
+        )
+    return tuple(scalings)
+
+
+def _rounded_range(values: FloatArray) -> tuple[float, float]:
+    """Rounded outwards, so that neither end is one patient's own figure."""
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return 0.0, 0.0
+    return float(np.floor(known.min() * 10) / 10), float(np.ceil(known.max() * 10) / 10)

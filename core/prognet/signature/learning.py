@@ -1,0 +1,98 @@
+"""From training patients to a frozen model. The final fit, every fold and every permutation call `learn`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from prognet.arrays import BoolArray, FloatArray
+from prognet.discovery.heat import SIGNIFICANCE, screen_layers
+from prognet.discovery.pool import Patients, Pool
+from prognet.discovery.scoring import Scoring, fit_scoring, subnetwork_terms
+from prognet.discovery.search import Candidate, Discovery, Weighing, discover, weigh
+from prognet.discovery.space import SearchSpace
+from prognet.discovery.terms import Terms
+from prognet.discovery.weights import where_below
+from prognet.runtime.progress import Progress
+from prognet.signature.groups import RiskScores, quantile_cuts
+from prognet.signature.learners import combine
+from prognet.signature.model import Formula
+from prognet.survival.forest import Forest
+from prognet.survival.screen import Screen
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A signature in the pool's numbering. `freeze` gives it the names with which it can leave the study."""
+
+    scoring: Scoring
+    formula: Formula
+
+    def predict(self, pool: Pool, patients: Patients) -> RiskScores:
+        """Reads the patients' omics and cohort, never their outcomes."""
+        scores = self.formula.subnetwork_scores(self.scoring.standardised(pool, patients))
+        return RiskScores.cut_at(self.formula.score(scores), self.formula.cuts)
+
+
+def learn(
+    space: SearchSpace,
+    patients: Patients,
+    progress: Progress,
+    *,
+    screens: tuple[Screen, ...] | None = None,
+    thresholds: Mapping[str, float] | None = None,
+) -> tuple[Discovery, Model]:
+    """Steps 1 to 6, on `patients` alone. The final fit passes the `screens` that it made for its table."""
+    weighing = weigh(space, patients, screens or screen_layers(space.pool, patients))
+    progress.check()
+    discovery = discover(space, patients, weighing, thresholds)
+    progress.check()
+    return discovery, fit_model(space, patients, weighing, discovery.candidates, progress)
+
+
+def fit_model(
+    space: SearchSpace,
+    patients: Patients,
+    weighing: Weighing,
+    candidates: Sequence[Candidate],
+    progress: Progress,
+    *,
+    measured: BoolArray | None = None,
+) -> Model:
+    """Steps 5 and 6 for given subnetworks, optionally from the `measured` features alone."""
+    scoring, sums = fit_scoring(space, patients, subnetwork_terms(space, weighing, candidates), measured)
+    mean, sd = _mean_and_sd(sums)
+    coefficients, forest = combine(scoring.terms, (sums - mean) / sd, sd, patients, space.settings, progress)
+    return Model(scoring, _formula(scoring.terms, sums, coefficients, forest))
+
+
+def plain_model(
+    space: SearchSpace, patients: Patients, terms: Terms, measured: BoolArray | None = None
+) -> Model:
+    """A model with no learner: its score is the sum of the subnetworks' standardised scores."""
+    scoring, sums = fit_scoring(space, patients, terms, measured)
+    return Model(scoring, _formula(scoring.terms, sums, np.ones(terms.count)))
+
+
+def baseline_terms(weighing: Weighing) -> Terms:
+    """The baseline without a network: every gene with P < 0.05, weighted by its Cox z."""
+    genes = weighing.genes
+    weight = where_below(genes.z, genes.p_value, SIGNIFICANCE)
+    return Terms.of(1, np.zeros(1, dtype=np.int64), genes.feature, weight)
+
+
+def _formula(
+    terms: Terms, sums: FloatArray, coefficients: FloatArray, forest: Forest | None = None
+) -> Formula:
+    mean, sd = _mean_and_sd(sums)
+    scores = (sums - mean) / sd
+    unscaled = Formula(terms, mean, sd, quantile_cuts(scores), coefficients, forest, 0.0, 1.0, np.empty(0))
+    combined = unscaled.score(scores)
+    centre, spread = map(float, _mean_and_sd(combined))
+    return replace(unscaled, mean=centre, sd=spread, cuts=quantile_cuts((combined - centre) / spread))
+
+
+def _mean_and_sd(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """A constant score keeps an SD of 1, so that it standardises to 0."""
+    sd = scores.std(axis=0, ddof=1)
+    return scores.mean(axis=0), np.where(sd > 1e-12, sd, 1.0)

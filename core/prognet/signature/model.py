@@ -1,0 +1,113 @@
+"""A signature as plain data: everything needed to score a patient, and nothing about any one patient."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from prognet.arrays import FloatArray
+from prognet.cohort.covariates import CovariateCoding
+from prognet.discovery.terms import Terms
+from prognet.signature.risk import RiskModel
+from prognet.survival.forest import Forest
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    """From standardised features to subnetwork scores, and from those to one score.
+
+    Subnetwork scores and the final score have mean 0 and SD 1 in the training patients. The cuts are the
+    twelfths of those patients' scores. With a `forest`, its mortality replaces the sum over `coefficients`.
+    """
+
+    terms: Terms
+    subnetwork_mean: FloatArray
+    subnetwork_sd: FloatArray
+    subnetwork_cuts: FloatArray
+    coefficients: FloatArray
+    forest: Forest | None
+    mean: float
+    sd: float
+    cuts: FloatArray
+
+    def subnetwork_scores(self, standardised: FloatArray) -> FloatArray:
+        return (self.terms.sums(standardised) - self.subnetwork_mean) / self.subnetwork_sd
+
+    def score(self, subnetwork_scores: FloatArray) -> FloatArray:
+        combined = (
+            self.forest.mortality(subnetwork_scores) if self.forest else subnetwork_scores @ self.coefficients
+        )
+        return (combined - self.mean) / self.sd
+
+    def term_weights(self) -> FloatArray:
+        """Each term's weight in the final score. For a forest, as if all subnetworks counted alike."""
+        coefficients = np.ones_like(self.coefficients) if self.forest else self.coefficients / self.sd
+        return self.terms.weight * (coefficients / self.subnetwork_sd)[self.terms.subnetwork]
+
+    def feature_weights(self, count: int) -> FloatArray:
+        """Each of the `count` features' share of the absolute weight. An edge's is split between its ends."""
+        terms, weight = self.terms, np.abs(self.term_weights())
+        other = np.where(terms.second >= 0, terms.second, terms.first)
+        both = np.bincount(terms.first, weight, count) + np.bincount(other, weight, count)
+        return both / (both.sum() or 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class LayerScaling:
+    """One layer's features in a signature. `centre` and `spread` are training cohorts by features.
+
+    `shift_range` and `distance_range` bound the training patients' mean and root-mean-square standardised
+    value, and serve to recognise data on another scale. Categorical calls have no `method` of scaling.
+    """
+
+    name: str
+    transform: str
+    method: Literal["mean", "median", "none"]
+    features: tuple[str, ...]
+    genes: tuple[str, ...]
+    centre: FloatArray
+    spread: FloatArray
+    shift_range: tuple[float, float]
+    distance_range: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """The formula's columns are the features of `layers`, in order, and its subnetworks are `subnetworks`.
+
+    `risk` and `combined_risk` (with the covariates) turn a score into absolute risk. They are fitted to
+    out-of-fold scores, so they are None until cross-validation has run. `clinical_risk` is their comparator.
+    """
+
+    endpoint: str
+    subnetworks: dict[str, tuple[str, ...]]
+    layers: tuple[LayerScaling, ...]
+    formula: Formula
+    group_count: int
+    horizon: float
+    keep_ids: bool
+    covariates: CovariateCoding
+    risk: RiskModel | None = None
+    clinical_risk: RiskModel | None = None
+    combined_risk: RiskModel | None = None
+    verdict: str = "not tested"
+
+    def formula_table(self) -> pd.DataFrame:
+        """One row for each term. Without a forest, the score is a constant plus the sum of weight × term."""
+        terms = self.formula.terms
+        layers = np.array([layer.name for layer in self.layers for _ in layer.features], dtype=object)
+        genes = np.array([gene for layer in self.layers for gene in layer.genes], dtype=object)
+        features = np.array([name for layer in self.layers for name in layer.features], dtype=object)
+        return pd.DataFrame(
+            {
+                "subnetwork": np.array(list(self.subnetworks), dtype=object)[terms.subnetwork],
+                "layer": layers[terms.first],
+                "gene": genes[terms.first],
+                "feature": features[terms.first],
+                "times_feature": np.where(terms.second >= 0, features[terms.second], None),
+                "equals_call": terms.level,
+                "weight_in_subnetwork": terms.weight,
+                "weight_in_score": np.nan if self.formula.forest else self.formula.term_weights(),
+            }
+        )

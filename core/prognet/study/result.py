@@ -1,0 +1,80 @@
+"""Everything that one run of a study found."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from prognet.cohort.model import Cohort
+from prognet.discovery.subnetwork import Subnetwork
+from prognet.evidence.results import HeldOut, SubnetworkValidation, Validation, Verdict
+from prognet.network.consensus import Consensus
+from prognet.network.graph import Network
+from prognet.network.hotnet2 import HotNet2Result
+from prognet.network.modules import ModuleCollection
+from prognet.settings.study_file import StudySettings
+from prognet.signature.groups import RiskScores
+from prognet.signature.model import Signature
+from prognet.study.further.results import FurtherResults
+
+
+@dataclass(frozen=True, eq=False)
+class SubnetworkResult:
+    """`scores` are by cohort name; in training cohorts they are apparent, as is `apparent_c_index`.
+
+    `stability` is the share of folds that found it again. `p_value` allows for its selection.
+    `coefficient` is its weight in the signature, per SD; None for a forest or a subnetwork of one's own.
+    """
+
+    subnetwork: Subnetwork
+    scores: dict[str, RiskScores]
+    apparent_c_index: float
+    coefficient: float | None = None
+    stability: float | None = None
+    p_value: float | None = None
+    validation: tuple[SubnetworkValidation, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResult:
+    """The fields with defaults fill in as the stages end; `finished` says that all have.
+
+    `features` has gene, layer, feature, hazard_ratio (per SD), lower, upper, p_value, q_value, z, weight,
+    patients and flag ("" if none). `genes` has gene, name, band and heat, hottest first.
+    `subnetworks` are ranked by evidence. `scores` are the signature's, by cohort name: apparent in training
+    cohorts, whose honest scores are in `held_out`. `thresholds` and `betas` are by network name.
+    `empty_reason` names the stage that left no subnetwork. `horizon` is in months.
+    """
+
+    settings: StudySettings
+    cohorts: tuple[Cohort, ...]
+    networks: tuple[Network, ...]
+    collections: tuple[ModuleCollection, ...]
+    features: pd.DataFrame
+    genes: pd.DataFrame
+    subnetworks: tuple[SubnetworkResult, ...]
+    signature: Signature
+    scores: dict[str, RiskScores]
+    thresholds: dict[str, float]
+    betas: dict[str, float]
+    horizon: float
+    versions: dict[str, str]
+    input_hashes: dict[str, str]
+    notes: tuple[str, ...] = ()
+    empty_reason: str | None = None
+    consensus: Consensus | None = None
+    hotnet2: tuple[HotNet2Result, ...] = ()
+    held_out: HeldOut | None = None
+    verdict: Verdict | None = None
+    validation: tuple[Validation, ...] = ()
+    pooled_validation: Validation | None = None
+    further: FurtherResults = field(default_factory=FurtherResults)
+    seconds: dict[str, float] = field(default_factory=dict)
+    finished: bool = False
+
+    @property
+    def training(self) -> tuple[Cohort, ...]:
+        return tuple(cohort for cohort in self.cohorts if cohort.role == "training")
+
+    @property
+    def validation_cohorts(self) -> tuple[Cohort, ...]:
+        return tuple(cohort for cohort in self.cohorts if cohort.role == "validation")

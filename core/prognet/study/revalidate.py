@@ -1,0 +1,47 @@
+"""Validation after the fact: of a finished study in one more cohort, or of a saved signature."""
+
+from dataclasses import replace
+
+from prognet.cohort.model import Cohort
+from prognet.errors import InputError
+from prognet.evidence.results import Validation
+from prognet.evidence.transfer import score_cohort
+from prognet.evidence.validation import ScoredCohort, validate
+from prognet.runtime.progress import Progress
+from prognet.settings.cohort import CohortSettings
+from prognet.signature.applying import apply_saved
+from prognet.signature.model import Signature
+from prognet.study.judging import with_validation_results
+from prognet.study.readiness import readiness
+from prognet.study.rebuilding import rebuild
+from prognet.study.result import StudyResult
+
+
+def with_validation(
+    result: StudyResult, settings: CohortSettings, cohort: Cohort, progress: Progress | None = None
+) -> StudyResult:
+    """The result with one more validation cohort. The signature and the verdict stay as they are."""
+    progress = progress or Progress()
+    if any(cohort.name == other.name for other in result.cohorts):
+        raise InputError(
+            f'This study already has a cohort named "{cohort.name}". Give the new one another name.'
+        )
+    cohorts = (*result.cohorts, replace(cohort, role="validation"))
+    if problems := readiness(cohorts, result.settings.analysis).problems:
+        raise InputError(problems[0])
+    study = result.settings.model_copy(
+        update={"cohort": (*result.settings.cohort, settings.updated(role="validation"))}
+    )
+    hashes = {f"{cohort.name}: {file}": digest for file, digest in cohort.input_hashes.items()}
+    result = replace(result, settings=study, cohorts=cohorts, input_hashes=result.input_hashes | hashes)
+    with progress.stage("scoring", "Scoring the validation cohorts"):
+        fitted = rebuild(result, progress)
+        scored = [score_cohort(fitted, each, progress) for each in result.validation_cohorts]
+    return with_validation_results(result, fitted, scored, progress)
+
+
+def validate_signature(signature: Signature, cohort: Cohort, progress: Progress | None = None) -> Validation:
+    """A saved signature cannot be refitted, so it needs at least half of its weight in the cohort."""
+    with (progress or Progress()).stage("validation", "Checking the saved signature"):
+        applied = apply_saved(signature, cohort.layers, name=cohort.name)
+        return validate(signature, [ScoredCohort(cohort, applied, applied)])

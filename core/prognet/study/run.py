@@ -1,0 +1,67 @@
+"""Running a study. The window and the command line both come through here."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from prognet.cohort.loading import load_cohorts
+from prognet.cohort.model import Cohort
+from prognet.errors import InputError
+from prognet.evidence.transfer import score_cohort
+from prognet.runtime.parallel import using_threads
+from prognet.runtime.progress import Progress
+from prognet.settings.study_file import StudySettings
+from prognet.study import judging
+from prognet.study.discovering import first_result
+from prognet.study.readiness import readiness
+from prognet.study.result import StudyResult
+
+
+def run_study(
+    settings: StudySettings,
+    *,
+    cohorts: tuple[Cohort, ...] | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    on_result: Callable[[StudyResult], None] | None = None,
+) -> StudyResult:
+    """The whole analysis. One seed gives the same result on any number of `threads`.
+
+    `cohorts` spares reading the files again. `on_result` is given a fuller result as each stage ends.
+    """
+    progress = progress or Progress()
+    analysis = settings.analysis
+    with using_threads(threads):
+        if cohorts is None:
+            cohorts = load_cohorts(
+                settings.cohort, covariates=analysis.covariates, keep_ids=analysis.keep_ids, progress=progress
+            )
+        if problems := readiness(cohorts, analysis).problems:
+            raise InputError(problems[0])
+        for stage in _stages(settings, cohorts, progress):
+            result = replace(stage, seconds=dict(progress.seconds))
+            if on_result:
+                on_result(result)
+    return result
+
+
+def _stages(
+    settings: StudySettings, cohorts: tuple[Cohort, ...], progress: Progress
+) -> Iterator[StudyResult]:
+    result, fitted, discovery = first_result(settings, cohorts, progress)
+    space = fitted.space
+    yield result
+
+    # Before the long stages, so that a cohort that cannot be scored is refused early.
+    with progress.stage("scoring", "Scoring the validation cohorts"):
+        scored = [score_cohort(fitted, cohort, progress) for cohort in result.validation_cohorts]
+    repeats = judging.cross_validate(space, progress)
+    result = judging.with_held_out(result, fitted, repeats)
+    if scored:
+        result = judging.with_validation_results(result, fitted, scored, progress)
+    yield result
+
+    result = judging.with_verdict(result, space, repeats[0], progress)
+    yield result
+
+    result = judging.with_selection_p(result, space, discovery, progress)
+    yield replace(result, finished=True)
