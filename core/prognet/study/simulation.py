@@ -88,11 +88,9 @@ def _characteristics(drivers: FloatArray, confounding: float, rng: np.random.Gen
     return pd.DataFrame(
         {
             "age": rng.normal(60, 11, count).clip(25, 90).round(),
-            "stage": pd.Categorical.from_codes(
-                np.digitize(spread, (-0.5, 0.6)), pd.Index(["I", "II", "III"])
-            ),
-            "subtype": pd.Categorical.from_codes(
-                np.digitize(drivers[:, 0], (0, 0.8)), pd.Index(["A", "B", "C"])
+            "stage": pd.cut(spread, [-np.inf, -0.5, 0.6, np.inf], labels=["I", "II", "III"], ordered=False),
+            "subtype": pd.cut(
+                drivers[:, 0], [-np.inf, 0, 0.8, np.inf], labels=["A", "B", "C"], ordered=False
             ),
         }
     )

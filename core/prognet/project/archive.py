@@ -1,0 +1,138 @@
+"""The zip archive behind a project: format.json, records.json, arrays/N.npy and tables/N.parquet."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import IO, BinaryIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+import numpy as np
+
+from prognet import __version__
+from prognet.project.encoding import Encoded
+from prognet.project.parquet import expanded_size, read_table, table_bytes
+from prognet.runtime.progress import Progress
+
+# Raise this whenever a stored class gains a field, and give that field a default for older files.
+FORMAT_VERSION = 1
+
+# A project may expand to the larger of these. Real ones expand a few times at most.
+MAX_EXPANDED_BYTES = 10**9
+MAX_EXPANSION = 50
+
+# Large matrices are mostly noise to a compressor, which would take far longer than the disk.
+_COMPRESS_BELOW_BYTES = 2 << 20
+_REPORT_EVERY_BYTES = 4 << 20
+
+
+class UnreadableError(Exception):
+    """The archive is sound, but cannot be opened. The message follows the file's name."""
+
+
+def write_archive(encoded: Encoded, file: BinaryIO, progress: Progress) -> None:
+    header = {"format_version": FORMAT_VERSION, "written_by": __version__}
+    total = sum(array.nbytes for array in encoded.arrays)
+    with progress.stage("save", "Saving the project", total), ZipFile(file, "w", compresslevel=1) as archive:
+        archive.writestr("format.json", json.dumps(header))
+        archive.writestr("records.json", encoded.text, ZIP_DEFLATED)
+        for place, table in enumerate(encoded.tables):
+            progress.check()
+            archive.writestr(f"tables/{place}.parquet", table_bytes(table))
+        for place, array in enumerate(encoded.arrays):
+            archive.compression = ZIP_DEFLATED if array.nbytes < _COMPRESS_BELOW_BYTES else ZIP_STORED
+            with archive.open(f"arrays/{place}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(_Metered(member, progress), array, allow_pickle=False)
+
+
+def read_archive(file: BinaryIO, progress: Progress) -> Encoded:
+    """Nothing is extracted to disk, and every member's checksum is verified."""
+    with ZipFile(file) as archive:
+        allowance = _Allowance(os.fstat(file.fileno()).st_size)
+        allowance.spend(sum(member.file_size for member in archive.infolist()))
+        _check_format(archive)
+        tables = []
+        for name in _numbered(archive, "tables", "parquet"):
+            progress.check()
+            content = _read(archive, name)
+            allowance.spend(expanded_size(content))
+            tables.append(read_table(content))
+        names = list(_numbered(archive, "arrays", "npy"))
+        with progress.stage("open", "Opening the project", sum(archive.getinfo(n).file_size for n in names)):
+            arrays = [_read_array(archive, name, progress) for name in names]
+        return Encoded(_read(archive, "records.json").decode(), arrays, tables)
+
+
+class _Allowance:
+    """What an archive may still expand to."""
+
+    def __init__(self, file_size: int) -> None:
+        self._left = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * file_size)
+
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self._left < 0:
+            raise UnreadableError(
+                f"would expand to more than {MAX_EXPANDED_BYTES / 1e9:g} GB and more than {MAX_EXPANSION} "
+                "times its size, which is the limit for a project. Open a copy that Prognet saved."
+            )
+
+
+def _check_format(archive: ZipFile) -> None:
+    if "format.json" not in archive.namelist():
+        raise UnreadableError(
+            "is a zip archive, but not a Prognet project. Choose a file that Prognet saved."
+        )
+    header = json.loads(_read(archive, "format.json"))
+    if header["format_version"] > FORMAT_VERSION:
+        raise UnreadableError(
+            f"was saved by a newer Prognet ({header['written_by']!s:.20}) than this one ({__version__}). "
+            "Update Prognet to open it."
+        )
+
+
+def _numbered(archive: ZipFile, folder: str, suffix: str) -> Iterator[str]:
+    count = sum(name.startswith(f"{folder}/") and name.endswith(suffix) for name in archive.namelist())
+    return (f"{folder}/{place}.{suffix}" for place in range(count))
+
+
+def _open(archive: ZipFile, name: str) -> IO[bytes]:
+    # With any other method, zipfile may expand a member past the size that it declares.
+    if archive.getinfo(name).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise ValueError(f"{name} has an unknown compression")
+    return archive.open(name)
+
+
+def _read(archive: ZipFile, name: str) -> bytes:
+    with _open(archive, name) as member:
+        return member.read(archive.getinfo(name).file_size)
+
+
+def _read_array(archive: ZipFile, name: str, progress: Progress) -> np.ndarray:
+    with _open(archive, name) as member:
+        array = np.lib.format.read_array(_Metered(member, progress), allow_pickle=False)
+        # The checksum is verified only at the member's end.
+        if member.read(1):
+            raise ValueError(f"{name} is longer than its header says")
+    return array
+
+
+class _Metered:
+    """A member that reports progress, a few megabytes at a time, as NumPy reads or writes it in chunks."""
+
+    def __init__(self, member: IO[bytes], progress: Progress) -> None:
+        self._member, self._progress, self._unreported = member, progress, 0
+
+    def read(self, size: int = -1) -> bytes:
+        self._count(size)
+        return self._member.read(size)
+
+    def write(self, chunk: bytes) -> int:
+        self._count(len(chunk))
+        return self._member.write(chunk)
+
+    def _count(self, size: int) -> None:
+        self._progress.check()
+        self._unreported += size
+        if self._unreported >= _REPORT_EVERY_BYTES:
+            self._progress.advance(self._unreported)
+            self._unreported = 0

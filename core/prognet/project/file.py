@@ -1,0 +1,58 @@
+"""Saving and opening `.prognet` files, which hold the data too and so open on any computer."""
+
+import errno
+from pathlib import Path
+
+from prognet.errors import CancelledError, InputError
+from prognet.project.archive import UnreadableError, read_archive, write_archive
+from prognet.project.decoding import decode
+from prognet.project.encoding import encode
+from prognet.project.model import Project
+from prognet.runtime.atomic import atomic_write
+from prognet.runtime.progress import Progress
+
+
+def save_project(project: Project, path: Path, progress: Progress | None = None) -> None:
+    """Save all or nothing: after an error, a cancellation or a kill, `path` is as it was."""
+    encoded = encode(project)
+    # A value that does not fit its type hint must fail now, and not replace a file that still opens.
+    decode(encoded, Project)
+    try:
+        with atomic_write(path) as file:
+            write_archive(encoded, file, progress or Progress())
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            cause, fix = "the disk is full", "Free some space, or save to another disk"
+        else:
+            cause, fix = _reason(error), "Save it somewhere else"
+        raise InputError(
+            f"{path} was not saved: {cause}. Any earlier version is unchanged. {fix}."
+        ) from error
+
+
+def open_project(path: Path, progress: Progress | None = None) -> Project:
+    """Open a project of this format version or an earlier one. No source file is read."""
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {_reason(error)}. Check the path.") from error
+    try:
+        with file:
+            return decode(read_archive(file, progress or Progress()), Project)
+    except CancelledError:
+        raise
+    except UnreadableError as error:
+        raise InputError(f"{path} {error}") from error
+    except MemoryError as error:
+        raise InputError(
+            f"{path} needs more memory than is free. Close other programs, or use a larger computer."
+        ) from error
+    except Exception as error:
+        # Damage surfaces as almost any exception of zipfile, zlib, JSON, NumPy or Arrow.
+        raise InputError(
+            f"{path} is damaged, incomplete or not a Prognet project. Copy it again, or open a backup."
+        ) from error
+
+
+def _reason(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()
