@@ -133,3 +133,7 @@ def test_real_downloads(shared):
     assert resolved("formats/tcga_gdc/htseq.counts.gz").matched.all()
     assert resolved("formats/cbioportal/ov_expression_entrez_only.txt").matched.mean() > 0.95
     assert not resolved("annotation/affy_u133a_probe_to_gene.tsv.gz").matched.any()
+
+
+def test_a_cell_far_too_long_for_an_id_is_unmatched():
+    assert not resolve_genes(["TP53" + ".1" * 5000]).matched.any()

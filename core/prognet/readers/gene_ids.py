@@ -25,6 +25,7 @@ _ACCESSION_KINDS: tuple[IdKind, ...] = ("ensembl", "uniprot", "hgnc", "entrez")
 _NAME_AND_NUMBER = re.compile(r"([^|(]+?)(\|| ?\(|\.)(\d+)\)?")
 _BETWEEN_IDS = re.compile(r"\s*\|\s*|_(?=ENSG\d)|(?<=\d{11})_(?!PAR_Y)")
 _BETWEEN_GENES = re.compile(r"\s*(?:///|;|,)\s*")
+_LONGEST_ID = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,8 @@ def _are_entrez_ids(numbers: set[str], keys: set[str]) -> bool:
 
 
 def _genes_named(key: str) -> str:
+    if len(key) > _LONGEST_ID:
+        return ""
     if key.isalnum():
         return _by_accession(key) or _by_symbol([key])
     # R turns a hyphen into a dot, and other programs turn it into an underscore.
