@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from prognet.cohort.loading import load_cohorts
 
+from prognet.cohort.loading import load_cohorts
 from prognet.errors import InputError
 from prognet.readers.study_file import read_study
 from prognet.runtime.progress import Progress

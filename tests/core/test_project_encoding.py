@@ -40,9 +40,9 @@ class Branch:
 
 def edited(value, change):
     encoded = encode(value)
-    records = json.loads(encoded.text)
+    records = [json.loads(record) for record in encoded.records]
     change(records)
-    return replace(encoded, text=json.dumps(records))
+    return replace(encoded, records=[json.dumps(record) for record in records])
 
 
 leaves = st.builds(Leaf, st.floats(allow_nan=False), st.integers())

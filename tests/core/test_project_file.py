@@ -76,7 +76,7 @@ def test_runs_reopen_with_the_same_numbers(planted_result, empty_result, tmp_pat
 
 def test_a_project_holds_only_open_formats_and_needs_no_other_file(project, saved):
     with ZipFile(saved) as members:
-        assert {name.rsplit(".")[-1] for name in members.namelist()} == {"json", "npy", "parquet"}
+        assert {name.rsplit(".")[-1] for name in members.namelist()} == {"json", "jsonl", "npy", "parquet"}
     reopened = open_project(saved)
     assert_same(reopened, project)
     assert reopened.cohorts[0].layers["mrna"].values.flags.writeable
@@ -195,10 +195,10 @@ def test_a_pickled_array_is_refused(saved):
     assert "allow_pickle" in str(refusal.value.__cause__)
 
 
-@pytest.mark.parametrize("name", ["records.json", "tables/0.parquet"])
+@pytest.mark.parametrize("name", ["records.jsonl", "tables/0.parquet"])
 def test_an_archive_that_expands_past_the_limit_is_refused(saved, monkeypatch, name):
     monkeypatch.setattr(archive, "MAX_EXPANDED_BYTES", 10**6)
     zeros = np.zeros(10**6, dtype=np.int64)
-    content = zeros.tobytes() if name == "records.json" else table_bytes(pd.DataFrame({"x": zeros}, zeros))
+    content = zeros.tobytes() if name == "records.jsonl" else table_bytes(pd.DataFrame({"x": zeros}, zeros))
     with pytest.raises(InputError, match="would expand to more than"):
         open_project(with_member(saved, name, content))

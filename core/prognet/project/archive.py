@@ -1,4 +1,4 @@
-"""The zip archive behind a project: format.json, records.json, arrays/N.npy and tables/N.parquet."""
+"""The zip archive behind a project: format.json, records.jsonl, arrays/N.npy and tables/N.parquet."""
 
 import json
 import os
@@ -34,7 +34,7 @@ def write_archive(encoded: Encoded, file: BinaryIO, progress: Progress) -> None:
     total = sum(array.nbytes for array in encoded.arrays)
     with progress.stage("save", "Saving the project", total), ZipFile(file, "w", compresslevel=1) as archive:
         archive.writestr("format.json", json.dumps(header))
-        archive.writestr("records.json", encoded.text, ZIP_DEFLATED)
+        archive.writestr("records.jsonl", "\n".join(encoded.records), ZIP_DEFLATED)
         for place, table in enumerate(encoded.tables):
             progress.check()
             archive.writestr(f"tables/{place}.parquet", table_bytes(table))
@@ -59,7 +59,7 @@ def read_archive(file: BinaryIO, progress: Progress) -> Encoded:
         names = list(_numbered(archive, "arrays", "npy"))
         with progress.stage("open", "Opening the project", sum(archive.getinfo(n).file_size for n in names)):
             arrays = [_read_array(archive, name, progress) for name in names]
-        return Encoded(_read(archive, "records.json").decode(), arrays, tables)
+        return Encoded(_read(archive, "records.jsonl").decode().splitlines(), arrays, tables)
 
 
 class _Allowance:

@@ -11,22 +11,23 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from prognet.project.encoding import Encoded
+from prognet.runtime.progress import Progress
 
 Root = TypeVar("Root")
 
 
-def decode(encoded: Encoded, root: type[Root]) -> Root:
-    """The inverse of `encode`. A field that the text lacks takes its default.
+def decode(encoded: Encoded, root: type[Root], progress: Progress | None = None) -> Root:
+    """The inverse of `encode`. A field that a record lacks takes its default.
 
-    Raises `ValueError`, `TypeError` or `LookupError` if the text does not fit the hints.
+    Raises `ValueError`, `TypeError` or `LookupError` if a record does not fit the hints.
     """
-    return _Decoder(encoded).value({"record": -1}, root)
+    return _Decoder(encoded, progress or Progress()).value({"record": -1}, root)
 
 
 class _Decoder:
-    def __init__(self, encoded: Encoded) -> None:
+    def __init__(self, encoded: Encoded, progress: Progress) -> None:
         self._encoded = encoded
-        self._records = json.loads(encoded.text)
+        self._progress = progress
         self._made: dict[tuple[int, type], object] = {}
 
     def value(self, stored: Any, hint: Any) -> Any:
@@ -61,7 +62,7 @@ class _Decoder:
         """Tells apart the options of a union: dataclasses, arrays, tables, and one of anything else."""
         reference = stored if isinstance(stored, dict) else {}
         if "record" in reference:
-            name = self._records[reference["record"]]["type"]
+            name = json.loads(self._encoded.records[reference["record"]])["type"]
             return dataclasses.is_dataclass(hint) and name == getattr(hint, "__name__", None)
         if "array" in reference or "table" in reference:
             return _kind(hint) is (np.ndarray if "array" in reference else pd.DataFrame)
@@ -69,8 +70,9 @@ class _Decoder:
 
     def _record(self, place: int, kind: type) -> object:
         if (place, kind) not in self._made:
+            self._progress.check()
             hints, fields = _field_hints(kind), {}
-            for name, stored in self._records[place]["fields"].items():
+            for name, stored in json.loads(self._encoded.records[place])["fields"].items():
                 try:
                     fields[name] = self.value(stored, hints[name])
                 except (ValueError, TypeError, LookupError) as error:

@@ -10,31 +10,34 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from prognet.runtime.progress import Progress
+
 _WORTH_COMPARING_BYTES = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """`text` is a JSON list of dataclass records, each after those it refers to; the last is the root.
+    """`records` has a line of JSON for each dataclass, after those it refers to; the last is the root.
 
     A record is `{"type": name, "fields": {...}}`. A field refers to another record, an array or a table
     by its place in the list that holds it: `{"record": 3}`, `{"array": 0}`, `{"table": 1}`.
     """
 
-    text: str
+    records: list[str]
     arrays: list[np.ndarray]
     tables: list[pd.DataFrame]
 
 
-def encode(root: object) -> Encoded:
+def encode(root: object, progress: Progress | None = None) -> Encoded:
     """A dataclass and all that it holds. Whatever is held in several places is stored once."""
-    encoder = _Encoder()
+    encoder = _Encoder(progress or Progress())
     encoder.convert(root)
-    return Encoded("[\n" + ",\n".join(encoder.records) + "\n]", encoder.arrays, encoder.tables)
+    return Encoded(encoder.records, encoder.arrays, encoder.tables)
 
 
 class _Encoder:
-    def __init__(self) -> None:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
         self.records: list[str] = []
         self.arrays: list[np.ndarray] = []
         self.tables: list[pd.DataFrame] = []
@@ -54,6 +57,7 @@ class _Encoder:
         return self._references[id(value)]
 
     def _store(self, value: Any) -> dict[str, int]:
+        self._progress.check()
         if isinstance(value, np.ndarray):
             return {"array": self._store_array(value)}
         if isinstance(value, pd.DataFrame):

@@ -14,12 +14,13 @@ from prognet.runtime.progress import Progress
 
 def save_project(project: Project, path: Path, progress: Progress | None = None) -> None:
     """Save all or nothing: after an error, a cancellation or a kill, `path` is as it was."""
-    encoded = encode(project)
+    progress = progress or Progress()
+    encoded = encode(project, progress)
     # A value that does not fit its type hint must fail now, and not replace a file that still opens.
-    decode(encoded, Project)
+    decode(encoded, Project, progress)
     try:
         with atomic_write(path) as file:
-            write_archive(encoded, file, progress or Progress())
+            write_archive(encoded, file, progress)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             cause, fix = "the disk is full", "Free some space, or save to another disk"
@@ -38,7 +39,7 @@ def open_project(path: Path, progress: Progress | None = None) -> Project:
         raise InputError(f"{path} cannot be opened: {_reason(error)}. Check the path.") from error
     try:
         with file:
-            return decode(read_archive(file, progress or Progress()), Project)
+            return decode(read_archive(file, progress or Progress()), Project, progress)
     except CancelledError:
         raise
     except UnreadableError as error:

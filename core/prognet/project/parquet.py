@@ -60,7 +60,7 @@ def _split(column: pd.Series) -> tuple[pd.Series, dict[str, Any]]:
 
 def _join(values: pd.Series, detail: dict[str, Any]) -> pd.Series:
     if "categories" in detail:
-        return pd.Series(pd.Categorical.from_codes(values, detail["categories"], detail["ordered"]))
+        return pd.Series(pd.Categorical.from_codes(values.tolist(), detail["categories"], detail["ordered"]))
     if "cells" in detail:
         return pd.Series(_tuples(detail["cells"]), dtype=object)
     return values
