@@ -41,7 +41,7 @@ class Layer:
 
     `features` are unique: gene symbols, or probe ids where a gene has several. `genes` gives each
     feature's symbol. `transform` has been applied already. The expression filter has not, as it belongs
-    inside each fold: a feature is used where at least `min_detected` of the patients have a value other than 0.
+    inside each fold: a feature is used where at least `min_detected` of the patients have a non-zero value.
     """
 
     name: str

@@ -96,3 +96,20 @@ def files_within(folder: Path) -> list[Path]:
                 hidden = any(part.startswith((".", "~$", "__")) for part in path.relative_to(folder).parts)
                 found += [] if hidden else [path]
     return sorted(found)
+
+
+def expanded_size(path: Path) -> float:
+    """About how many bytes `open_bytes` will give, judged from how well the start is compressed."""
+    with explaining_failures(path), ExitStack() as stack:
+        start = _open_stored(path, stack).read(1 << 18)
+        archive = file_on_disk(path)
+        member = None if archive == path else _members(archive, archive.stat().st_mtime_ns)[path]
+        if member is None:
+            size = path.stat().st_size
+        else:
+            size = member.file_size if isinstance(member, zipfile.ZipInfo) else member.size
+        if not start.startswith(b"\x1f\x8b"):
+            return size
+        inflater = zlib.decompressobj(wbits=31)
+        expanded = len(inflater.decompress(start, 1 << 22))
+        return size * expanded / (len(start) - len(inflater.unconsumed_tail) - len(inflater.unused_data))

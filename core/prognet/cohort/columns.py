@@ -1,0 +1,104 @@
+"""What the columns of a clinical table are: ids, numbers or categories."""
+
+import math
+import re
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from prognet.cohort.identifiers import is_barcode
+from prognet.cohort.levels import as_categories, name_words
+from prognet.errors import InputError
+from prognet.readers.cells import DecimalMark, decimal_mark, is_missing, is_number, some, to_number
+
+_ID = r"( ?(id|ids|identifier|barcode|number|no|nr|code|name))?"
+_PATIENT = re.compile(
+    rf"(bcr |case )?(patient|case|subject|participant|individual|donor|pat|pt|submitter){_ID}|mrn"
+)
+_SAMPLE = re.compile(rf".*\b(samples?|array|specimen|accession){_ID}")
+_OTHER_ID = re.compile(r"(.* )?(id|identifier|barcode|uuid)")
+_SAMPLE_TYPE = re.compile(r"(sample|tissue|specimen)( type)?( samples)?")
+_NOT_ASSESSED = re.compile(r"stage x|gx", re.IGNORECASE)
+
+
+def is_counter(cells: list[str]) -> bool:
+    return any(cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1))
+
+
+def id_columns(frame: pd.DataFrame) -> list[str]:
+    """The columns of text cells that could name patients or samples; the likeliest patient column first."""
+    ranked = []
+    for position, name in enumerate(frame.columns):
+        cells = [cell for cell in frame[name] if not is_missing(cell)]
+        words, variety = name_words(name), len(set(cells)) / max(len(cells), 1)
+        if len(cells) < 0.5 * len(frame) or variety < 0.2:
+            continue
+        full = len(cells) >= 0.9 * len(frame)
+        if all(map(is_barcode, cells[:20])):
+            rank = 0
+        elif _PATIENT.fullmatch(words):
+            rank = 1
+        elif variety > 0.5 and (_SAMPLE.fullmatch(words) or _OTHER_ID.fullmatch(words)):
+            rank = 2
+        elif variety > 0.9 and not any(
+            is_number(cell) or re.match(r"\d+[-/.]\w+[-/.]\d", cell) for cell in cells[:20]
+        ):
+            rank = 3
+        elif (
+            variety > 0.9 and all(map(str.isdigit, cells)) and not (words == "column 1" and is_counter(cells))
+        ):
+            rank = 4
+        else:
+            continue
+        ranked.append((not full, rank, position, name))
+    return [name for *_, name in sorted(ranked)] or [frame.columns[0]]
+
+
+def names_patients(column: str) -> bool:
+    return _PATIENT.fullmatch(name_words(column)) is not None
+
+
+def names_samples(column: str) -> bool:
+    return _SAMPLE.fullmatch(name_words(column)) is not None
+
+
+def sample_type_column(frame: pd.DataFrame) -> str | None:
+    named = (name for name in frame.columns if _SAMPLE_TYPE.fullmatch(name_words(name)))
+    return next((name for name in named if frame[name].nunique() <= 12), None)
+
+
+def typed_column(cells: pd.Series, mark: DecimalMark) -> tuple[pd.Series, list[str]]:
+    """Text cells as numbers or as categories, with a note of each repair."""
+    counts = cells.value_counts()
+    distinct = list(map(str, counts.index))
+    mark = decimal_mark(distinct, mark)
+    numbers = {cell: to_number(cell, mark) for cell in distinct}
+    words = sorted(cell for cell, number in numbers.items() if number is None)
+    values = sum(number is not None and not math.isnan(number) for number in numbers.values())
+    # A few words among many different numbers are slips; among a few numbers they are categories.
+    if (not words and values) or (values > 10 and counts[words].sum() <= 0.1 * len(cells)):
+        notes = [f"{some(words)} among its numbers count as missing"] if words else []
+        if grouped := [cell for cell in distinct if ("," if mark == "." else ".") in cell and numbers[cell]]:
+            notes.append(f'"{grouped[0]}" is read as {numbers[grouped[0]]:.12g}')
+        return cells.map(numbers).astype(np.float64), notes
+    unassessed = [cell for cell in distinct if _NOT_ASSESSED.fullmatch(cell)]
+    gaps = [cell for cell in distinct if is_missing(cell) or (cell == "-" and "+" not in distinct)]
+    present = cells.where(~cells.isin(gaps + unassessed))
+    column = as_categories(present)
+    notes = [f"{some(unassessed)} counts as missing"] if unassessed else []
+    if respelled := sorted(set(present.dropna()) - set(column.cat.categories)):
+        notes.append(f"{some(respelled)} joined the same category in another spelling")
+    return column, notes
+
+
+def named_column(table: pd.DataFrame, name: str, source: str) -> str:
+    """The column of this name, in whatever letter case or punctuation."""
+    alike = [column for column in table.columns if name_words(column) == name_words(name)]
+    if name in table.columns or len(alike) == 1:
+        return name if name in table.columns else alike[0]
+    lowered = {column.casefold(): column for column in table.columns}
+    nearest = [lowered[key] for key in get_close_matches(name.casefold(), lowered, cutoff=0)]
+    raise InputError(
+        f'{source} has no column "{name}". Choose one that it has; the nearest are {some(nearest)}.'
+    )

@@ -1,0 +1,162 @@
+"""From a matrix's row labels to features and their genes."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from prognet.cohort.columns import is_counter
+from prognet.cohort.model import FlowStep
+from prognet.errors import InputError
+from prognet.readers.cells import is_missing, some
+from prognet.readers.gene_ids import resolve_genes
+from prognet.readers.matrix import Matrix
+from prognet.readers.probes import genes_in, look_like_probes
+
+ProbeGenes = Mapping[str, tuple[str, ...]]
+
+# HTSeq and STAR end or begin their counts with totals of the reads that fit no gene.
+_READ_TOTAL = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """In alphabetical order. `rows` lists, for each feature, the rows of the file that make it."""
+
+    names: tuple[str, ...]
+    genes: tuple[str, ...]
+    rows: list[list[int]]
+    flow: tuple[FlowStep, ...]
+    notes: tuple[str, ...]
+
+
+def gene_share(ids: Sequence[str]) -> float:
+    """About what share of `ids` are human genes."""
+    return float(resolve_genes(ids[:: len(ids) // 300 + 1]).matched.mean()) if ids else 0.0
+
+
+def name_features(
+    matrix: Matrix,
+    labels: list[list[str]],
+    *,
+    probes: ProbeGenes | None = None,
+    keep_ids: bool = False,
+    known: Collection[str] = (),
+) -> Features:
+    """`labels` are the columns that describe the features. Probes among `known` need no table."""
+    file = matrix.path.name
+    labels = [ids for ids in labels if not is_counter(ids)] or labels
+    ids = labels[0]
+    if probes is not None:
+        ids = max(labels, key=lambda ids: sum(name in probes for name in ids))
+        if not any(name in probes for name in ids):
+            raise InputError(
+                f"{file} has ids such as {some(ids)}, but its probe table has {some(list(probes))}. "
+                "Choose the table for this platform."
+            )
+        return _from_probes(file, ids, [probes.get(name, ()) for name in ids], keep_ids)
+    if keep_ids:
+        return _grouped(file, ids, ids, ids, {}, [])
+    shares = [gene_share(ids) for ids in labels]
+    if look_like_probes(ids) or (matrix.platform and shares[0] < 0.5):
+        if max(shares[1:], default=0) > 0.3:
+            return _from_probes(
+                file, ids, list(map(genes_in, labels[shares.index(max(shares[1:]), 1)])), False
+            )
+        if not set(known).isdisjoint(ids):
+            return _grouped(file, ids, ids, ids, {}, [])
+        if shares[0] < 0.5:
+            raise InputError(_which_table(matrix, ids))
+    usable = [ids for ids, share in zip(labels, shares, strict=True) if share >= 0.5 * max(shares) > 0]
+    return _from_genes(file, usable or [ids])
+
+
+def _which_table(matrix: Matrix, ids: list[str]) -> str:
+    table = "its platform's table from GEO (the GPL page, Download full table)"
+    if matrix.platform:
+        table = f"the full table of platform {matrix.platform} from GEO"
+    elif ids[len(ids) // 2].startswith("cg"):
+        array = (
+            "HumanMethylation27"
+            if len(ids) < 30_000
+            else "HumanMethylation450"
+            if len(ids) < 500_000
+            else "EPIC"
+        )
+        table = f"Illumina's manifest for the array (probably {array})"
+    return (
+        f"{matrix.path.name} has probes such as {some(ids[:3])}, and no genes. Download {table}, "
+        "and add it as this layer's probe table (probes, in a study file)."
+    )
+
+
+def _from_genes(file: str, labels: list[list[str]]) -> Features:
+    """The first column names the gene. Later ones, such as Entrez ids, step in where it is not recognised."""
+    ids, match = list(labels[0]), resolve_genes(labels[0])
+    symbols, open_rows = list(match.symbols), [row for row, found in enumerate(match.matched) if not found]
+    for other in labels[1:]:
+        second = resolve_genes([other[row] for row in open_rows])
+        for row, symbol, found in zip(open_rows, second.symbols, second.matched, strict=True):
+            if found or is_missing(symbols[row]):
+                symbols[row] = symbol
+            if is_missing(ids[row]):
+                ids[row] = other[row]
+        open_rows = [row for row, found in zip(open_rows, second.matched, strict=True) if not found]
+    unknown = {symbols[row] for row in open_rows if not is_missing(symbols[row])}
+    notes = []
+    renamed = {old: new for old, new in zip(ids, symbols, strict=True) if old != new and new not in unknown}
+    if renamed:
+        examples = some([f"{old} to {new}" for old, new in sorted(renamed.items())])
+        notes.append(f"{file}: {len(renamed):,} ids became current symbols: {examples}.")
+    if ambiguous := sorted(unknown.intersection(match.ambiguous)):
+        notes.append(
+            f"{file}: {len(ambiguous):,} ids fit several genes, and stay as typed: {some(ambiguous, 20)}."
+        )
+    if unmatched := sorted(unknown.difference(match.ambiguous)):
+        notes.append(
+            f"{file}: {len(unmatched):,} ids are no known human gene. They are screened as typed, but no "
+            f"built-in network has them: {some(unmatched, 20)}."
+        )
+    return _grouped(file, ids, symbols, symbols, {}, notes)
+
+
+def _from_probes(file: str, ids: list[str], genes: list[tuple[str, ...]], keep_ids: bool) -> Features:
+    distinct = sorted({gene for own in genes for gene in own})
+    current = dict(zip(distinct, distinct if keep_ids else resolve_genes(distinct).symbols, strict=True))
+    symbols = [{current[gene] for gene in own} for own in genes]
+    dropped = {
+        "Probe with no gene in its table": [row for row, own in enumerate(symbols) if not own],
+        "Probe of several genes": [row for row, own in enumerate(symbols) if len(own) > 1],
+    }
+    return _grouped(file, ids, ids, [min(own, default="") for own in symbols], dropped, [])
+
+
+def _grouped(
+    file: str,
+    ids: list[str],
+    names: list[str],
+    genes: list[str],
+    dropped: dict[str, list[int]],
+    notes: list[str],
+) -> Features:
+    nameless = [row for row, name in enumerate(names) if is_missing(name) or _READ_TOTAL.fullmatch(name)]
+    flow, gone = [FlowStep("In the file", len(ids))], set[int]()
+    for reason, rows in {"No gene id": nameless, **dropped}.items():
+        if leaving := [row for row in rows if row not in gone]:
+            gone.update(leaving)
+            flow.append(FlowStep(reason, len(ids) - len(gone), tuple(ids[row] for row in leaving)))
+            notes.append(f"{file}: {len(leaving):,} rows are left out ({reason.lower()}).")
+    groups: dict[str, list[int]] = {}
+    for row, name in enumerate(names):
+        if row not in gone:
+            groups.setdefault(name, []).append(row)
+    if not groups:
+        raise InputError(f"{file} has no row that names a gene: its ids are {some(ids)}. Check the file.")
+    order = sorted(groups)
+    if repeats := tuple(ids[row] for name in order for row in groups[name][1:]):
+        flow.append(FlowStep("Merged with another row of the same gene", len(order), repeats))
+        merged = [name for name in order if len(groups[name]) > 1]
+        notes.append(f"{file}: {some(merged)} have several rows, which are merged into each patient's mean.")
+    rows_of = [groups[name] for name in order]
+    return Features(
+        tuple(order), tuple(genes[rows[0]] for rows in rows_of), rows_of, tuple(flow), tuple(notes)
+    )

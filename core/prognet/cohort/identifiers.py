@@ -1,0 +1,74 @@
+"""Patient and sample ids as different files spell them."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+# Samples rank by their TCGA type code. These stand in where a table gives the type in words.
+PRIMARY, METASTATIC, NORMAL = 1, 6, 10
+
+_BARCODE = re.compile(r"(TCGA[-._ ]\w\w[-._ ][^\W_]{4})(?:[-._ ](\d\d)(?!\d).*)?", re.IGNORECASE)
+
+
+class Sample(NamedTuple):
+    patient: int
+    rank: int = PRIMARY
+
+
+def is_barcode(name: str) -> bool:
+    return _BARCODE.fullmatch(name) is not None
+
+
+def patient_part(name: str) -> str:
+    """A TCGA barcode cut to the patient; any other id as it is."""
+    found = _BARCODE.fullmatch(name)
+    return found[1] if found else name
+
+
+def barcode_rank(name: str) -> int | None:
+    """Solid and blood primaries (01, 03, 09) come first, and codes from 10 are not tumours."""
+    found = _BARCODE.fullmatch(name)
+    if not found or not found[2]:
+        return None
+    return PRIMARY if found[2] in ("01", "03", "09") else int(found[2])
+
+
+def described_rank(sample_type: str) -> int:
+    if re.search(r"\bnormal\b(?!.like)|non.?tumou?r|healthy", sample_type, re.IGNORECASE):
+        return NORMAL
+    return METASTATIC if re.search(r"metasta|recurr|relapse", sample_type, re.IGNORECASE) else PRIMARY
+
+
+def loose_key(name: str) -> str:
+    """Equal whatever the letter case, punctuation, leading zeros, or the X that R puts before a digit."""
+    key = re.sub(r"^X(?=\d)", "", patient_part(name).upper())
+    if re.fullmatch(r"\d+(\.0)?", key):
+        return key.removesuffix(".0").lstrip("0") or "0"
+    return re.sub(r"[\W_]+", "-", key).strip("-") or key
+
+
+def sort_key(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), loose_key(name)), name
+
+
+class IdLookup:
+    """Finds an id as typed, or else loosely. An id that would fit two patients fits none."""
+
+    def __init__(self, entries: Iterable[tuple[str, Sample]]) -> None:
+        self._exact: dict[str, Sample | None] = {}
+        self._loose: dict[str, Sample | None] = {}
+        for name, sample in entries:
+            for known, key in ((self._exact, name), (self._loose, loose_key(name))):
+                other = known.get(key, sample)
+                known[key] = min(other, sample) if other and other.patient == sample.patient else None
+
+    def find(self, name: str) -> Sample | None:
+        sample = self._exact.get(name) or self._loose.get(loose_key(name))
+        if sample and is_barcode(name):
+            return Sample(sample.patient, barcode_rank(name) or PRIMARY)
+        return sample
+
+    def count(self, names: list[str]) -> int:
+        """How many of `names` are found; judged from a sample where they are over 5,000."""
+        step = len(names) // 5000 + 1
+        return step * sum(self.find(name) is not None for name in names[::step])

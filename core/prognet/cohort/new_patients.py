@@ -1,0 +1,118 @@
+"""Layers without a clinical table, for patients who are only to be scored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from prognet.cohort.features import gene_share, name_features
+from prognet.cohort.identifiers import (
+    PRIMARY,
+    IdLookup,
+    Sample,
+    barcode_rank,
+    is_barcode,
+    loose_key,
+    patient_part,
+    sort_key,
+)
+from prognet.cohort.layers import (
+    Oriented,
+    choose_samples,
+    layer_scale,
+    make_layer,
+    orientations,
+    sample_values,
+)
+from prognet.cohort.model import Layer
+from prognet.cohort.scales import transform_as_trained
+from prognet.errors import InputError
+from prognet.readers.cells import some
+from prognet.readers.gene_ids import resolve_genes
+from prognet.readers.matrix import Matrix
+from prognet.readers.omics import read_omics
+from prognet.readers.probes import look_like_probes, read_probe_genes
+from prognet.runtime.progress import Progress
+
+
+def load_layers(
+    paths: Mapping[str, Path],
+    *,
+    known_features: Mapping[str, Sequence[str]],
+    transforms: Mapping[str, str] | None = None,
+    probes: Mapping[str, Path] | None = None,
+    keep_ids: bool = False,
+    progress: Progress | None = None,
+) -> tuple[tuple[str, ...], dict[str, Layer], tuple[str, ...]]:
+    """The patients who are in every file, their layers, and the import summary.
+
+    `known_features` and `transforms` are those of the training layers. Values that were never logged
+    are logged as in training, and values that already were are left alone.
+    """
+    progress = progress or Progress()
+    names: dict[str, list[str]] = {}
+    layers, notes = {}, []
+    for name, path in paths.items():
+        known = set(known_features.get(name, ()))
+        view = _features_in_rows(read_omics(path, progress), known, keep_ids)
+        patients, found = _own_patients([sample or path.name.partition(".")[0] for sample in view.samples])
+        chosen, sample_notes = choose_samples(view, found)
+        table = (probes or {}).get(name)
+        genes = read_probe_genes(table, promoters_only=False, progress=progress) if table else None
+        features = name_features(view.matrix, view.labels, probes=genes, keep_ids=keep_ids, known=known)
+        columns = np.array(list(chosen.values()))
+        scale = layer_scale(name, view, features, columns)
+        trained = (transforms or {}).get(name, "none")
+        transform = transform_as_trained(trained, scale, sample_values(view, features, columns))
+        layers[name] = make_layer(
+            name, view, features, columns, scale=scale, transform=transform, progress=progress
+        )
+        names[name] = [patients[number] for number in chosen]
+        notes += [*view.matrix.notes, *sample_notes, *features.notes]
+        notes.append(f"{path.name}: {scale.description}; transform: {transform}.")
+    return _in_every_layer(paths, names, layers, notes)
+
+
+def _features_in_rows(matrix: Matrix, known: set[str], keep_ids: bool) -> Oriented:
+    def fit(view: Oriented) -> tuple[int, float]:
+        symbols = [
+            name for ids in view.labels for name in (*ids, *(() if keep_ids else resolve_genes(ids).symbols))
+        ]
+        return len(known.intersection(symbols)), max(
+            look_like_probes(ids) or gene_share(ids) for ids in view.labels
+        )
+
+    by_column, *by_row = orientations(matrix)
+    # The last of the leading labels names the patients; any before it is a row number.
+    named = next((view for view in by_row if not view.samples[0].isdigit()), by_row[0])
+    return max((by_column, named), key=fit)
+
+
+def _own_patients(samples: list[str]) -> tuple[list[str], list[Sample]]:
+    numbers: dict[str, int] = {}
+    patients, found = [], []
+    for sample in samples:
+        key = loose_key(sample) if is_barcode(sample) else sample
+        if key not in numbers:
+            numbers[key] = len(patients)
+            patients.append(patient_part(sample))
+        found.append(Sample(numbers[key], barcode_rank(sample) or PRIMARY))
+    return patients, found
+
+
+def _in_every_layer(
+    paths: Mapping[str, Path], names: dict[str, list[str]], layers: dict[str, Layer], notes: list[str]
+) -> tuple[tuple[str, ...], dict[str, Layer], tuple[str, ...]]:
+    lookups = {name: IdLookup((p, Sample(row)) for row, p in enumerate(own)) for name, own in names.items()}
+    first = sorted(next(iter(names.values())), key=sort_key)
+    patients = tuple(p for p in first if all(lookup.find(p) for lookup in lookups.values()))
+    if not patients:
+        sides = "; ".join(f"{paths[name].name} has {some(own)}" for name, own in names.items())
+        raise InputError(f"No patient is in every file: {sides}. Check that the files belong together.")
+    for name, lookup in lookups.items():
+        rows = [sample.patient for sample in map(lookup.find, patients) if sample]
+        layers[name] = replace(layers[name], values=layers[name].values[rows])
+        if left := [names[name][row] for row in sorted(set(range(len(names[name]))) - set(rows))]:
+            notes.append(f"{paths[name].name}: {some(left, 20)} are not in every file, and are left out.")
+    return patients, layers, tuple(notes)

@@ -1,0 +1,172 @@
+"""The slow half of loading: a cohort's files read, and their samples matched to patients."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from prognet.arrays import IntArray
+from prognet.cohort.columns import id_columns, names_samples
+from prognet.cohort.endpoint_names import EndpointColumns, find_endpoints
+from prognet.cohort.features import gene_share, name_features
+from prognet.cohort.identifiers import IdLookup, Sample, loose_key, patient_part
+from prognet.cohort.layers import Oriented, choose_samples, layer_scale, make_layer, orientations
+from prognet.cohort.model import FlowStep, Layer
+from prognet.cohort.patients import Patients, join_tables
+from prognet.cohort.scales import Scale
+from prognet.errors import InputError
+from prognet.readers.cells import some
+from prognet.readers.clinical import Table, read_table
+from prognet.readers.hashes import file_hash
+from prognet.readers.matrix import Matrix
+from prognet.readers.omics import read_omics
+from prognet.readers.probes import read_probe_genes
+from prognet.runtime.parallel import parallel_map
+from prognet.runtime.progress import Progress
+from prognet.settings.cohort import CohortSettings
+
+_READING_KEYS = {"clinical", "patient_id", "layers", "probes", "promoters_only", "transforms"}
+
+
+@dataclass(frozen=True, eq=False)
+class LayerSource:
+    """`rows` gives each clinical patient's row of `layer`, or -1. `strangers` have no clinical row."""
+
+    layer: Layer
+    rows: IntArray
+    scale: Scale
+    strangers: tuple[str, ...]
+    gene_flow: tuple[FlowStep, ...]
+    notes: tuple[str, ...]
+
+    @cached_property
+    def most_often_altered(self) -> IntArray:
+        return np.argsort(-(self.layer.values > 0).sum(axis=0), kind="stable")
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    settings: CohortSettings
+    patients: Patients
+    layers: dict[str, LayerSource]
+    hashes: dict[str, str]
+
+    def serves(self, settings: CohortSettings) -> bool:
+        """Whether a cohort with these settings can be built without reading the files again."""
+        return all(getattr(settings, key) == getattr(self.settings, key) for key in _READING_KEYS)
+
+    @cached_property
+    def endpoints(self) -> tuple[EndpointColumns, ...]:
+        return find_endpoints(self.patients.table)
+
+    def notes_on(self, path: Path) -> tuple[str, ...]:
+        """What was matched or repaired in one file."""
+        notes = [note for note in self.patients.notes if path.name in note.partition(": ")[0]]
+        for name, source in self.layers.items():
+            notes += source.notes if path == self.settings.layers[name] else ()
+        return tuple(notes)
+
+
+def read_sources(
+    settings: CohortSettings, *, keep_ids: bool = False, progress: Progress | None = None
+) -> Sources:
+    progress = progress or Progress()
+    tables = [read_table(path, progress) for path in settings.clinical]
+    matrices = parallel_map(lambda path: read_omics(path, progress), settings.layers.values())
+    ids = [axis for matrix in matrices for axis in (matrix.columns, *matrix.labels.values())]
+    patients = join_tables([patients_in_rows(table, ids) for table in tables], settings.patient_id)
+    # Each matrix is let go as soon as its layer is made.
+    layers = {
+        name: _join(name, matrices.pop(0), patients, settings, keep_ids, progress) for name in settings.layers
+    }
+    paths = [*settings.clinical, *settings.layers.values(), *settings.probes.values()]
+    return Sources(settings, patients, layers, _hashes(paths, progress))
+
+
+def _hashes(paths: list[Path], progress: Progress) -> dict[str, str]:
+    names = [path.name for path in set(paths)]
+    return {
+        path.name if names.count(path.name) == 1 else f"{path.parent.name}/{path.name}": file_hash(
+            path, progress
+        )
+        for path in dict.fromkeys(paths)
+    }
+
+
+def patients_in_rows(table: Table, ids: Sequence[list[str]] = ()) -> Table:
+    """Turned over if its header, and none of its columns, holds the ids of the other files."""
+
+    def matches(names: list[str]) -> int:
+        lookup = IdLookup((name, Sample(0)) for name in names if name)
+        return max((lookup.count(axis) for axis in ids), default=0)
+
+    in_header = matches(table.header[1:])
+    if in_header:
+        frame = table.frame()
+        in_rows = max(matches(list(frame[name])) for name in id_columns(frame))
+        return table.transposed() if in_header > in_rows else table
+    return table.transposed() if table.header[0] == "Hybridization REF" else table
+
+
+def _match(matrix: Matrix, patients: Patients) -> tuple[Oriented, str, IdLookup]:
+    """The axis and the id column with most in common. Where ids are all numbers, genes can match by chance,
+    so an axis counts for less the more of it is unmatched. Of equals, a column of samples goes first."""
+
+    def fit(option: tuple[Oriented, str, IdLookup]) -> tuple[float, bool]:
+        view, column, lookup = option
+        return lookup.count(view.samples) ** 2 / max(len(view.samples), 1), names_samples(column)
+
+    views = orientations(matrix)
+    best = max(((view, *lookup) for view in views for lookup in patients.lookups), key=fit)
+    if fit(best)[0]:
+        return best
+    if len(matrix.columns) == 1:
+        raise InputError(
+            f"{matrix.path.name} holds a single sample, which is not in {patients.source}. Use a matrix of all "
+            "patients or, for a GDC download, its sample sheet."
+        )
+    turned = gene_share(views[0].samples) > max(0.5, gene_share(views[1].samples))
+    raise InputError(
+        f"{matrix.path.name} and {patients.source} have no patient in common. The first has "
+        f"{some(views[turned].samples)}; the second has {some(list(patients.table.index))}. Check that they "
+        "belong together, or add a clinical table that gives each sample's patient."
+    )
+
+
+def _join(
+    name: str,
+    matrix: Matrix,
+    patients: Patients,
+    settings: CohortSettings,
+    keep_ids: bool,
+    progress: Progress,
+) -> LayerSource:
+    file = matrix.path.name
+    view, id_column, lookup = _match(matrix, patients)
+    found = [lookup.find(sample) for sample in view.samples]
+    chosen, sample_notes = choose_samples(view, found)
+    probes = None
+    if name in settings.probes:
+        probes = read_probe_genes(
+            settings.probes[name], promoters_only=settings.promoters_only, progress=progress
+        )
+    features = name_features(matrix, view.labels, probes=probes, keep_ids=keep_ids)
+    column_of = np.array([chosen.get(number, -1) for number in patients.numbers])
+    columns = column_of[column_of >= 0]
+    scale = layer_scale(name, view, features, columns)
+    transform = settings.transforms.get(name, scale.transform)
+    layer = make_layer(name, view, features, columns, scale=scale, transform=transform, progress=progress)
+    unmatched = [sample for sample, match in zip(view.samples, found, strict=True) if match is None]
+    strangers = {loose_key(sample): patient_part(sample) for sample in unmatched}
+    notes = (
+        *matrix.notes,
+        f'{file}: {len(found) - len(unmatched):,} of {len(found):,} samples match "{id_column}", giving '
+        f"{len(columns):,} patients." + (f" Not matched: {some(unmatched)}." if unmatched else ""),
+        *sample_notes,
+        *features.notes,
+        f"{file}: {scale.description}; transform: {transform}.",
+    )
+    rows = np.where(column_of >= 0, np.cumsum(column_of >= 0) - 1, -1)
+    return LayerSource(layer, rows, scale, tuple(strangers.values()), features.flow, notes)

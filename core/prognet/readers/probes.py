@@ -1,0 +1,76 @@
+"""Tables from probes to genes: GEO platform files, Illumina manifests, or any two such columns."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from prognet.errors import InputError
+from prognet.readers.cells import is_missing, some
+from prognet.readers.clinical import find_column, read_columns
+from prognet.readers.layout import find_layout
+from prognet.readers.tables import Row, read_head
+from prognet.runtime.progress import Progress
+
+_PROBE = re.compile(r"cg\d{8}.*|ch\.\w+\.\d+\w|.+_(at|st)|ILMN_\d+|A_\d\d_P\d+")
+_PROBE_COLUMNS = (
+    "ilmnid",
+    "probe",
+    "probe id",
+    "probeid",
+    "probe set id",
+    "probeset id",
+    "id",
+    "#id",
+    "id ref",
+)
+_GENE_COLUMNS = (
+    "symbol", "gene symbol", "genesymbol", "hugo symbol", "hgnc symbol", "ucsc refgene name", "gene",
+    "gene name", "ilmn gene", "gene assignment", "entrez gene id", "entrez", "gene id",
+)  # fmt: skip
+_REGION_COLUMN = "ucsc refgene group"
+_PROMOTER = re.compile(r"TSS|5'UTR|1stExon")
+
+
+def look_like_probes(ids: Sequence[str]) -> bool:
+    sample = ids[:: max(1, len(ids) // 200)]
+    return 2 * sum(bool(_PROBE.fullmatch(name)) for name in sample) > len(sample)
+
+
+def is_probe_table(header: Row) -> bool:
+    return (
+        find_column(header, *_PROBE_COLUMNS) is not None and find_column(header, *_GENE_COLUMNS) is not None
+    )
+
+
+def genes_in(cell: str) -> tuple[str, ...]:
+    """The distinct genes of `A;A;B`, `A /// B`, or Affymetrix's `accession // A // title /// ...`."""
+    if " // " in cell:
+        names = [entry.split(" // ")[1] for entry in cell.split(" /// ") if " // " in entry]
+    else:
+        names = re.split(r"///|[;,]", cell)
+    return tuple(dict.fromkeys(name.strip() for name in names if not is_missing(name.strip())))
+
+
+def read_probe_genes(path: Path, *, promoters_only: bool, progress: Progress) -> dict[str, tuple[str, ...]]:
+    """Each probe's genes. A promoter probe lies within 1,500 bases of the start, the 5' UTR or exon 1."""
+    head = read_head(path)
+    layout = find_layout(head)
+    header = layout.header
+    gene = find_column(header, *_GENE_COLUMNS) or (1 if len(header) == 2 else None)
+    if gene is None:
+        raise InputError(
+            f"{path.name} has no column of genes among {some(header, 6)}. Choose the platform's full table, "
+            'or name the column "symbol".'
+        )
+    region = find_column(header, _REGION_COLUMN) if promoters_only else None
+    columns = [find_column(header, *_PROBE_COLUMNS) or 0, gene, region or 0]
+    genes: dict[str, tuple[str, ...]] = {}
+    for probe, cell, place in read_columns(head, layout, columns, progress):
+        if region is None or _PROMOTER.search(place):
+            genes[probe] = tuple(dict.fromkeys(genes.get(probe, ()) + genes_in(cell)))
+    if promoters_only and region is None and any(probe.startswith("cg") for probe in genes):
+        raise InputError(
+            f"{path.name} has no column UCSC_RefGene_Group, so promoter probes cannot be told from others. "
+            "Use Illumina's manifest, or turn off promoters_only."
+        )
+    return genes
