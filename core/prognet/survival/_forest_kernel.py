@@ -50,7 +50,7 @@ def _ends_a_tie(data: Training, rows: np.ndarray, i: int) -> bool:
 
 @kernel
 def log_rank_tests(data: Training, rows: np.ndarray, splits: Splits) -> None:
-    """For the patients at or below each cut: their number, observed less expected events, and its variance."""
+    """Of the patients at or below each cut: the number, observed less expected events, and its variance."""
     columns, cut, below, excess, variance = splits
     for split in range(len(cut)):
         below[split] = excess[split] = variance[split] = 0.0
@@ -96,7 +96,7 @@ def _best_split(
 
 @kernel
 def _divide(values: np.ndarray, cut: float, rows: np.ndarray, spare: np.ndarray) -> tuple[int, float]:
-    """Put the rows at or below the cut first, both parts in order. Return their number and the gap's middle."""
+    """Put the rows at or below the cut first, both parts in order. Return their count and mid-gap."""
     low = high = 0
     next_value = math.inf
     for row in rows:

@@ -25,35 +25,42 @@ def set_up(
     """`subsets` is fits by patients. Also returns what turns the kernels' coefficients into the design's."""
     order, steps = risk_sets(outcome, len(design))
     count, fits, rows = design.shape[1], len(subsets), _padded(len(order))
-    stacked_rows = _padded(rows + len(steps))
     problem = Problem(
-        np.zeros((count, rows)),
-        np.zeros(rows),
-        np.ones(rows),
-        steps[:, END].astype(np.uint64) - np.uint64(1),
-        np.zeros((fits, rows)),
-        np.zeros((fits, len(steps))),
-        *np.zeros((3, fits, count)),
+        columns=np.zeros((count, rows)),
+        event=np.zeros(rows),
+        continues=np.ones(rows),
+        last=(steps[:, END] - 1).astype(np.uint64),
+        included=np.zeros((fits, rows)),
+        events=np.zeros((fits, len(steps))),
+        size=np.zeros((fits, count)),
+        lasso=np.zeros((fits, count)),
+        ridge=np.zeros((fits, count)),
     )
     scale = np.zeros(count)
     standardise(np.array(design, dtype=np.float64, order="C"), order, problem.columns, scale)
     problem.included[:, : len(order)] = subsets[:, order]
     _count_events(problem, steps)
     _weigh_penalties(problem, scale, alpha, scaled, penalised * (count / max(np.count_nonzero(penalised), 1)))
-    by_patient, by_column, by_stacked_row = (
-        np.zeros((5, rows)),
-        np.zeros((3, count)),
-        np.zeros((2, stacked_rows)),
+    return problem, _workspace(count, rows, len(steps)), scale
+
+
+def _workspace(count: int, rows: int, event_times: int) -> Workspace:
+    stacked_rows = _padded(rows + event_times)
+    return Workspace(
+        predictor=np.zeros(rows),
+        risk=np.zeros(rows),
+        own_risk=np.zeros(rows),
+        running=np.zeros(rows),
+        residual=np.zeros(rows),
+        inverse=np.zeros(event_times),
+        gradient=np.zeros(count),
+        start=np.zeros(count),
+        curvature=np.zeros(count),
+        active=np.zeros(count, dtype=np.uint64),
+        stacked=np.zeros((count, stacked_rows)),
+        weight=np.zeros(stacked_rows),
+        moved=np.zeros(stacked_rows),
     )
-    work = Workspace(
-        *by_patient,
-        np.zeros(len(steps)),
-        *by_column,
-        np.zeros(count, dtype=np.uint64),
-        np.zeros((count, stacked_rows)),
-        *by_stacked_row,
-    )
-    return problem, work, scale
 
 
 @kernel

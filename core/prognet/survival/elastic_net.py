@@ -79,15 +79,16 @@ def cross_validated_elastic_net(
 ) -> ElasticNetFit:
     """cv.glmnet's lambda.min, with each of `folds` (numbered from 0) standardised on its own training part.
 
-    With `stop_early`, the path ends once the held-out deviance has clearly passed its minimum. The
-    smallest penalties, which overfit, cost far more than all the others.
+    A fold without events is not tested on. With `stop_early`, the path ends once the held-out deviance has
+    clearly passed its minimum: the smallest penalties, which overfit, cost far more than all the others.
     """
-    count = int(folds.max()) + 1
-    fits = _Fits(design, outcome, folds != np.arange(count + 1)[:, None], alpha, standardise, unpenalised)
+    tested = np.bincount(folds[outcome.event]).nonzero()[0].tolist()
+    count = len(tested)
+    fits = _Fits(design, outcome, folds != np.array([*tested, -1])[:, None], alpha, standardise, unpenalised)
     penalties = fits.usual_penalties()
     held_out, _ = fits.follow(0, count, penalties, _CLEAR_RISE if stop_early else math.inf, progress)
     best = int(held_out.argmin())
-    _, beta = fits.follow(count, 1, penalties[: best + 1], math.inf, progress)
+    _, (beta,) = fits.follow(count, 1, penalties[: best + 1], math.inf, progress)
     deviance = (held_out + 2 * fits.saturated_gain()) / max(fits.events, 1)
     penalty = float(penalties[best])
     return ElasticNetFit(fits.refine(beta, penalty), penalty, penalties[: len(deviance)], deviance)
@@ -120,7 +121,9 @@ class _Fits:
     def refine(self, beta: FloatArray, penalty: float) -> FloatArray:
         """Move `beta` to the optimum for all patients, and return that in the design's units."""
         solve(self._problem, self._everyone, penalty, _FINAL_TOLERANCE * self.events, beta, self._work)
-        return beta * self._scale
+        # A column on the point of entering must not count as selected for its rounding error.
+        negligible = 10 * _FINAL_TOLERANCE if self._alpha else 0.0
+        return np.where(np.abs(beta) > negligible, beta * self._scale, 0.0)
 
     def usual_penalties(self) -> FloatArray:
         """Log-spaced, down from the smallest that keeps every penalised column out."""
@@ -133,7 +136,7 @@ class _Fits:
     def follow(
         self, first: int, count: int, penalties: FloatArray, clear_rise: float, progress: Progress | None
     ) -> tuple[FloatArray, FloatArray]:
-        """The held-out -2 log likelihood of `count` fits at each penalty reached, and the last solution."""
+        """The held-out -2 log likelihood of `count` fits by penalty reached, and their last solutions."""
         latest, held_out = np.zeros((count, 2, len(self._scale))), np.zeros(len(penalties))
         tasks, batch = count * len(penalties), _ENTRIES_PER_CALL // (self._problem.columns.size + 1) + 1
         settings = self._problem, first, penalties, _FOLD_TOLERANCE * self.events, clear_rise
@@ -142,7 +145,7 @@ class _Fits:
             if progress:
                 progress.check()
             done = follow(*settings, latest, held_out, done, min(done + batch, tasks), self._work)
-        return held_out[: -done if done < 0 else None], latest[-1, 0]
+        return held_out[: -done if done < 0 else None], latest[:, 0]
 
     def saturated_gain(self) -> float:
         """What the folds' left-out patients add to the saturated log likelihood; 0 without tied events."""

@@ -47,7 +47,7 @@ class Forest:
         return np.where(np.isnan(design).any(axis=1), np.nan, total / len(self.roots))
 
     def out_of_bag_mortality(self, design: FloatArray, *, seed: int) -> FloatArray:
-        """For the design and seed it was grown with: each patient's mortality by the trees that left them out."""
+        """Given its own training design and seed: each patient's mortality by the trees without them."""
         total, trees = np.zeros(len(design)), np.zeros(len(design))
         for batch in _batches(len(self.roots)):
             left_out = ~_in_bag(len(design), batch, seed)

@@ -30,7 +30,7 @@ def hazard_ratios(
 
 def complete_rows(design: FloatArray, outcome: Outcome) -> tuple[FloatArray, Outcome]:
     design = np.asarray(design, dtype=np.float64)
-    complete = np.isfinite(design).all(axis=1)
+    complete = np.flatnonzero(np.isfinite(design).all(axis=1))
     return design[complete], outcome.take(complete)
 
 

@@ -5,6 +5,7 @@ A higher score means higher risk. Each measure is NaN where follow-up does not a
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pandas as pd
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
 from prognet.survival.censoring import HorizonWeights, horizon_weights
+from prognet.survival.curves import kaplan_meier
 from prognet.survival.estimate import UNKNOWN, Estimate, share_estimate
 
 
@@ -62,7 +64,8 @@ def time_auc(score: FloatArray, outcome: Outcome, horizon: float) -> Estimate:
     score, weights = _scored(score, outcome, horizon)
     if not weights.comparable:
         return UNKNOWN
-    return share_estimate(*_value_and_error(*auc_influence(score, weights)), null=0.5)
+    auc, influence = auc_influence(score, weights)
+    return share_estimate(auc, float(np.linalg.norm(influence)), null=0.5)
 
 
 def auc_influence(score: FloatArray, weights: HorizonWeights) -> tuple[float, FloatArray]:
@@ -100,36 +103,55 @@ def roc_curve(score: FloatArray, outcome: Outcome, horizon: float) -> pd.DataFra
 def predictive_values(high_risk: BoolArray, outcome: Outcome, horizon: float) -> PredictiveValues:
     """Sensitivity, specificity, and positive and negative predictive value, with strata pooled.
 
-    Censoring is weighted within each risk group, so the predictive values are the groups' own
-    Kaplan-Meier estimates.
+    The predictive values are the two groups' Kaplan-Meier estimates, and Bayes' rule gives the others
+    (Heagerty 2000).
     """
-    high = np.asarray(high_risk, dtype=np.bool_)
-    case, control = np.zeros(len(high)), np.zeros(len(high))
-    for group in (high, ~high):
-        weights = horizon_weights(outcome.take(group), horizon)
-        # The weights of a group fall short of its size when its follow-up ends before the horizon.
-        followed = np.isclose(weights.case.sum() + weights.control.sum(), group.sum())
-        case[group], control[group] = (weights.case, weights.control) if followed else (np.nan, np.nan)
+    high_risk = np.asarray(high_risk, dtype=np.bool_)
+    high, low = (_expected_patients(outcome.take(group), horizon) for group in (high_risk, ~high_risk))
     return PredictiveValues(
-        sensitivity=_share(high, case),
-        specificity=_share(~high, control),
-        ppv=_share(case[high] > 0, (case + control)[high]),
-        npv=_share(control[~high] > 0, (case + control)[~high]),
+        sensitivity=_share_of_two(high.cases, low.cases),
+        specificity=_share_of_two(low.controls, high.controls),
+        ppv=high.risk,
+        npv=low.survival,
     )
 
 
-def mean_influence(values: FloatArray | BoolArray, weight: FloatArray) -> tuple[float, FloatArray]:
-    """A weighted mean, and each patient's influence on it."""
-    mean = float(np.average(values, weights=weight))
-    return mean, weight * (values - mean) / weight.sum()
+class _Count(NamedTuple):
+    value: float
+    variance: float
 
 
-def _share(chosen: BoolArray, weight: FloatArray) -> Estimate:
-    return share_estimate(*_value_and_error(*mean_influence(chosen, weight))) if weight.sum() > 0 else UNKNOWN
+class _Group(NamedTuple):
+    """`cases` and `controls` count the patients with and without an event, had none been censored."""
+
+    risk: Estimate
+    survival: Estimate
+    cases: _Count
+    controls: _Count
 
 
-def _value_and_error(value: float, influence: FloatArray) -> tuple[float, float]:
-    return value, float(np.linalg.norm(influence))
+def _expected_patients(outcome: Outcome, horizon: float) -> _Group:
+    size = len(outcome)
+    if not size:
+        return _Group(UNKNOWN, UNKNOWN, _Count(0.0, 0.0), _Count(0.0, 0.0))
+    curve = kaplan_meier(outcome)
+    survival = curve.survival_at(horizon).value
+    steps = (curve.time <= horizon) & (curve.at_risk > curve.events)
+    events, at_risk = curve.events[steps], curve.at_risk[steps]
+    greenwood = survival**2 * float(np.sum(events / at_risk / (at_risk - events)))
+    shares = 1 - survival, survival
+    # A group's size is itself random, which adds the second term.
+    cases, controls = (_Count(size * share, size**2 * greenwood + size * share**2) for share in shares)
+    risk, surviving = (share_estimate(share, math.sqrt(greenwood)) for share in shares)
+    return _Group(risk, surviving, cases, controls)
+
+
+def _share_of_two(part: _Count, rest: _Count) -> Estimate:
+    total = part.value + rest.value
+    if not total > 0:
+        return UNKNOWN
+    error = math.sqrt(rest.value**2 * part.variance + part.value**2 * rest.variance) / total**2
+    return share_estimate(part.value / total, error)
 
 
 def _scored(score: FloatArray, outcome: Outcome, horizon: float) -> tuple[FloatArray, HorizonWeights]:

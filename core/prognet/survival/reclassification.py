@@ -8,7 +8,7 @@ from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
 from prognet.survival.censoring import horizon_weights
 from prognet.survival.estimate import UNKNOWN, Estimate, normal_estimate
-from prognet.survival.prediction import auc_influence, mean_influence, time_auc
+from prognet.survival.prediction import auc_influence, time_auc
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ def compare_scores(
     new_auc, new_influence = auc_influence(new, weights)
     existing_auc, existing_influence = auc_influence(existing, weights)
     moved_up = new_high[both].astype(np.float64) - existing_high[both]
-    event_gain, event_influence = mean_influence(moved_up, weights.case)
-    non_event_gain, non_event_influence = mean_influence(-moved_up, weights.control)
+    event_gain, event_influence = _mean_influence(moved_up, weights.case)
+    non_event_gain, non_event_influence = _mean_influence(-moved_up, weights.control)
     return ScoreComparison(
         patients=len(outcome),
         new_auc=time_auc(new, outcome, horizon),
@@ -57,6 +57,11 @@ def compare_scores(
         event_nri=_estimate(event_gain, event_influence),
         non_event_nri=_estimate(non_event_gain, non_event_influence),
     )
+
+
+def _mean_influence(values: FloatArray, weight: FloatArray) -> tuple[float, FloatArray]:
+    mean = float(np.average(values, weights=weight))
+    return mean, weight * (values - mean) / weight.sum()
 
 
 def _estimate(value: float, influence: FloatArray) -> Estimate:

@@ -65,6 +65,8 @@ def stepwise(
 
     `forced` columns stay in throughout. `design` must be complete. Backward selection starts by dropping
     constant and collinear columns. Only moves that an approximate test leaves in contention are fitted.
+    With few events the AIC favours models whose coefficients run to infinity. Unlike R's `step`, forward
+    selection never enters one, and backward selection goes on until it has left them.
     """
     search = _Search(np.asarray(design, dtype=np.float64), outcome, direction == "forward", forced, progress)
     model = search.first_model()
@@ -102,16 +104,19 @@ class _Search:
     def best_move(self, model: _Model) -> tuple[int, _Model] | None:
         candidates = np.flatnonzero((model.columns != self._forward) & ~self._forced)
         lowest_aic = self._lowest_possible_aic(model)[candidates]
-        best, move = model.aic - _AIC_ROUNDING, None
+        best, move = np.inf if self._separates(model) else model.aic - _AIC_ROUNDING, None
         for rank in np.argsort(lowest_aic, kind="stable"):
             if lowest_aic[rank] >= best:
                 break
             columns = model.columns.copy()
             columns[candidates[rank]] = self._forward
             trial = self._fit(columns, model.coefficients if model.fit.converged else None)
-            if trial.aic < best:
+            if trial.aic < best and not (self._forward and self._separates(trial)):
                 best, move = trial.aic - _AIC_ROUNDING, (int(candidates[rank]), trial)
         return move
+
+    def _separates(self, model: _Model) -> bool:
+        return bool((model.fit.diverging & ~self._forced[model.columns]).any())
 
     def _fit(self, columns: BoolArray, start: FloatArray | None = None) -> _Model:
         self._progress.check()
