@@ -63,6 +63,10 @@ def _kind(name: str) -> str | None:
     return next((kind for kind, p in _NAMES.items() if any(re.fullmatch(p, text) for text in readings)), None)
 
 
+def names_outcome(name: str) -> bool:
+    return bool(name_words(name)) and bool(_kind(name) or _GENERAL.fullmatch(_stem(name)))
+
+
 def standard_name(name: str) -> str:
     """One spelling for each endpoint: `OS` and `Overall Survival` are both "overall survival"."""
     return _kind(name) or " ".join(name.casefold().split())

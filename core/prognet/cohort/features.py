@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from prognet.cohort.columns import is_counter
+from prognet.cohort.endpoint_names import names_outcome
 from prognet.cohort.model import FlowStep
 from prognet.errors import InputError
 from prognet.readers.cells import is_missing, some
@@ -16,6 +17,12 @@ ProbeGenes = Mapping[str, tuple[str, ...]]
 
 # HTSeq and STAR end or begin their counts with totals of the reads that fit no gene.
 _READ_TOTAL = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
+_CLINICAL_WORDS = {"AGE", "ER", "PR", "HER2", "BMI", "PSA", "T", "N", "M", "ID", "SEX", "NPI", "PS", "CR"}
+# A quick test that spares most genes the slow one.
+_OUTCOME_HINT = re.compile(
+    r"^\W*_?(os|dss|css|[pdrem]f[si]|d[mr]fs)(\b|_)|time|month|day|year|event|stat|surv|dea[dt]|cens",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +41,26 @@ def gene_share(ids: Sequence[str]) -> float:
     return float(resolve_genes(ids[:: len(ids) // 300 + 1]).matched.mean()) if ids else 0.0
 
 
+def gene_columns(header: Sequence[str]) -> list[bool]:
+    """Which names are genes. In a table of patients, `DSS` and `ER` are not, though they are aliases."""
+    match = resolve_genes(header)
+    return [
+        bool(found) and (name == symbol or not (name.upper() in _CLINICAL_WORDS or _is_outcome(name)))
+        for name, symbol, found in zip(header, match.symbols, match.matched, strict=True)
+    ]
+
+
+def _is_outcome(name: str) -> bool:
+    return _OUTCOME_HINT.search(name) is not None and names_outcome(name)
+
+
+def _clinical_rows(ids: list[str], clinical: Collection[str]) -> list[int]:
+    """An outcome left among the genes would predict itself."""
+    suspects = [row for row, name in enumerate(ids) if name in clinical or _is_outcome(name)]
+    genes = gene_columns(ids) if suspects else []
+    return [row for row in suspects if not genes[row]]
+
+
 def name_features(
     matrix: Matrix,
     labels: list[list[str]],
@@ -41,8 +68,12 @@ def name_features(
     probes: ProbeGenes | None = None,
     keep_ids: bool = False,
     known: Collection[str] = (),
+    clinical: Collection[str] = (),
 ) -> Features:
-    """`labels` are the columns that describe the features. Probes among `known` need no table."""
+    """`labels` are the columns that describe the features. Probes among `known` need no table.
+
+    Rows named like an outcome, or like one of the `clinical` columns, are left out unless they are genes.
+    """
     file = matrix.path.name
     labels = [ids for ids in labels if not is_counter(ids)] or labels
     ids = labels[0]
@@ -54,8 +85,9 @@ def name_features(
                 "Choose the table for this platform."
             )
         return _from_probes(file, ids, [probes.get(name, ()) for name in ids], keep_ids)
+    dropped = {"A clinical variable": _clinical_rows(ids, clinical)}
     if keep_ids:
-        return _grouped(file, ids, ids, ids, {}, [])
+        return _grouped(file, ids, ids, ids, dropped, [])
     shares = [gene_share(ids) for ids in labels]
     if look_like_probes(ids) or (matrix.platform and shares[0] < 0.5):
         if max(shares[1:], default=0) > 0.3:
@@ -67,7 +99,7 @@ def name_features(
         if shares[0] < 0.5:
             raise InputError(_which_table(matrix, ids))
     usable = [ids for ids, share in zip(labels, shares, strict=True) if share >= 0.5 * max(shares) > 0]
-    return _from_genes(file, usable or [ids])
+    return _from_genes(file, usable or [ids], dropped)
 
 
 def _which_table(matrix: Matrix, ids: list[str]) -> str:
@@ -89,19 +121,21 @@ def _which_table(matrix: Matrix, ids: list[str]) -> str:
     )
 
 
-def _from_genes(file: str, labels: list[list[str]]) -> Features:
+def _from_genes(file: str, labels: list[list[str]], dropped: dict[str, list[int]]) -> Features:
     """The first column names the gene. Later ones, such as Entrez ids, step in where it is not recognised."""
     ids, match = list(labels[0]), resolve_genes(labels[0])
     symbols, open_rows = list(match.symbols), [row for row, found in enumerate(match.matched) if not found]
     for other in labels[1:]:
-        second = resolve_genes([other[row] for row in open_rows])
-        for row, symbol, found in zip(open_rows, second.symbols, second.matched, strict=True):
-            if found or is_missing(symbols[row]):
-                symbols[row] = symbol
+        second = resolve_genes(other)
+        for row in open_rows:
+            if second.matched[row] or is_missing(symbols[row]):
+                symbols[row] = second.symbols[row]
             if is_missing(ids[row]):
                 ids[row] = other[row]
-        open_rows = [row for row, found in zip(open_rows, second.matched, strict=True) if not found]
-    unknown = {symbols[row] for row in open_rows if not is_missing(symbols[row])}
+        open_rows = [row for row in open_rows if not second.matched[row]]
+    unknown = {
+        symbols[row] for row in set(open_rows).difference(*dropped.values()) if not is_missing(symbols[row])
+    }
     notes = []
     renamed = {old: new for old, new in zip(ids, symbols, strict=True) if old != new and new not in unknown}
     if renamed:
@@ -116,7 +150,7 @@ def _from_genes(file: str, labels: list[list[str]]) -> Features:
             f"{file}: {len(unmatched):,} ids are no known human gene. They are screened as typed, but no "
             f"built-in network has them: {some(unmatched, 20)}."
         )
-    return _grouped(file, ids, symbols, symbols, {}, notes)
+    return _grouped(file, ids, symbols, symbols, dropped, notes)
 
 
 def _from_probes(file: str, ids: list[str], genes: list[tuple[str, ...]], keep_ids: bool) -> Features:
@@ -144,7 +178,7 @@ def _grouped(
         if leaving := [row for row in rows if row not in gone]:
             gone.update(leaving)
             flow.append(FlowStep(reason, len(ids) - len(gone), tuple(ids[row] for row in leaving)))
-            notes.append(f"{file}: {len(leaving):,} rows are left out ({reason.lower()}).")
+            notes.append(f"{file}: left out. {reason}: {some(flow[-1].left_out)}.")
     groups: dict[str, list[int]] = {}
     for row, name in enumerate(names):
         if row not in gone:

@@ -18,6 +18,13 @@ _KINDS: dict[LayerKind, str] = {
     "copy number": r"\b(s?cna|cnv|cn)\b|log2cna|copy|gistic",
     "expression": r"rna|expr|\b(exp|gex|tpm|fpkm|rsem|counts?)\b|hi ?seq|series matrix",
 }
+LAYER_NAMES: dict[LayerKind, str] = {
+    "expression": "mrna",
+    "copy number": "cna",
+    "methylation": "methylation",
+    "mutation": "mutation",
+    "other": "omics",
+}
 _MIN_DETECTED: dict[LayerKind, float] = {"expression": 0.2, "mutation": 0.03}
 # With fewer genes, a patient's total says more about the panel than about sequencing depth.
 _WHOLE_TRANSCRIPTOME = 5000

@@ -1,7 +1,7 @@
 """The slow half of loading: a cohort's files read, and their samples matched to patients."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import numpy as np
 from prognet.arrays import IntArray
 from prognet.cohort.columns import id_columns, names_samples
 from prognet.cohort.endpoint_names import EndpointColumns, find_endpoints
-from prognet.cohort.features import gene_share, name_features
+from prognet.cohort.features import gene_columns, gene_share, name_features
 from prognet.cohort.identifiers import IdLookup, Sample, loose_key, patient_part
 from prognet.cohort.layers import Oriented, choose_samples, layer_scale, make_layer, orientations
 from prognet.cohort.model import FlowStep, Layer
@@ -76,7 +76,7 @@ def read_sources(
     tables = [read_table(path, progress) for path in settings.clinical]
     matrices = parallel_map(lambda path: read_omics(path, progress), settings.layers.values())
     ids = [axis for matrix in matrices for axis in (matrix.columns, *matrix.labels.values())]
-    patients = join_tables([patients_in_rows(table, ids) for table in tables], settings.patient_id)
+    patients = join_clinical(tables, ids, settings)
     # Each matrix is let go as soon as its layer is made.
     layers = {
         name: _join(name, matrices.pop(0), patients, settings, keep_ids, progress) for name in settings.layers
@@ -95,7 +95,22 @@ def _hashes(paths: list[Path], progress: Progress) -> dict[str, str]:
     }
 
 
-def patients_in_rows(table: Table, ids: Sequence[list[str]] = ()) -> Table:
+def join_clinical(tables: Sequence[Table], ids: Sequence[list[str]], settings: CohortSettings) -> Patients:
+    """`ids` are lists from the omics files, any of which may hold the samples."""
+    oriented = [
+        _without_genes(table) if table.path in settings.layers.values() else _patients_in_rows(table, ids)
+        for table in tables
+    ]
+    return join_tables(oriented, settings.patient_id)
+
+
+def _without_genes(table: Table) -> Table:
+    kept = [column for column, gene in enumerate(gene_columns(table.header)) if not gene or not column]
+    header, *rows = ([row[column] for column in kept] for row in (table.header, *table.rows))
+    return replace(table, header=header, rows=rows)
+
+
+def _patients_in_rows(table: Table, ids: Sequence[list[str]]) -> Table:
     """Turned over if its header, and none of its columns, holds the ids of the other files."""
 
     def matches(names: list[str]) -> int:
@@ -152,7 +167,9 @@ def _join(
         probes = read_probe_genes(
             settings.probes[name], promoters_only=settings.promoters_only, progress=progress
         )
-    features = name_features(matrix, view.labels, probes=probes, keep_ids=keep_ids)
+    features = name_features(
+        matrix, view.labels, probes=probes, keep_ids=keep_ids, clinical=set(patients.table.columns)
+    )
     column_of = np.array([chosen.get(number, -1) for number in patients.numbers])
     columns = column_of[column_of >= 0]
     scale = layer_scale(name, view, features, columns)
