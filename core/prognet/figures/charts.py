@@ -209,12 +209,16 @@ class ForestRow:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ForestChart(Chart):
-    """Estimates with their intervals. `reference` is the value that means no effect."""
+    """Estimates with their intervals. `reference` is the value that means no effect.
+
+    One that is not `wide` is meant for a single column.
+    """
 
     rows: tuple[ForestRow, ...]
     axis: Axis
     reference: float
     columns: tuple[str, ...] = ()
+    wide: bool = True
 
     def table(self) -> pd.DataFrame:
         records, section = [], ""

@@ -14,12 +14,16 @@ Range = tuple[float, float]
 
 @dataclass(frozen=True)
 class Axis:
-    """`categories` name the positions 0, 1, 2 ...; on a vertical axis the first is at the top."""
+    """`categories` name the positions 0, 1, 2 ...; on a vertical axis the first is at the top.
+
+    An axis of counts is marked at `whole` numbers only.
+    """
 
     label: str
     categories: tuple[str, ...] = ()
     log: bool = False
     percent: bool = False
+    whole: bool = False
 
 
 def _frame(**columns: object) -> pd.DataFrame:

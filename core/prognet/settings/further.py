@@ -9,3 +9,8 @@ class FurtherSettings(Settings):
     analyses: tuple[str, ...] | None = Field(
         None, title="Further analyses", description="By default, those that belong to the protocol."
     )
+    gene_sets: tuple[str, ...] = Field(
+        ("hallmark", "reactome", "go"),
+        title="Gene sets for enrichment",
+        description="Built-in names or GMT files.",
+    )

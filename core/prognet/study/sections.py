@@ -1,7 +1,8 @@
 """The names under which results are filed, and the patients that they rest on."""
 
-import hashlib
+import itertools
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 Basis = Literal["held out", "validation", "apparent"]
@@ -18,11 +19,16 @@ _LONGEST_SLUG = 32
 
 
 def slug(name: str) -> str:
-    """Part of a file name that is safe on any system, and differs for names that differ.
+    """Part of a file name that is safe on any system. Different names may give the same one."""
+    return re.sub(r"[^a-z0-9]+", "_", name.lower())[:_LONGEST_SLUG].strip("_") or "unnamed"
 
-    Any but a plain name gets a short digest, as "A/B" and "a b" would otherwise meet.
-    """
-    plain = re.sub(r"[^a-z0-9]+", "_", name.lower())[:_LONGEST_SLUG].strip("_")
-    if plain and plain == name:
-        return plain
-    return f"{plain}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:4]}".lstrip("_")
+
+def distinct(names: Iterable[str], *, pattern: str = "{}_{}") -> list[str]:
+    """The names, with a number added to each repeat, whatever its case."""
+    seen: set[str] = set()
+    unique = []
+    for name in names:
+        numbered = itertools.chain([name], (pattern.format(name, number) for number in itertools.count(2)))
+        unique.append(next(choice for choice in numbered if choice.lower() not in seen))
+        seen.add(unique[-1].lower())
+    return unique

@@ -1,0 +1,147 @@
+"""Heat maps with a column for each patient, under strips of clinical variables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from prognet.arrays import FloatArray, IntArray
+from prognet.cohort.levels import is_numeric, level_counts, level_key, level_keys
+from prognet.figures.charts import HeatMap, Track
+from prognet.figures.formatting import number_text
+from prognet.figures.glossary import explain
+from prognet.figures.palette import (
+    AMOUNT_RAMP,
+    CATEGORY_COLOURS,
+    RISK_COLOURS,
+    SIGNED_RAMP,
+    ColourScale,
+    rgba,
+)
+from prognet.signature.groups import RiskScores
+from prognet.study.characteristics import described_columns
+from prognet.study.explore import Population, basis_in, risk_labels
+from prognet.study.genes import gene_features, layer_names, standardised_values
+from prognet.study.result import StudyResult, SubnetworkResult
+
+_MOST_FEATURES = 45
+_MOST_SUBNETWORKS = 30
+_CLINICAL_TRACKS = 4
+_LIMIT = 2.5
+
+
+def category_track(name: str, codes: IntArray, labels: Sequence[str], colours: Sequence[str]) -> Track:
+    """`codes` index `labels`, and are -1 where the value is missing."""
+    colours = [colours[place % len(colours)] for place in range(len(labels))]
+    pixels = np.array([*map(rgba, colours), (0, 0, 0, 0)], dtype=np.uint8)[codes]
+    values = pd.Series(np.array([*labels, None], dtype=object)[codes])
+    return Track(name, values, pixels, tuple(zip(labels, colours, strict=True)))
+
+
+def clinical_track(name: str, column: pd.Series) -> Track:
+    """A strip for a clinical column whose rows are already in the map's order."""
+    if is_numeric(column) and column.nunique() > 5:
+        scale = ColourScale(name, column.min(), column.max(), AMOUNT_RAMP)
+        legend = ((number_text(scale.low), AMOUNT_RAMP[0]), (number_text(scale.high), AMOUNT_RAMP[-1]))
+        return Track(name, column.reset_index(drop=True), scale.pixels(column.to_numpy(float)), legend)
+    levels = list(level_counts(column))
+    codes = level_keys(column).map({level_key(level): place for place, level in enumerate(levels)})
+    return category_track(name, codes.to_numpy(float, na_value=-1).astype(int), levels, CATEGORY_COLOURS)
+
+
+def subnetwork_heat_map(
+    result: StudyResult, item: SubnetworkResult, population: Population, *, groups: int | None = None
+) -> HeatMap | None:
+    """The genes' values, by layer and from harmful to protective; None where none was measured."""
+    scores, features = population.joined(item.scores), gene_features(result, item.subnetwork.genes)
+    values = standardised_values(population.cohorts, features)
+    measured = np.flatnonzero(np.isfinite(values).any(axis=0))
+    if scores is None or not len(measured):
+        return None
+    kept = measured[np.argsort(features["p_value"].to_numpy()[measured], kind="stable")[:_MOST_FEATURES]]
+    genes, layers = features["gene"].to_numpy(), features["layer"].to_numpy()
+    layer_order = [layer_names(result).index(layer) for layer in layers[kept]]
+    kept = kept[np.lexsort((-features["z"].to_numpy()[kept], layer_order))]
+    several = len(layer_names(result)) > 1
+    shown = f" The {len(kept)} strongest of {len(measured)} are shown." if len(kept) < len(measured) else ""
+    return _by_patient(
+        population,
+        scores,
+        groups or result.signature.group_count,
+        values[:, kept],
+        title=item.subnetwork.name,
+        caption=f"Each gene’s values, standardised within the cohort.{shown}",
+        unit="SD from mean",
+        labels=[f"{genes[row]} · {layers[row]}" if several else genes[row] for row in kept],
+        keys=genes[kept].tolist(),
+    )
+
+
+def score_heat_map(
+    result: StudyResult,
+    population: Population,
+    *,
+    own: Sequence[SubnetworkResult] = (),
+    groups: int | None = None,
+) -> HeatMap | None:
+    """The leading subnetworks' scores, with patients in the order of the signature's."""
+    items = (*result.subnetworks[:_MOST_SUBNETWORKS], *own)
+    rows = {item.subnetwork.name: found.values for item in items if (found := population.joined(item.scores))}
+    if not rows or (scores := population.joined(result.scores)) is None:
+        return None
+    return _by_patient(
+        population,
+        scores,
+        groups or result.signature.group_count,
+        np.column_stack(list(rows.values())),
+        title="Subnetwork scores",
+        caption=f"Scores of the {len(rows)} leading subnetworks, in SD of the training patients’ scores.",
+        unit="Score",
+        labels=list(rows),
+        keys=list(rows),
+        clinical=described_columns(population.cohorts, result.settings.analysis.covariates)[
+            :_CLINICAL_TRACKS
+        ],
+    )
+
+
+def _by_patient(
+    population: Population,
+    scores: RiskScores,
+    count: int,
+    values: FloatArray,
+    *,
+    title: str,
+    caption: str,
+    unit: str,
+    labels: Sequence[str],
+    keys: Sequence[str],
+    clinical: Sequence[str] = (),
+) -> HeatMap:
+    groups, outcome = scores.groups(count), population.outcome
+    order = np.lexsort((scores.values, groups))
+    order = order[groups[order] >= 0]
+    tracks = [
+        category_track("Risk group", groups[order], risk_labels(count), RISK_COLOURS[count]),
+        category_track("Event", outcome.event[order].astype(int), ("No", "Yes"), ("#d5d9dd", "#4a525b")),
+    ]
+    if len(population.cohorts) > 1:
+        names = [cohort.name for cohort in population.cohorts]
+        tracks.append(category_track("Cohort", outcome.strata[order], names, CATEGORY_COLOURS))
+    table = population.clinical if clinical else pd.DataFrame()
+    tracks += [clinical_track(name, table[name].iloc[order]) for name in clinical if name in table]
+    basis = basis_in(population)
+    return HeatMap(
+        title=title,
+        subtitle=population.name,
+        caption=f"{caption} Each column is a patient; blank means missing. {explain(basis)}",
+        basis=basis,
+        values=values[order].T,
+        scale=ColourScale(unit, -_LIMIT, _LIMIT, SIGNED_RAMP),
+        row_labels=tuple(labels),
+        x_label=f"{len(order):,} patients, from lowest to highest score",
+        tracks=tuple(tracks),
+        row_keys=tuple(keys),
+        column_index=order,
+        breaks=tuple((np.flatnonzero(np.diff(groups[order])) + 1).tolist()),
+    )

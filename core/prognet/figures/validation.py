@@ -1,0 +1,183 @@
+"""Figures of a signature in validation cohorts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+import pandas as pd
+
+from prognet.evidence.results import AtHorizon, Validation
+from prognet.figures.charts import ForestChart, ForestRow, PlotChart, SurvivalChart
+from prognet.figures.entry import Entry
+from prognet.figures.formatting import estimate_text, p_text
+from prognet.figures.glossary import explain
+from prognet.figures.marks import Axis, Line, Points, Rule
+from prognet.figures.palette import ORANGE
+from prognet.figures.survival import comparison_chart
+from prognet.signature.groups import GROUP_LABELS
+from prognet.study.explore import SIGNATURE_SUBJECT, risk_label
+from prognet.study.sections import VALIDATION, Basis, slug
+from prognet.survival.estimate import Estimate
+
+
+def validation_forest(
+    validations: Sequence[Validation],
+    pooled: Validation | None = None,
+    *,
+    measure: Literal["hazard ratio", "c-index"] = "hazard ratio",
+) -> ForestChart:
+    def rows(field: str) -> list[ForestRow]:
+        return [_cohort_row(v, getattr(v, field), v is pooled) for v in (*validations, pooled) if v]
+
+    ratios = measure == "hazard ratio"
+    shown = rows("hazard_ratio_per_sd" if ratios else "c_index")
+    if ratios and any(v.adjusted_per_sd for v in validations):
+        alone, adjusted = (
+            ForestRow(text, heading=True) for text in ("Alone", "Adjusted for clinical variables")
+        )
+        shown = [alone, *shown, adjusted, *rows("adjusted_per_sd")]
+    what = "Hazard ratio per SD" if ratios else "C-index"
+    return ForestChart(
+        title="Signature in validation cohorts",
+        caption=f"{what} of the signature, with 95% intervals."
+        + (" In the pooled result each cohort has its own baseline hazard." if pooled else ""),
+        basis="validation",
+        rows=tuple(shown),
+        axis=Axis(what, log=ratios),
+        reference=1.0 if ratios else 0.5,
+        columns=("Events/patients", "HR (95% CI)" if ratios else "C-index (95% CI)", "P"),
+    )
+
+
+def _cohort_row(validation: Validation, estimate: Estimate | None, pooled: bool) -> ForestRow:
+    p_value = estimate.p_value if estimate else None
+    cells = (f"{validation.events}/{validation.patients}", estimate_text(estimate), p_text(p_value))
+    return ForestRow(validation.name, estimate, cells, summary=pooled)
+
+
+def validation_curves(validation: Validation) -> SurvivalChart:
+    groups = validation.groups
+    present = {curve.label for curve in groups.curves}
+    labels = next(labels for labels in GROUP_LABELS.values() if present <= set(labels))
+    return comparison_chart(
+        replace(
+            groups, curves=tuple(replace(curve, label=risk_label(curve.label)) for curve in groups.curves)
+        ),
+        title=SIGNATURE_SUBJECT,
+        population=validation.name,
+        endpoint=validation.endpoint,
+        basis="validation",
+        ordered_labels=[risk_label(label) for label in labels],
+    )
+
+
+def cox_estimate(row: dict, model: str, *, tested: bool = True) -> Estimate:
+    """The "univariable" or "multivariable" hazard ratio in a row of a Cox table."""
+    p_value = row.get(f"{model}_p") if tested else None
+    return Estimate(row[f"{model}_hazard_ratio"], row[f"{model}_lower"], row[f"{model}_upper"], p_value)
+
+
+def cox_forest(cox_table: pd.DataFrame, *, title: str, subtitle: str, basis: Basis | None) -> ForestChart:
+    """The multivariable model. An apparent one has no P."""
+    tested = basis != "apparent"
+    rows = []
+    for record in cox_table.to_dict("records"):
+        estimate = cox_estimate(record, "multivariable", tested=tested)
+        cells = (estimate_text(estimate), p_text(estimate.p_value))
+        rows.append(ForestRow(record["term"], estimate, cells[: 1 + tested]))
+    return ForestChart(
+        title=title,
+        subtitle=subtitle,
+        caption=f"Hazard ratios of one Cox model with all these terms, with 95% intervals. "
+        f"{explain(basis or '')}",
+        basis=basis,
+        rows=tuple(rows),
+        axis=Axis("Hazard ratio", log=True),
+        reference=1.0,
+        columns=("HR (95% CI)", "P")[: 1 + tested],
+    )
+
+
+def _roc_chart(name: str, found: AtHorizon, horizon: float) -> PlotChart:
+    def line(table: pd.DataFrame, label: str) -> Line:
+        return Line(table["false_positive_rate"].to_numpy(), table["sensitivity"].to_numpy(), label)
+
+    lines = [line(found.roc, f"Signature, AUC {estimate_text(found.auc)}")]
+    if found.existing_roc is not None:
+        lines.append(replace(line(found.existing_roc, "Existing score"), colour=ORANGE, style="dashed"))
+    return PlotChart(
+        title=f"ROC curve at {horizon:g} months",
+        subtitle=name,
+        caption=f"Time-dependent ROC curve in {name}, allowing for censoring. The diagonal is chance.",
+        basis="validation",
+        x=Axis("1 − specificity", percent=True),
+        y=Axis("Sensitivity", percent=True),
+        x_range=(0, 1),
+        y_range=(0, 1.01),
+        marks=(Rule("diagonal"), *lines),
+        square=True,
+    )
+
+
+def _calibration_chart(name: str, table: pd.DataFrame, horizon: float) -> PlotChart:
+    predicted, observed, lower, upper = table[["predicted", "observed", "lower", "upper"]].to_numpy(float).T
+    shown = (0.0, min(math.ceil(table[["predicted", "upper"]].max().max() * 10 + 0.2) / 10, 1.02))
+    return PlotChart(
+        title=f"Calibration at {horizon:g} months",
+        subtitle=name,
+        caption=f"Predicted risk against Kaplan-Meier risk in {name}, in {len(table)} groups of rising "
+        "score, with 95% intervals. On the diagonal the two agree.",
+        basis="validation",
+        x=Axis("Predicted risk", percent=True),
+        y=Axis("Observed risk", percent=True),
+        x_range=shown,
+        y_range=shown,
+        marks=(Rule("diagonal"), Points(predicted, observed, size=5.0, lower=lower, upper=upper)),
+        square=True,
+    )
+
+
+def _risk_chart(name: str, table: pd.DataFrame, horizon: float) -> PlotChart:
+    score, risk, lower, upper = table[["score", "risk", "lower", "upper"]].to_numpy(float).T
+    return PlotChart(
+        title=f"Risk by {horizon:g} months",
+        subtitle=name,
+        caption=f"Risk of an event against the score, from a Cox model in {name}, with its 95% band.",
+        basis="validation",
+        x=Axis("Signature score"),
+        y=Axis("Risk of an event", percent=True),
+        y_range=(0, 1),
+        marks=(Line(score, risk, lower=lower, upper=upper),),
+    )
+
+
+def validation_entries(validation: Validation, horizon: float) -> list[Entry]:
+    name, found = validation.name, validation.at_horizon
+    builders: list[tuple[str, str, partial]] = [
+        ("curves", "Survival", partial(validation_curves, validation))
+    ]
+    if found:
+        builders.append(("roc", "ROC curve", partial(_roc_chart, name, found, horizon)))
+        if found.calibration is not None and len(found.calibration.dropna()):
+            builders.append(
+                ("calibration", "Calibration", partial(_calibration_chart, name, found.calibration, horizon))
+            )
+        if found.risk_by_score is not None and len(found.risk_by_score):
+            builders.append(
+                ("risk", "Risk by score", partial(_risk_chart, name, found.risk_by_score, horizon))
+            )
+    if len(validation.cox_table) > 1:
+        cox = partial(
+            cox_forest,
+            validation.cox_table,
+            title="Multivariable Cox model",
+            subtitle=name,
+            basis="validation",
+        )
+        builders.append(("cox", "Cox model", cox))
+    return [
+        Entry(f"validation_{slug(name)}_{key}", VALIDATION, f"{title}: {name}", build, subject=name)
+        for key, title, build in builders
+    ]

@@ -1,0 +1,111 @@
+"""Who the patients are: the first table of a clinical paper."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from prognet.cohort.covariates import repeats_outcome, usual_covariates
+from prognet.cohort.levels import is_numeric, level_counts, name_words
+from prognet.cohort.model import Cohort, Outcome
+from prognet.study.memo import once_each
+from prognet.survival.curves import kaplan_meier
+
+_MOST_LEVELS = 12
+_MOST_VARIABLES = 10
+_PATIENTS_PER_LEVEL = 3
+
+# A number is described unasked only if its name says that it is a measurement: it could be a record number.
+_MEASUREMENT = re.compile(r"\b(age|size|diam\w*|nodes?|score|index|npi|ki ?67|psa|bmi|purity|percent\w*)\b")
+_FOLLOW_UP = re.compile(
+    r"\b(os|rfs|dfs|dss|pfs|pfi|dfi|dmfs|drfs|event|death|dead|vital|time|days|months|id)\b"
+)
+
+
+@once_each
+def _describable(cohort: Cohort) -> tuple[str, ...]:
+    def fits(name: str, column: pd.Series) -> bool:
+        levels, known, words = column.nunique(), column.count(), name_words(name)
+        if levels < 2 or known < len(column) / 2 or _FOLLOW_UP.search(words):
+            return False
+        few = levels <= min(_MOST_LEVELS, known / _PATIENTS_PER_LEVEL)
+        measured = is_numeric(column) and bool(_MEASUREMENT.search(words))
+        return (few or measured) and not repeats_outcome(column, cohort.outcome)
+
+    fitting = [str(name) for name, column in cohort.clinical.items() if fits(str(name), column)]
+    return tuple(dict.fromkeys([*(n for n in usual_covariates(cohort.clinical) if n in fitting), *fitting]))
+
+
+def described_columns(cohorts: Sequence[Cohort], covariates: Sequence[str] = ()) -> tuple[str, ...]:
+    """The covariates, then other clinical variables; never one that could name a patient."""
+    chosen = [name for name in covariates if any(name in cohort.clinical for cohort in cohorts)]
+    names = dict.fromkeys([*chosen, *(name for cohort in cohorts for name in _describable(cohort))])
+    return tuple(names)[: max(_MOST_VARIABLES, len(chosen))]
+
+
+def characteristics(clinical_by_group: Mapping[str, pd.DataFrame], names: Sequence[str]) -> pd.DataFrame:
+    """Text: `variable`, `level`, and a column for each group."""
+    tables = list(clinical_by_group.values())
+    rows = [["Patients", "", *(str(len(table)) for table in tables)]]
+    for name in names:
+        rows += _variable_rows(
+            name, [table.get(name, pd.Series(dtype=float)).dropna() for table in tables], tables
+        )
+    return pd.DataFrame(rows, columns=["variable", "level", *clinical_by_group])
+
+
+def _variable_rows(name: str, columns: list[pd.Series], tables: list[pd.DataFrame]) -> list[list[str]]:
+    present = [column for column in columns if len(column)]
+    if not present:
+        return []
+    together = pd.concat([column.astype(object) for column in present])
+    if all(map(is_numeric, present)) and together.nunique() > 5:
+        rows = [[name, "median (quartiles)", *map(_quartiles, columns)]]
+    else:
+        counts = [level_counts(column.astype(object)) if len(column) else {} for column in columns]
+        rows = [
+            [name, level, *(_share(c.get(level, 0), sum(c.values())) for c in counts)]
+            for level in level_counts(together)
+        ]
+    missing = [len(table) - len(column) for table, column in zip(tables, columns, strict=True)]
+    return [*rows, [name, "missing", *map(str, missing)]] if any(missing) else rows
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count} ({count / total:.0%})" if total else "–"
+
+
+def _quartiles(column: pd.Series) -> str:
+    if column.empty:
+        return "–"
+    low, middle, high = (
+        np.format_float_positional(value, 3, fractional=False, trim="-")
+        for value in np.quantile(column.to_numpy(float), [0.25, 0.5, 0.75])
+    )
+    return f"{middle} ({low} to {high})"
+
+
+def median_follow_up(outcome: Outcome) -> float | None:
+    """In months, by the reverse Kaplan-Meier method."""
+    return kaplan_meier(Outcome.of(outcome.time, ~outcome.event)).median
+
+
+def cohort_characteristics(cohorts: Sequence[Cohort], covariates: Sequence[str]) -> pd.DataFrame:
+    """`characteristics` of the cohorts, under their outcomes."""
+    names = described_columns(cohorts, covariates)
+    table = characteristics({cohort.name: cohort.clinical for cohort in cohorts}, names)
+    follow_up = [median_follow_up(cohort.outcome) for cohort in cohorts]
+    first, *rest = table.to_numpy().tolist()
+    outcomes = [
+        ["Role", "", *(cohort.role for cohort in cohorts)],
+        ["Endpoint", "", *(cohort.endpoint for cohort in cohorts)],
+        first,
+        ["Events", "", *(_share(cohort.outcome.events, len(cohort.patients)) for cohort in cohorts)],
+        [
+            "Follow-up",
+            "median, months",
+            *("–" if months is None else f"{months:.1f}" for months in follow_up),
+        ],
+    ]
+    return pd.DataFrame(outcomes + rest, columns=table.columns)
