@@ -1,0 +1,126 @@
+"""A subnetwork, with its labels scaled together with the layout."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.patches import Polygon
+
+from prognet.arrays import FloatArray
+from prognet.figures.charts import LABEL_DROP, LABEL_SIZE, RING_RADIUS, Arc, NetworkChart
+from prognet.figures.drawing.canvas import Canvas, printable, text_width
+from prognet.figures.drawing.keys import (
+    Key,
+    draw_legend,
+    joined,
+    labelled,
+    legend_height,
+    line_key,
+    marker_key,
+    scale_key,
+    word_key,
+)
+from prognet.figures.palette import GREY, HIGHER_RISK, LOWER_RISK, PALE_GREY
+
+# In points for each unit of the layout.
+_LARGEST_SCALE, READABLE_SCALE = 0.9, 0.66
+_USUAL_HEIGHT, _TALLEST = 215.0, 520.0
+
+
+def draw_network(canvas: Canvas, chart: NetworkChart) -> None:
+    (x0, x1), (y0, y1) = chart.x_range or chart.bounds[0], chart.y_range or chart.bounds[1]
+    keys, width = _keys(canvas, chart), canvas.right - canvas.left
+    tallest = float(np.clip(READABLE_SCALE * (y1 - y0), _USUAL_HEIGHT, _TALLEST))
+    scale = min(width / (x1 - x0), canvas.room(tallest, legend_height(canvas, keys) + 4) / (y1 - y0))
+    if not chart.x_range:
+        scale = min(scale, _LARGEST_SCALE)
+    across, down = scale * (x1 - x0), scale * (y1 - y0)
+    height = canvas.room(max(down, 110), legend_height(canvas, keys) + 4)
+    axes = canvas.axes(canvas.left + (width - across) / 2, canvas.top + (height - down) / 2, across, down)
+    axes.set(xlim=(x0, x1), ylim=(y0, y1))
+    axes.set_axis_off()
+    _draw_edges(axes, chart, scale)
+    _draw_nodes(canvas, axes, chart, scale)
+    canvas.top += height + 4
+    draw_legend(canvas, keys)
+
+
+def _draw_edges(axes: Axes, chart: NetworkChart, scale: float) -> None:
+    places = np.array([(node.x, node.y) for node in chart.nodes])
+    edges = np.array(chart.edges, dtype=np.int64).reshape(-1, 2)
+    indirect = np.array([node.connector for node in chart.nodes])[edges].any(axis=1)
+    # A crowd of edges would otherwise bury the labels.
+    strength = float(np.clip(1.6 * len(places) / max(len(edges), 1), 0.3, 0.8))
+    for chosen, style in ((indirect, (0, (2.5, 2))), (~indirect, "solid")):
+        lines = LineCollection(
+            list(places[edges[chosen]]), colors=GREY, linewidths=0.7 * scale, linestyles=style
+        )
+        lines.set(alpha=strength, zorder=1)
+        axes.add_collection(lines)
+
+
+def _arc(radius: float, start: float = 0.0, span: float = 360.0) -> FloatArray:
+    angles = np.radians(np.linspace(start, start + span, max(int(span / 9), 6)))
+    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _wedge(arc: Arc, radius: float, width: float) -> FloatArray:
+    return np.vstack([_arc(radius, arc.start, arc.span), _arc(radius + width, arc.start, arc.span)[::-1]])
+
+
+def _draw_nodes(canvas: Canvas, axes: Axes, chart: NetworkChart, scale: float) -> None:
+    theme, corners = canvas.theme, np.array([(-1, 0), (1, 0), (1, -1), (-1, -1)])
+    plates, discs, arcs, colours = [], [], [], []
+    for node in chart.nodes:
+        centre, drop = np.array([node.x, node.y]), LABEL_DROP
+        size = (text_width(node.gene, LABEL_SIZE) / 2 + 0.8, LABEL_SIZE)
+        plates.append(centre - (0, drop) + corners * size)
+        discs.append(centre + _arc(node.radius))
+        arcs += [centre + _wedge(arc, RING_RADIUS, arc.width) for arc in node.ring]
+        colours += [arc.colour for arc in node.ring]
+        axes.text(
+            node.x,
+            node.y - drop - LABEL_SIZE / 2,
+            printable(node.gene),
+            size=max(LABEL_SIZE * scale, 1.0),
+            color=theme.muted if node.connector else theme.ink,
+            weight="bold" if node.gene in chart.selected else "normal",
+            ha="center",
+            va="center_baseline",
+            clip_on=True,
+        )
+    outlines = [(1.6 if node.gene in chart.selected else 0.4) * scale for node in chart.nodes]
+    fills = [node.colour for node in chart.nodes]
+    for collection in (
+        PolyCollection(plates, facecolors=theme.background, linewidths=0, alpha=0.75),
+        PolyCollection(discs, facecolors=fills, edgecolors=theme.ink, linewidths=outlines),
+        PolyCollection(arcs, facecolors=colours, linewidths=0),
+    ):
+        collection.set_zorder(2)
+        axes.add_collection(collection)
+
+
+def _keys(canvas: Canvas, chart: NetworkChart) -> list[Key]:
+    def layer_key(shown: Arc) -> Key:
+        def symbol(x: float, y: float) -> None:
+            for arc in chart.ring_key:
+                outline = _wedge(arc, 2.4, 1.9) * (1, -1) + (x + 4.3, y)
+                canvas.add(
+                    Polygon(outline, facecolor=canvas.theme.ink if arc is shown else PALE_GREY, linewidth=0)
+                )
+
+        return labelled(canvas, shown.layer, 8.6, symbol)
+
+    room, directions = canvas.right - canvas.left, (HIGHER_RISK, LOWER_RISK)
+    rings = [
+        line_key(canvas, text, colour, weight=2.5) for text, colour in chart.legend if colour in directions
+    ]
+    return [
+        scale_key(canvas, chart.scale),
+        *(
+            marker_key(canvas, text, colour, size=6)
+            for text, colour in chart.legend
+            if colour not in directions
+        ),
+        *joined([word_key(canvas, "Ring:"), *map(layer_key, chart.ring_key)], room),
+        *joined([*rings, line_key(canvas, "P ≥ 0.05", GREY, weight=0.6)], room),
+    ]
