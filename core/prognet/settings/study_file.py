@@ -37,8 +37,10 @@ class StudySettings(Settings):
                 for source in sources
             )
 
-        analysis = self.analysis.model_copy(
-            update={"networks": moved(self.analysis.networks), "modules": moved(self.analysis.modules)}
+        given = self.analysis
+        further = given.further.model_copy(update={"gene_sets": moved(given.further.gene_sets)})
+        analysis = given.model_copy(
+            update={"networks": moved(given.networks), "modules": moved(given.modules), "further": further}
         )
         cohorts = tuple(cohort.relocated(move) for cohort in self.cohort)
         return self.model_copy(update={"cohort": cohorts, "analysis": analysis})

@@ -1,6 +1,5 @@
 """The first half of a run: the final fit to all training patients, and the result that shows it."""
 
-from dataclasses import replace
 from importlib.metadata import version
 from platform import python_version
 
@@ -19,9 +18,11 @@ from prognet.settings.study_file import StudySettings
 from prognet.signature.freezing import freeze
 from prognet.signature.learning import learn
 from prognet.study.feature_tables import feature_table, heat_table
+from prognet.study.further.enrichment import own_gene_sets
+from prognet.study.further.results import FurtherResults
 from prognet.study.notes import discovery_notes, empty_reason
 from prognet.study.result import StudyResult
-from prognet.study.sources import Sources, load_sources, search_space
+from prognet.study.sources import Sources, load_sources, search_space, source_notes
 from prognet.study.subnetwork_results import in_training, ranked
 from prognet.study.warm_up import warm_up
 from prognet.survival.screen import Screen
@@ -38,7 +39,8 @@ def first_result(
         warm_up(progress)
     with progress.stage("networks", "Loading networks and pathways"):
         pool = pool_cohorts(training, analysis.covariates)
-        sources = load_sources(analysis, progress)
+        sources = load_sources(pool, analysis, progress)
+        gene_sets = own_gene_sets(analysis)
         space = search_space(pool, analysis, sources, progress)
     with progress.stage("screen", "Testing each gene against survival"):
         screens = screen_layers(pool, pool.patients, exact_below=1.0, progress=progress)
@@ -71,17 +73,17 @@ def first_result(
             horizon=horizon,
             versions={name: version(name) for name in _LIBRARIES} | {"python": python_version()},
             input_hashes=_input_hashes(cohorts, sources),
-            notes=tuple(discovery_notes(space, discovery, features)),
+            notes=(
+                *source_notes(pool, sources),
+                *discovery_notes(space, discovery, features),
+                *(found.conclusion for found in hotnet2),
+            ),
             empty_reason=empty_reason(space, discovery, features),
             consensus=_consensus(space, discovery),
             hotnet2=hotnet2,
+            further=FurtherResults(gene_sets=gene_sets),
         )
-    unsupported = tuple(
-        f"On {found.network}, no threshold gave more subnetworks than shuffled heat does (HotNet2's own test)."
-        for found in hotnet2
-        if not found.significant
-    )
-    return replace(result, notes=result.notes + unsupported), fitted, discovery
+    return result, fitted, discovery
 
 
 def _hotnet2(

@@ -12,9 +12,6 @@ def discovery_notes(space: SearchSpace, discovery: Discovery, features: pd.DataF
     for layer, flags in features[features["flag"] != ""].groupby("layer", sort=False)["flag"]:
         counts = ", ".join(f"{count:,} {flag}" for flag, count in flags.value_counts().items())
         yield f"Features of {layer} that could not be tested, and give no heat: {counts}."
-    for mapped in space.networks:
-        measured = int((mapped.pool_genes >= 0).sum())
-        yield f"{mapped.network.name} has {measured:,} of the {len(space.pool.genes):,} measured genes."
     if discovery.candidates:
         yield from _empty_stages(space, discovery)
     if space.settings.published and space.networks:

@@ -1,6 +1,6 @@
 """A study's networks and pathway collections, loaded and laid over its genes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -11,10 +11,9 @@ from prognet.errors import InputError
 from prognet.network.balance import balanced_beta
 from prognet.network.graph import Network, load_network
 from prognet.network.modules import ModuleCollection, load_modules
+from prognet.readers.cells import some
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import DEFAULT_BETA, AnalysisSettings
-
-_EXAMPLES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,7 @@ class Sources:
     collections: tuple[ModuleCollection, ...]
 
 
-def load_sources(settings: AnalysisSettings, progress: Progress) -> Sources:
+def load_sources(pool: Pool, settings: AnalysisSettings, progress: Progress) -> Sources:
     """Gene sets without edges take them from STRING."""
 
     @cache
@@ -41,26 +40,36 @@ def load_sources(settings: AnalysisSettings, progress: Progress) -> Sources:
         collections.append(
             load_modules(source, edges_from=lambda: network("string"), keep_ids=settings.keep_ids)
         )
+    for loaded in networks.values():
+        loaded.require_any(list(pool.genes), "the omics layers")
+    for collection in collections:
+        _require_overlap(pool, collection)
     return Sources(tuple(networks.values()), tuple(collections))
 
 
-def search_space(pool: Pool, settings: AnalysisSettings, sources: Sources, progress: Progress) -> SearchSpace:
+def source_notes(pool: Pool, sources: Sources) -> Iterator[str]:
+    """What was dropped in reading each, and how many of the measured genes it covers."""
     for network in sources.networks:
-        _require_overlap(pool, f"The network {network.name}", network.genes)
+        yield from (f"{network.name}: {note}" for note in network.notes)
+        covered = int((pool.positions(network.genes) >= 0).sum())
+        yield f"{network.name} has {covered:,} of the {len(pool.genes):,} measured genes."
     for collection in sources.collections:
-        genes = [gene for module in collection.modules for gene in module.genes]
-        _require_overlap(pool, f"The pathway collection {collection.name}", genes)
+        yield from (f"{collection.name}: {note}" for note in collection.notes)
+
+
+def search_space(pool: Pool, settings: AnalysisSettings, sources: Sources, progress: Progress) -> SearchSpace:
     betas = settings.beta or (DEFAULT_BETA,) * len(sources.networks)
     networks = [
-        map_network(pool, network, balanced_beta(network) if beta == "balanced" else beta, progress)
+        map_network(pool, network, balanced_beta(network, progress) if beta == "balanced" else beta, progress)
         for network, beta in zip(sources.networks, betas, strict=True)
     ]
     return SearchSpace(pool, settings, index_modules(pool, sources.collections), networks)
 
 
-def _require_overlap(pool: Pool, what: str, genes: Sequence[str]) -> None:
+def _require_overlap(pool: Pool, collection: ModuleCollection) -> None:
+    genes = sorted({gene for module in collection.modules for gene in module.genes})
     if genes and (pool.positions(genes) < 0).all():
         raise InputError(
-            f"{what} has no measured gene. It has {', '.join(genes[:_EXAMPLES])}, and the omics layers have "
-            f"{', '.join(pool.genes[:_EXAMPLES])}. Both must name human genes; probes need a probe table."
+            f"The pathways of {collection.name} have no measured gene. They have {some(genes)}; the omics layers "
+            f"have {some(list(pool.genes))}. Both must name human genes, and probes need a probe table."
         )

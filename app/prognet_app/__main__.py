@@ -1,0 +1,3 @@
+from prognet_app.cli import main
+
+main()

@@ -1,0 +1,100 @@
+"""`signature.json`: a signature that others can read and apply, without any patient's data."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from prognet import __version__
+from prognet.arrays import IntArray
+from prognet.errors import InputError
+from prognet.readers.text import read_text
+from prognet.runtime.atomic import atomic_write
+from prognet.signature.groups import GROUP_LABELS
+from prognet.signature.model import Signature
+
+FORMAT_VERSION = 1
+
+_HOW_TO_SCORE = [
+    "Features are numbered from 0 through all layers. Standardise each: (value - centre) / spread.",
+    "Term t adds weight[t] times feature first[t] to subnetwork[t]; a missing value adds 0.",
+    "If second[t] is not -1, multiply by that feature too. If level[t] is given, a value counts 1 if equal.",
+    "Standardise each subnetwork by subnetwork_mean and subnetwork_sd, and sum them times their coefficients.",
+    "The score is (that sum - mean) / sd. Higher means higher risk. The cuts are its twelfths in training.",
+    "Risk by a month is 1 - exp(-hazard * exp(slope * score + clinical terms - offset)).",
+]
+_ADAPTER = TypeAdapter(Signature)
+
+
+def write_signature(signature: Signature, path: Path) -> None:
+    header = {"format_version": FORMAT_VERSION, "written_by": __version__, "how_to_score": _HOW_TO_SCORE}
+    content = header | json.loads(_ADAPTER.dump_json(signature))
+    lines = (f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in content.items())
+    with atomic_write(path) as file:
+        file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+
+def read_signature(path: Path) -> Signature:
+    text = read_text(path)
+    try:
+        content: dict[str, Any] = json.loads(text)
+        if content["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{path} was written by a newer Prognet than this one. Update Prognet to use it."
+            )
+        signature = _ADAPTER.validate_python(content)
+        if not _is_consistent(signature):
+            raise ValueError("its parts do not fit together")
+    except (ValueError, TypeError, LookupError, OverflowError) as error:
+        raise InputError(
+            f"{path} is not a Prognet signature, or it is damaged. Use the signature.json that a run wrote."
+        ) from error
+    return signature
+
+
+def _is_consistent(signature: Signature) -> bool:
+    """The kernels do not check their indices, so a file's must be checked here."""
+    formula, terms = signature.formula, signature.formula.terms
+    features, count = sum(len(layer.features) for layer in signature.layers), len(signature.subnetworks)
+    by_term = (terms.subnetwork, terms.first, terms.second, terms.level, terms.weight)
+    by_subnetwork = (formula.subnetwork_mean, formula.subnetwork_sd, formula.coefficients)
+    risks = [risk for risk in (signature.risk, signature.combined_risk) if risk]
+    return (
+        terms.count == count
+        and signature.group_count in GROUP_LABELS
+        and all(part.shape == (len(terms.weight),) for part in by_term)
+        and all(part.shape == (count,) for part in by_subnetwork)
+        and all(np.isfinite(part).all() for part in (*by_subnetwork, terms.weight, formula.cuts))
+        and formula.sd > 0
+        and (formula.cuts.shape, formula.subnetwork_cuts.shape) == ((11,), (11, count))
+        and _within(terms.subnetwork, 0, count)
+        and _within(terms.first, 0, features)
+        and _within(terms.second, -1, features)
+        and all(
+            layer.centre.shape == layer.spread.shape == (len(layer.centre), len(layer.genes))
+            and len(layer.genes) == len(layer.features)
+            for layer in signature.layers
+        )
+        and all(risk.months.shape == risk.hazard.shape for risk in risks)
+        and _forest_is_consistent(signature)
+    )
+
+
+def _forest_is_consistent(signature: Signature) -> bool:
+    forest = signature.formula.forest
+    if forest is None:
+        return True
+    nodes, splits = len(forest.column), np.flatnonzero(forest.column >= 0)
+    return (
+        forest.column.shape == forest.value.shape == forest.left.shape == (nodes,)
+        and _within(forest.roots, 0, nodes)
+        and _within(forest.column, -1, len(signature.subnetworks))
+        and _within(forest.left[splits], 1, nodes)
+        and _within(splits + forest.left[splits] + 1, 0, nodes)
+    )
+
+
+def _within(indices: IntArray, lowest: int, end: int) -> bool:
+    return bool(((lowest <= indices) & (indices < end)).all())

@@ -1,0 +1,68 @@
+"""Studies of cohorts that are already in memory, for tests and benchmarks."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from prognet.cohort.loading import load_cohorts
+from prognet.discovery.pool import pool_cohorts
+from prognet.runtime.progress import Progress
+from prognet.settings.analysis import AnalysisSettings
+from prognet.settings.cohort import CohortSettings
+from prognet.settings.study_file import StudySettings
+from prognet.study.run import run_study
+from prognet.study.sources import load_sources, search_space
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+# Each real cohort's folder, endpoint, layers and filter.
+REAL_COHORTS = {
+    "NKI": ("nki295", "os", ["mrna"], {}),
+    "Duke": ("gse3143_duke", "os", ["mrna"], {}),
+    "UNC": ("gse1992_unc", "rfs", ["mrna"], {}),
+    "GSE25066": ("gse25066_gse16446", "drfs", ["mrna"], {}),
+    "TNBC": ("tcga_brca", "os", ["mrna", "cna", "methylation"], {"tnbc": ["yes"]}),
+}
+
+
+def real_cohort(name, covariates=()):
+    folder, endpoint, layers, keep = REAL_COHORTS[name]
+    folder = SHARED / "data" / "cohorts" / folder
+    settings = CohortSettings(
+        name=name,
+        clinical=folder / "clinical.tsv",
+        time=f"{endpoint}_months",
+        event=f"{endpoint}_event",
+        keep=keep,
+        layers={layer: folder / f"{layer}.tsv.gz" for layer in layers},
+    )
+    return load_cohorts([settings], covariates=covariates)[0]
+
+
+def settings_for(cohorts, **analysis):
+    """Settings that name files which do not exist, as in a project opened on another computer."""
+    tables = [
+        CohortSettings(
+            name=cohort.name,
+            role=cohort.role,
+            clinical=Path("clinical.tsv"),
+            layers={name: Path(f"{name}.tsv") for name in cohort.layers},
+        )
+        for cohort in cohorts
+    ]
+    return StudySettings(cohort=tables, analysis=AnalysisSettings(**analysis))
+
+
+def run_cohorts(cohorts, threads=None, **analysis):
+    return run_study(settings_for(cohorts, **analysis), cohorts=tuple(cohorts), threads=threads)
+
+
+def space_for(cohorts, **analysis):
+    settings, progress = AnalysisSettings(**analysis), Progress()
+    pool = pool_cohorts(cohorts, settings.covariates)
+    return search_space(pool, settings, load_sources(pool, settings, progress), progress)
+
+
+def with_values(cohort, change):
+    """The cohort with `change` applied to each layer's matrix."""
+    layers = {name: replace(layer, values=change(layer.values)) for name, layer in cohort.layers.items()}
+    return replace(cohort, layers=layers)
