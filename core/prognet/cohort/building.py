@@ -72,11 +72,10 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
                 table[named_column(table, name, patients.source)].isna().to_numpy()
             )
     flow, kept = _flow(sources, exclusions)
+    used = {*columns.time, columns.event, *covariates, *settings.keep, *settings.between}
     limit = settings.follow_up_limit or np.inf
     months, event = follow_up.months[kept], follow_up.event[kept]
-    notes = [
-        *patients.notes,
-        *(note for source in sources.layers.values() for note in source.notes),
+    notes = [*patients.notes, *patients.repair_notes(used), *(note for source in sources.layers.values() for note in source.notes),
         follow_up.note,
     ]
     notes += [

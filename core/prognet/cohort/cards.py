@@ -83,6 +83,8 @@ def _judge(path: Path, layout: Layout) -> tuple[Role, str, int]:
         if any(len(row) > 1 for row in layout.body):
             return "clinical and layer", f"GEO series on platform {platform}", len(header) - 1
         return "clinical", "GEO series with no values; they are among its supplementary files", 0
+    if header[0] in ("#string_protein_id", "protein_external_id"):
+        return "unused", "STRING's protein table; it is found beside the file of links", 0
     if (form := omics_form(header)) != "matrix":
         return "layer", _FORMS[form], 0
     rows = [_padded(row, len(header)) for row in layout.body]

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
+from prognet.cohort.endpoint_names import names_outcome
 from prognet.cohort.identifiers import is_barcode
 from prognet.cohort.levels import as_categories, name_words
 from prognet.errors import InputError
@@ -46,13 +47,15 @@ def id_columns(frame: pd.DataFrame) -> list[str]:
         ):
             rank = 3
         elif (
-            variety > 0.9 and all(map(str.isdigit, cells)) and not (words == "column 1" and is_counter(cells))
+            variety > 0.9 and all(map(str.isdigit, cells)) and not names_outcome(name)
         ):
-            rank = 4
+            rank = 4 + (position > 0 or (words == "column 1" and is_counter(cells)))
         else:
             continue
         ranked.append((not full, rank, position, name))
-    return [name for *_, name in sorted(ranked)] or [frame.columns[0]]
+    # Row numbers and other unnamed numbers would match numbered samples by chance: they are a last resort.
+    likely = [name for _, rank, _, name in sorted(ranked) if rank < 5]
+    return likely or [name for *_, name in ranked] or [frame.columns[0]]
 
 
 def names_patients(column: str) -> bool:

@@ -82,10 +82,8 @@ def endpoint_name(table: pd.DataFrame, time: str, event: str) -> str:
 
 def holds_dates(column: pd.Series) -> bool:
     if is_numeric(column):
-        # A spreadsheet's day numbers, from 1954 to 2064.
-        return "date" in name_words(column.name).split() and bool(
-            column.dropna().between(20_000, 60_000).all()
-        )
+        # A spreadsheet's day numbers, from 1954 to 2064. No cohort's shortest follow-up is 55 years.
+        return bool(column.min() >= 20_000 and column.max() <= 60_000)
     levels = column.cat.categories[:20]
     return 2 * sum(bool(_DATE.fullmatch(level)) for level in levels) > len(levels)
 
@@ -156,8 +154,11 @@ def _best_of_each(table: pd.DataFrame, pairs: list[tuple[int, str, str]]) -> tup
     found: dict[str, EndpointColumns] = {}
     for _, time, event in sorted(pairs, key=lambda pair: (holds_dates(table[pair[1]]), pair[0])):
         name = endpoint_name(table, time, event)
-        if name not in found:
-            start = start_column(table) if holds_dates(table[time]) else None
-            if start or not holds_dates(table[time]):
-                found[name] = EndpointColumns(name, with_partner(table, time, event), event, start)
+        dated = holds_dates(table[time])
+        start = start_column(table) if dated else None
+        repeated = name == UNNAMED and any(table[time].equals(table[c.time[0]]) for c in found.values())
+        if name not in found and not repeated and dated == bool(start):
+            times = with_partner(table, time, event)
+            if 2 * table[list(times)].notna().any(axis=1).sum() > table[event].count():
+                found[name] = EndpointColumns(name, times, event, start)
     return tuple(sorted(found.values(), key=lambda columns: columns.name != OVERALL))

@@ -8,7 +8,7 @@ from prognet.cohort.columns import is_counter
 from prognet.cohort.endpoint_names import names_outcome
 from prognet.cohort.model import FlowStep
 from prognet.errors import InputError
-from prognet.readers.cells import is_missing, some
+from prognet.readers.cells import is_missing, is_total, some
 from prognet.readers.gene_ids import resolve_genes
 from prognet.readers.matrix import Matrix
 from prognet.readers.probes import genes_in, look_like_probes
@@ -172,7 +172,7 @@ def _grouped(
     dropped: dict[str, list[int]],
     notes: list[str],
 ) -> Features:
-    nameless = [row for row, name in enumerate(names) if is_missing(name) or _READ_TOTAL.fullmatch(name)]
+    nameless = [row for row, name in enumerate(names) if is_missing(name) or is_total(name) or _READ_TOTAL.fullmatch(name)]
     flow, gone = [FlowStep("In the file", len(ids))], set[int]()
     for reason, rows in {"No gene id": nameless, **dropped}.items():
         if leaving := [row for row in rows if row not in gone]:

@@ -71,6 +71,12 @@ def read_follow_up(
         times = [_numbers(table[n], source) * _MONTHS[u] for n, u in zip(columns.time, units, strict=True)]
         unit = " and ".join(dict.fromkeys(units))
     months = np.where(event, times[0], times[-1])
+    censored = ~event & ~unknown
+    if censored.sum() >= 5 and np.isnan(months[censored]).mean() > 0.9 and not np.isnan(months[event]).all():
+        raise InputError(
+            f"{source}: only patients with the event have a time in {some(columns.time)}. Give time as two "
+            "columns: the time of the event, then the time of the last follow-up."
+        )
     faults = {
         "No status": unknown,
         "Censored, yet with a time of the event": ~event & ~np.isnan(times[0]) & (len(times) > 1),

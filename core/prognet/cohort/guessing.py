@@ -98,10 +98,11 @@ def propose_settings(
     cards = named_layers(cards)
     clinical = [card.path for card in cards if card.role in ("clinical", "clinical and layer")]
     layers = [card for card in cards if card.role in ("layer", "clinical and layer")]
+    problem = next((f" {card.problem}" for card in cards if card.problem), "")
     if not clinical:
-        raise InputError("Add a clinical table, with each patient's follow-up time and status.")
+        raise InputError(f"Add a clinical table, with each patient's follow-up time and status.{problem}")
     if not layers:
-        raise InputError("Add an omics matrix, such as gene expression, for the same patients.")
+        raise InputError(f"Add an omics matrix, such as gene expression, for the same patients.{problem}")
     archive = file_on_disk(clinical[0])
     settings = CohortSettings(
         name=(archive.parent if archive == clinical[0] else archive).name.partition(".")[0] or "Cohort",

@@ -47,13 +47,6 @@ def check_cohort(cohort: Cohort, settings: CohortSettings, *, covariates: Sequen
             f"{files}: there are no events among the {len(cohort.patients):,} patients of {cohort.name}. "
             "Check the status column and event_values, or choose another endpoint."
         )
-    if cohort.outcome.event.all():
-        for step in cohort.patient_flow:
-            if step.reason == "No follow-up time" and len(step.left_out) > 0.1 * len(cohort.patients):
-                raise InputError(
-                    f"{files}: only patients with the event have a time, and {len(step.left_out):,} others have "
-                    "none. Give time as two columns: the time of the event, then of the last follow-up."
-                )
     for name in covariates if cohort.role == "training" else ():
         column = cohort.clinical[name]
         if repeats_outcome(column, cohort.outcome) or (

@@ -25,12 +25,13 @@ from prognet.cohort.layers import (
     orientations,
     sample_values,
 )
+from prognet.cohort.levels import name_words
 from prognet.cohort.model import Layer
 from prognet.cohort.scales import transform_as_trained
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.gene_ids import resolve_genes
-from prognet.readers.matrix import Matrix
+from prognet.readers.matrix import MEASURES, Matrix
 from prognet.readers.omics import read_omics
 from prognet.readers.probes import look_like_probes, read_probe_genes
 from prognet.runtime.progress import Progress
@@ -56,7 +57,8 @@ def load_layers(
     for name, path in paths.items():
         known = set(known_features.get(name, ()))
         view = _features_in_rows(read_omics(path, progress), known, keep_ids)
-        patients, found = _own_patients([sample or path.name.partition(".")[0] for sample in view.samples])
+        unnamed = len(view.samples) == 1 and name_words(view.samples[0]) in ("", "value", *MEASURES)
+        patients, found = _own_patients([path.name.partition(".")[0]] if unnamed else view.samples)
         chosen, sample_notes = choose_samples(view, found)
         table = (probes or {}).get(name)
         genes = read_probe_genes(table, promoters_only=False, progress=progress) if table else None

@@ -1,6 +1,6 @@
 """Clinical tables joined into one row for each patient."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +26,8 @@ from prognet.cohort.identifiers import (
     sort_key,
 )
 from prognet.cohort.levels import name_words
-from prognet.readers.cells import is_missing, some
+from prognet.errors import InputError
+from prognet.readers.cells import is_missing, is_total, some
 from prognet.readers.clinical import Table
 
 
@@ -41,7 +42,17 @@ class Patients:
     numbers: list[int]
     conflicts: dict[str, tuple[str, ...]]
     lookups: tuple[tuple[str, IdLookup], ...]
+    repairs: dict[str, list[str]]
     notes: tuple[str, ...]
+
+    def repair_notes(self, used: Collection[str]) -> list[str]:
+        """In full for the columns that are used; a download can have hundreds of others."""
+        repaired = [name for name in self.repairs if self.repairs[name]]
+        told = repaired if len(repaired) <= 5 else [name for name in repaired if name in used]
+        notes = [f'{self.source}, column "{name}": {repair}.' for name in told for repair in self.repairs[name]]
+        if others := [name for name in repaired if name not in told]:
+            notes.append(f"{self.source}: spellings or stray text are also repaired in {some(others)}.")
+        return notes
 
 
 def join_tables(tables: Sequence[Table], patient_id: str | None = None) -> Patients:
@@ -63,10 +74,9 @@ def join_tables(tables: Sequence[Table], patient_id: str | None = None) -> Patie
         parts.append(register.add(tables[at], frames[at], ids[at]))
     stacked = pd.concat(parts).fillna("")
     mark = {name: table.mark for table, frame in zip(tables, frames, strict=True) for name in frame.columns}
-    notes, columns = register.notes, {}
+    notes, columns, repairs = register.notes, {}, {}
     for name in [name for name in mark if name in stacked]:
-        columns[name], repairs = typed_column(stacked[name], mark[name])
-        notes += [f'{source}, column "{name}": {repair}.' for repair in repairs]
+        columns[name], repairs[name] = typed_column(stacked[name], mark[name])
     table, conflicts = _one_row_each(pd.DataFrame(columns, stacked.index), register.names)
     aliases = {name for own in ids for name in own if names_samples(name) or names_patients(name)}
     if disputed := [name for name in conflicts if name not in aliases]:
@@ -75,7 +85,7 @@ def join_tables(tables: Sequence[Table], patient_id: str | None = None) -> Patie
             f"{source}: rows of {some(patients)} disagree on {some(disputed)}; those cells are missing."
         )
     order = sorted(range(len(table)), key=lambda number: sort_key(register.names[number]))
-    return Patients(source, table.iloc[order], order, conflicts, tuple(register.lookups), tuple(notes))
+    return Patients(source, table.iloc[order], order, conflicts, tuple(register.lookups), repairs, tuple(notes))
 
 
 class _Register:
@@ -91,13 +101,17 @@ class _Register:
         """The rows of each patient's best sample, indexed by patient number."""
         self.notes += table.notes
         file = table.path.name
-        named = frame[~frame[ids[0]].map(is_missing).astype(bool)]
+        names = [next((cell for cell in row if not is_missing(cell)), "") for row in frame[ids].to_numpy()]
+        names = ["" if is_total(name) else name for name in names]
+        named = frame[[bool(name) for name in names]]
         if len(named) < len(frame):
-            self.notes.append(f'{file}: {len(frame) - len(named)} rows with no "{ids[0]}" are left out.')
+            self.notes.append(f'{file}: {len(frame) - len(named)} rows that name no patient are left out.')
+        if named.empty:
+            raise InputError(f'{file} has no ids in "{ids[0]}". Choose the column that names the patients.')
         known = self._known_patients(file, named, ids)
         numbers = [
             self._number(name) if sample is None else sample.patient
-            for name, sample in zip(named[ids[0]], known, strict=True)
+            for name, sample in zip(filter(None, names), known, strict=True)
         ]
         ranks = _sample_ranks(named, ids)
         samples = list(map(Sample, numbers, ranks))

@@ -17,7 +17,7 @@ from prognet.cohort.model import FlowStep, Layer
 from prognet.cohort.patients import Patients, join_tables
 from prognet.cohort.scales import Scale
 from prognet.errors import InputError
-from prognet.readers.cells import some
+from prognet.readers.cells import is_total, some
 from prognet.readers.clinical import Table, read_table
 from prognet.readers.hashes import file_hash
 from prognet.readers.matrix import Matrix
@@ -63,7 +63,8 @@ class Sources:
 
     def notes_on(self, path: Path) -> tuple[str, ...]:
         """What was matched or repaired in one file."""
-        notes = [note for note in self.patients.notes if path.name in note.partition(": ")[0]]
+        notes = [*self.patients.notes, *self.patients.repair_notes(())]
+        notes = [note for note in notes if path.name in note.partition(": ")[0]]
         for name, source in self.layers.items():
             notes += source.notes if path == self.settings.layers[name] else ()
         return tuple(notes)
@@ -135,7 +136,9 @@ def _match(matrix: Matrix, patients: Patients) -> tuple[Oriented, str, IdLookup]
 
     views = orientations(matrix)
     best = max(((view, *lookup) for view in views for lookup in patients.lookups), key=fit)
-    if fit(best)[0]:
+    view, _, lookup = best
+    matched = lookup.count(view.samples)
+    if matched > len(view.samples) / 2 or (matched and gene_share(view.samples) <= max(0.5, gene_share(view.labels[0]))):
         return best
     if len(matrix.columns) == 1:
         raise InputError(
@@ -176,10 +179,11 @@ def _join(
     transform = settings.transforms.get(name, scale.transform)
     layer = make_layer(name, view, features, columns, scale=scale, transform=transform, progress=progress)
     unmatched = [sample for sample, match in zip(view.samples, found, strict=True) if match is None]
+    unmatched = [sample for sample in unmatched if sample and not is_total(sample)]
     strangers = {loose_key(sample): patient_part(sample) for sample in unmatched}
     notes = (
         *matrix.notes,
-        f'{file}: {len(found) - len(unmatched):,} of {len(found):,} samples match "{id_column}", giving '
+        f'{file}: {sum(map(bool, found)):,} of {len(found):,} samples match "{id_column}", giving '
         f"{len(columns):,} patients." + (f" Not matched: {some(unmatched)}." if unmatched else ""),
         *sample_notes,
         *features.notes,

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -28,9 +29,14 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING
 
 
+def is_total(cell: str) -> bool:
+    """Whether a row with this label sums up the others, as at the foot of a spreadsheet."""
+    return cell.casefold().rstrip(":") in ("total", "totals", "grand total", "sum", "mean", "average", "median")
+
+
 def to_number(cell: str, mark: DecimalMark) -> float | None:
     """The cell's value; NaN if it is missing, and None if it is text."""
-    cell = cell.replace("−", "-")
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
     if _GROUPED[mark].fullmatch(cell):
         cell = re.sub(rf"[^\d{mark}-]", "", cell)
     cell = cell.replace(mark, ".")

@@ -66,10 +66,12 @@ def split_columns(layout: Layout) -> tuple[list[int], list[int]]:
     for column, name in enumerate(names):
         cells = [row[column] for row in body]
         named = _ANNOTATION.fullmatch(re.sub(r"[\W_]+", " ", name.casefold()).strip())
-        if not name and not any(cells) and column not in (1,):
+        if not name and not any(cells) and column != 1:
             continue
-        is_label = not labels or named or _is_text(cells)
-        (labels if is_label else values).append(column)
+        (labels if named or _is_text(cells) else values).append(column)
+    # Ids may be numbers, under any name. They come first, unless the only labels are at the far end.
+    if values and (not labels or values[0] < labels[0] < values[-1]):
+        labels.insert(0, values.pop(0))
     if len({layout.measures[column] for column in values if layout.measures}) > 1:
         measure = layout.measures[find_column(layout.measures, *MEASURES) or values[0]]
         values = [column for column in values if layout.measures[column] == measure]

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from prognet.errors import InputError
-from prognet.readers.files import open_bytes
+from prognet.readers.files import explaining_failures, open_bytes
 from prognet.readers.text import MAX_TEXT, text_blocks
 from prognet.runtime.progress import Progress
 
@@ -73,13 +74,14 @@ def split_lines(path: Path, lines: Iterable[str], separator: str) -> Iterator[Ro
 
 
 def _read_workbook(path: Path, content: bytes) -> Head:
-    if len(content) > MAX_WORKBOOK:
+    if len(content) > MAX_WORKBOOK or _unpacked_size(path, content) > 5 * MAX_WORKBOOK:
         raise InputError(
-            f"{path.name} is over the {MAX_WORKBOOK // 10**6} MB limit for workbooks. Save it as CSV."
+            f"{path.name} is over the limit for workbooks ({MAX_WORKBOOK // 10**6} MB, or five times that "
+            "unpacked). Save it as CSV."
         )
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     except CalamineError as error:
         raise InputError(
             f"{path.name} is not a workbook that can be read ({error}). Save it as xlsx, with no password."
@@ -89,6 +91,13 @@ def _read_workbook(path: Path, content: bytes) -> Head:
         raise InputError(f"{path.name} is empty. Download or save it again.")
     notes = (f'{path.name}: read the largest sheet, "{sheet.name}".',) if len(sheets) > 1 else ()
     return Head(path, [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()], None, notes)
+
+
+def _unpacked_size(path: Path, content: bytes) -> int:
+    if not content.startswith(b"PK"):
+        return len(content)
+    with explaining_failures(path), zipfile.ZipFile(io.BytesIO(content)) as parts:
+        return sum(part.file_size for part in parts.infolist())
 
 
 def _cell_text(cell: object) -> str:
