@@ -1,4 +1,4 @@
-"""Newton's method for 16 small Cox models at once, one in each lane, each with its own missing patients.
+"""Newton's method for 16 small Cox models at once, one in each lane.
 
 The formulas and tolerances are those of `_cox_kernel`, which spreads one wide model over the vector
 instead. The last column is the one under test. No lane's result depends on the other lanes.
@@ -17,21 +17,20 @@ from prognet.runtime.progress import Progress
 from prognet.survival._cox_kernel import (
     COLLINEAR,
     CONVERGED,
-    LARGEST_EXPONENT,
     LEVELLED,
     LIKELIHOOD_ROUNDING,
-    MAX_ITERATIONS,
     RUNAWAY_STEP,
     SLOW_SHRINKAGE,
     solve,
 )
-from prognet.survival._lanes import WIDTH, Lanes, any_lane, exponent, lane_array, mantissa, where
-from prognet.survival.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
+from prognet.survival._lanes import WIDTH, Lanes, any_lane, lane_array, where
 
 # Only the vanishing information of separated patients gives a standard error this large.
 _BOUNDLESS_ERROR = 1e3
 # Models times patients in one piece of work: few enough for their data to stay in the processor's cache.
 _CHUNK_VALUES = 2_000_000
+# The state of a search. ERROR is the last column's standard error, or 0 if it has no finite estimate.
+LIKELIHOOD, ERROR, _DECREMENT, _SEARCHING = range(4)
 
 
 class Batch(NamedTuple):
@@ -46,6 +45,7 @@ class Batch(NamedTuple):
     weight: np.ndarray
     inverse: np.ndarray
     sums: np.ndarray
+    search: np.ndarray
 
     @classmethod
     def blank(cls, columns: int, patients: int) -> Self:
@@ -59,6 +59,7 @@ class Batch(NamedTuple):
             weight=lane_array(patients),
             inverse=lane_array(patients),
             sums=lane_array(3, columns),
+            search=lane_array(4),
         )
 
 
@@ -81,94 +82,11 @@ def for_each_chunk(
 
 
 @kernel
-def evaluate(batch: Batch, steps: np.ndarray, count: int) -> Lanes:
-    """The log likelihood of the first `count` columns, with its gradient and information (lower triangle).
-
-    It is NaN where an event's relative hazard is out of range.
-    """
-    design, present, beta, gradient, information, _, weight, inverse, sums = batch
-    risk_sum, tied_sum, mean = sums[0], sums[1], sums[2]
-    for j in range(count):
-        gradient[j] = 0.0
-        for k in range(j + 1):
-            information[j, k] = 0.0
-    # One logarithm serves for all the denominators: their product is kept as a mantissa and an exponent.
-    total, product, powers, at_risk = 0.0, 1.0, 0.0, 0.0
-    for s in range(len(steps)):
-        first, end = steps[s, FIRST_EVENT], steps[s, END]
-        if steps[s, OPENS_STRATUM]:
-            at_risk = 0.0
-            for j in range(count):
-                risk_sum[j] = 0.0
-        tied, events = 0.0, 0.0
-        for i in range(steps[s, ENTRY], end):
-            predictor = 0.0
-            for j in range(count):
-                predictor += beta[j] * design[j, i]
-            bounded = where(predictor < LARGEST_EXPONENT, predictor, LARGEST_EXPONENT)
-            bounded = where(bounded > -LARGEST_EXPONENT, bounded, -LARGEST_EXPONENT)
-            hazard = math.exp(bounded) * present[i]
-            weight[i] = hazard
-            if i < first:
-                at_risk += hazard
-                for j in range(count):
-                    risk_sum[j] += hazard * design[j, i]
-            else:
-                tied += hazard
-                events += present[i]
-                total += where(present[i], where(bounded == predictor, predictor, math.nan), 0.0)
-                for j in range(count):
-                    tied_sum[j] = hazard * design[j, i] + (tied_sum[j] if i > first else 0.0)
-        part, share = 1.0 / where(events, events, 1.0) if end - first > 1 else 1.0, 0.0
-        for i in range(first, end):
-            share += part * present[i]
-            denominator = where(present[i], at_risk + share * tied, 1.0)
-            product *= denominator
-            product, powers = mantissa(product), powers + exponent(product)
-            inverse[i] = present[i] / denominator
-            for j in range(count):
-                mean[j] = (risk_sum[j] + share * tied_sum[j]) * inverse[i]
-                gradient[j] += present[i] * design[j, i] - mean[j]
-                for k in range(j + 1):
-                    information[j, k] -= mean[j] * mean[k]
-        at_risk += tied
-        for j in range(count):
-            risk_sum[j] += tied_sum[j]
-    _add_expected_squares(batch, steps, count)
-    return total - math.log(product) - powers * math.log(2.0)
-
-
-@kernel
-def _add_expected_squares(batch: Batch, steps: np.ndarray, count: int) -> None:
-    """Turn the weights into expected events, and add their sum of x x' to the information."""
-    design, present, _, _, information, _, weight, inverse, _ = batch
-    cumulative = 0.0
-    for s in range(len(steps) - 1, -1, -1):
-        first, end = steps[s, FIRST_EVENT], steps[s, END]
-        events, shared, earlier = 0.0, 0.0, cumulative
-        for i in range(first, end):
-            events += present[i]
-            shared += events * inverse[i]
-            cumulative += inverse[i]
-        for_tied = earlier + shared / where(events, events, 1.0) if end - first > 1 else cumulative
-        for i in range(steps[s, ENTRY], end):
-            weight[i] *= cumulative if i < first else for_tied
-        if steps[s, OPENS_STRATUM]:
-            cumulative = 0.0
-    # Four patients at a time, to touch each sum less often.
-    whole = len(weight) - len(weight) % 4
-    for i in range(0, whole, 4):
-        for j in range(count):
-            a, b = weight[i] * design[j, i], weight[i + 1] * design[j, i + 1]
-            c, d = weight[i + 2] * design[j, i + 2], weight[i + 3] * design[j, i + 3]
-            for k in range(j + 1):
-                information[j, k] += (
-                    a * design[k, i] + b * design[k, i + 1] + c * design[k, i + 2] + d * design[k, i + 3]
-                )
-    for i in range(whole, len(weight)):
-        for j in range(count):
-            for k in range(j + 1):
-                information[j, k] += weight[i] * design[j, i] * design[k, i]
+def share_columns(columns: np.ndarray, design: np.ndarray) -> None:
+    """Give all the models the same first columns."""
+    for j in range(len(columns)):
+        for i in range(columns.shape[1]):
+            design[j, i] = columns[j, i]
 
 
 @kernel
@@ -189,41 +107,34 @@ def factorise(information: np.ndarray, count: int, events: Lanes) -> None:
 
 
 @kernel
-def count_events(present: np.ndarray, steps: np.ndarray) -> Lanes:
-    events = 0.0
-    for s in range(len(steps)):
-        for i in range(steps[s, FIRST_EVENT], steps[s, END]):
-            events += present[i]
-    return events
+def begin_search(batch: Batch, count: int, floor: Lanes) -> None:
+    """Start on the first `count` columns, from the batch's coefficients plus its step.
+
+    The step is halved until the likelihood reaches `floor`, which the coefficients alone must do.
+    """
+    search = batch.search
+    search[LIKELIHOOD], search[ERROR], search[_DECREMENT], search[_SEARCHING] = floor, 0.0, math.inf, 1.0
+    for j in range(count):
+        batch.coefficients[j] += batch.step[j]
 
 
 @kernel
-def maximise(batch: Batch, steps: np.ndarray, count: int) -> tuple[Lanes, Lanes]:
-    """Fit the first `count` columns, starting from the batch's coefficients.
-
-    Returns the log likelihood, and the last column's standard error: 0 if it has no finite estimate.
-    """
-    beta, step, newton = batch.coefficients, batch.step, batch.gradient[:count]
-    events = count_events(batch.present, steps)
-    best, previous, searching, error = -1e300, math.inf, 1.0, 0.0
+def search_on(batch: Batch, count: int, reached: Lanes, events: Lanes) -> bool:
+    """Given the likelihood and its derivatives, step on or halfway back. False once all have settled."""
+    beta, step, newton, search = batch.coefficients, batch.step, batch.gradient[:count], batch.search
+    factorise(batch.information, count, events)
+    decrement, best = solve(batch.information, newton), search[LIKELIHOOD]
+    accepted = search[_SEARCHING] * (reached >= best + LIKELIHOOD_ROUNDING * (best - 1.0))
+    levelled = (decrement > SLOW_SHRINKAGE * search[_DECREMENT]) * (decrement < LEVELLED)
+    settled = where(decrement < CONVERGED, accepted, accepted * levelled)
+    search[LIKELIHOOD] = where(accepted, reached, best)
+    search[_DECREMENT] = where(accepted, decrement, search[_DECREMENT])
+    search[_SEARCHING] -= settled
+    if count:
+        error = batch.information[count - 1, count - 1]
+        finite = (abs(newton[count - 1]) < RUNAWAY_STEP) * (error < _BOUNDLESS_ERROR)
+        search[ERROR] = where(settled * finite, error, search[ERROR])
     for j in range(count):
-        step[j] = beta[j]  # so that a start out of range is halved too
-    for _ in range(MAX_ITERATIONS):
-        reached = evaluate(batch, steps, count)
-        factorise(batch.information, count, events)
-        decrement = solve(batch.information, newton)
-        accepted = searching * (reached >= best + LIKELIHOOD_ROUNDING * (best - 1.0))
-        levelled = (decrement > SLOW_SHRINKAGE * previous) * (decrement < LEVELLED)
-        settled = where(decrement < CONVERGED, accepted, accepted * levelled)
-        best, previous = where(accepted, reached, best), where(accepted, decrement, previous)
-        searching -= settled
-        if count:
-            reached_error = batch.information[count - 1, count - 1]
-            finite = (abs(newton[count - 1]) < RUNAWAY_STEP) * (reached_error < _BOUNDLESS_ERROR)
-            error = where(settled * finite, reached_error, error)
-        if not any_lane(searching):
-            break
-        for j in range(count):
-            step[j] = where(accepted, newton[j], 0.5 * step[j])
-            beta[j] = where(searching, where(accepted, beta[j] + step[j], beta[j] - step[j]), beta[j])
-    return best, error
+        step[j] = where(accepted, newton[j], 0.5 * step[j])
+        beta[j] = where(search[_SEARCHING], where(accepted, beta[j] + step[j], beta[j] - step[j]), beta[j])
+    return any_lane(search[_SEARCHING])

@@ -28,6 +28,7 @@ SLOW_SHRINKAGE = 0.01
 RUNAWAY_STEP = 1e-3
 LIKELIHOOD_ROUNDING = 1e-12
 SMALLEST_P = 1e-300
+_FARTHEST_START = 20.0  # per SD
 
 
 class Hazards(NamedTuple):
@@ -225,7 +226,7 @@ def maximise(
             for j in range(count):
                 estimable[j] = factor[j, j] > 0.0
                 least[j] = VANISHED * events if estimable[j] else math.inf
-                if estimable[j] and start[j] != 0.0:
+                if estimable[j] and 0.0 < abs(start[j]) < _FARTHEST_START:
                     step[j] = start[j]
         for j in range(count):
             beta[j] += step[j]

@@ -75,7 +75,7 @@ def _all(value: float, kind: Any = _DOUBLES) -> Any:
 
 
 @lower_cast(types.Float, _LanesType)
-def _spread(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+def _to_lanes(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     if source == _LANES:
         return value
     first = builder.insert_element(_all(0.0), context.cast(builder, value, source, types.float64), _INT32(0))
@@ -93,7 +93,7 @@ def _define(function: Any, arity: int, emit: Callable[..., Any], result: Any = _
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(signature.args, values, strict=True)
-        return emit(builder, *(_spread(context, builder, kind, _LANES, value) for kind, value in pairs))
+        return emit(builder, *(_to_lanes(context, builder, kind, _LANES, value) for kind, value in pairs))
 
     for kinds in itertools.product((_LANES, types.Number), repeat=arity):
         if _LANES in kinds:
@@ -182,6 +182,14 @@ _define(where, 3, lambda builder, condition, a, b: builder.select(_is_set(builde
 _define(any_lane, 1, _emit_any, types.boolean)
 _define(mantissa, 1, _emit_mantissa)
 _define(exponent, 1, _emit_exponent)
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    """The number in every lane, to pass to a kernel that is compiled for lanes."""
+    return _LANES(types.float64), lambda context, builder, _, values: _to_lanes(
+        context, builder, types.float64, _LANES, values[0]
+    )
 
 
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:

@@ -10,7 +10,7 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
 from prognet.runtime.progress import Progress
 from prognet.survival import _screen_kernel as kernels
-from prognet.survival._batch_kernel import Batch, for_each_chunk
+from prognet.survival._batch_kernel import Batch, for_each_chunk, share_columns
 from prognet.survival._cox_kernel import (
     Hazards,
     chi_square_tail,
@@ -19,7 +19,8 @@ from prognet.survival._cox_kernel import (
     standardise,
 )
 from prognet.survival._lanes import in_blocks
-from prognet.survival._screen_kernel import Flag, NullModel, Results
+from prognet.survival._screen_block import NullModel, Results
+from prognet.survival._screen_kernel import Flag
 from prognet.survival.cox import fit_cox
 from prognet.survival.risk_sets import risk_sets
 
@@ -64,12 +65,15 @@ def screen_features(
     `min_detected` of its values are not 0.
 
     Features whose P is clearly above `exact_below` keep the score test's coefficient, error and P.
+    "Clearly" is a margin for skew, outliers and few events that holds on real tumour data; it is not a proof.
     With `progress`, the work is spread over the threads and can be cancelled; no steps are counted.
     """
     if len(rows) and not 0 <= rows.min() <= rows.max() < len(values):
         raise IndexError(f"The rows to screen must be between 0 and {len(values) - 1}.")
-    layer = np.ascontiguousarray(values).view()
+    layer = np.ascontiguousarray(values).view(np.ndarray)
     layer.flags.writeable = False  # so that one compiled version serves mapped files too
+    if not np.isfinite(covariates).all():
+        raise ValueError("The covariates of a screen must be complete.")
     null = _null_model(rows, outcome, covariates)
     features, strata, columns = layer.shape[1], len(null.bounds) - 1, len(null.covariates) + 1
     results = Results(*(np.empty((size, features)) for size in (kernels.TABLE_ROWS, strata, strata, columns)))
@@ -77,7 +81,7 @@ def screen_features(
 
     def screen_chunk(numbers: IntArray) -> None:
         batch = Batch.blank(columns, len(rows))
-        kernels.spread_covariates(null.covariates, batch.design)
+        share_columns(null.covariates, batch.design)
         kernels.score_blocks(layer, in_blocks(numbers), float(min_detected), null, batch, results)
         promising = numbers[results.table[kernels.CEILING, numbers[0] : numbers[-1] + 1] >= least_z]
         kernels.fit_blocks(layer, in_blocks(promising), null, batch, results)
@@ -107,9 +111,20 @@ def _null_model(rows: IntArray, outcome: Outcome, covariates: FloatArray) -> Nul
         own_means = means[:, strata[event] == stratum]
         gradient[stratum] = own @ (event[first:end] - expected)
         information[stratum] = (own * expected) @ own.T - own_means @ own_means.T
-    sorted_rows = rows[order].astype(np.int64)
     return NullModel(
-        sorted_rows, steps, bounds, columns, coefficients, likelihood, *hazards, means, gradient, information
+        rows=rows[order].astype(np.int64),
+        steps=steps,
+        bounds=bounds,
+        covariates=columns,
+        coefficients=coefficients,
+        likelihood=likelihood,
+        weight=hazards.weight,
+        inverse=hazards.inverse,
+        expected=hazards.expected,
+        expected_covariates=columns * hazards.expected,
+        risk_set_means=means,
+        gradient=gradient,
+        information=information,
     )
 
 
