@@ -37,6 +37,7 @@ class Problem(NamedTuple):
 class Workspace(NamedTuple):
     predictor: np.ndarray
     risk: np.ndarray
+    lanes: np.ndarray  # the two above once more, as rows of `Lanes`
     own_risk: np.ndarray  # 0 for patients outside the fit
     running: np.ndarray
     residual: np.ndarray
@@ -52,7 +53,7 @@ class Workspace(NamedTuple):
 
 @kernel
 def _predict(problem: Problem, beta: np.ndarray, work: Workspace) -> None:
-    columns, predictor, risk = problem.columns, work.predictor, work.risk
+    columns, predictor, lanes = problem.columns, work.predictor, work.lanes
     for i in range(len(predictor)):
         predictor[i] = 0.0
     for j in range(len(beta)):
@@ -62,7 +63,8 @@ def _predict(problem: Problem, beta: np.ndarray, work: Workspace) -> None:
                 predictor[i] += coefficient * columns[j, i]
     for i in range(len(predictor)):
         predictor[i] = min(max(predictor[i], -LARGEST_PREDICTOR), LARGEST_PREDICTOR)
-        risk[i] = math.exp(predictor[i])
+    for block in range(lanes.shape[1]):
+        lanes[1, block] = math.exp(lanes[0, block])
 
 
 @kernel

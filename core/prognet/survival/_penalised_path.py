@@ -8,6 +8,7 @@ from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
 from prognet.runtime.compiled import kernel
 from prognet.survival._cox_kernel import standardise
+from prognet.survival._lanes import WIDTH, lane_array
 from prognet.survival._penalised_fit import Problem, Workspace, likelihood, solve
 from prognet.survival.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM, risk_sets
 
@@ -17,6 +18,11 @@ _VECTOR = 32
 
 def _padded(length: int) -> int:
     return -(-length // _VECTOR) * _VECTOR
+
+
+def _as_numbers(lanes: np.ndarray) -> FloatArray:
+    """The same memory as rows of plain numbers. Each starts on a cache line, so no vector straddles two."""
+    return np.ndarray((len(lanes), lanes.shape[1] * WIDTH), np.float64, lanes)
 
 
 def set_up(
@@ -45,10 +51,13 @@ def set_up(
 
 
 def _workspace(count: int, rows: int, event_times: int) -> Workspace:
-    stacked_rows = _padded(rows + event_times)
+    stacked = _as_numbers(lane_array(count + 2, _padded(rows + event_times) // WIDTH))
+    lanes = lane_array(2, rows // WIDTH)
+    predictor, risk = _as_numbers(lanes)
     return Workspace(
-        predictor=np.zeros(rows),
-        risk=np.zeros(rows),
+        predictor=predictor,
+        risk=risk,
+        lanes=lanes,
         own_risk=np.zeros(rows),
         running=np.zeros(rows),
         residual=np.zeros(rows),
@@ -57,9 +66,9 @@ def _workspace(count: int, rows: int, event_times: int) -> Workspace:
         start=np.zeros(count),
         curvature=np.zeros(count),
         active=np.zeros(count, dtype=np.uint64),
-        stacked=np.zeros((count, stacked_rows)),
-        weight=np.zeros(stacked_rows),
-        moved=np.zeros(stacked_rows),
+        stacked=stacked[2:],
+        weight=stacked[0],
+        moved=stacked[1],
     )
 
 

@@ -24,7 +24,9 @@ _EMPTYING_PENALTY = 1e100
 _FOLD_TOLERANCE = 1e-4
 _FINAL_TOLERANCE = 1e-7
 # Held-out deviance this far above its minimum hardly ever comes down again.
-_CLEAR_RISE = 10.0
+_CLEAR_RISE = 7.0
+# On its way to the chosen penalty, the fit to all patients needs only a few as stepping stones.
+_STRIDE = 5
 # Entries of the design that one kernel call may visit, so that a request to cancel is seen in time.
 _ENTRIES_PER_CALL = 5_000_000
 
@@ -88,7 +90,9 @@ def cross_validated_elastic_net(
     penalties = fits.usual_penalties()
     held_out, _ = fits.follow(0, count, penalties, _CLEAR_RISE if stop_early else math.inf, progress)
     best = int(held_out.argmin())
-    _, (beta,) = fits.follow(count, 1, penalties[: best + 1], math.inf, progress)
+    _, (beta,) = fits.follow(
+        count, 1, penalties[best % _STRIDE : best + 1 : _STRIDE].copy(), math.inf, progress
+    )
     deviance = (held_out + 2 * fits.saturated_gain()) / max(fits.events, 1)
     penalty = float(penalties[best])
     return ElasticNetFit(fits.refine(beta, penalty), penalty, penalties[: len(deviance)], deviance)
