@@ -70,7 +70,7 @@ def sequential_test(
     if len(as_large) < enough:
         return NullTest(observed, null, (len(as_large) + 1) / (draws + 1))
     used = sorted(as_large)[enough - 1] + 1
-    return NullTest(observed, null[:used], enough / used)
+    return NullTest(observed, null[:used], max(enough / used, (enough + 1) / (draws + 1)))
 
 
 def clinical_outcome(patients: Patients, rng: np.random.Generator) -> Outcome:

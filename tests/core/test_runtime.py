@@ -1,0 +1,43 @@
+import os
+import threading
+from pathlib import Path
+
+import pytest
+
+from prognet.runtime.atomic import atomic_write
+from prognet.runtime.parallel import parallel_map, thread_count, using_threads
+
+
+def test_maps_keep_their_order_and_do_not_nest():
+    with using_threads(3):
+        assert parallel_map(lambda item: (item, thread_count()), range(20)) == [
+            (item, 1) for item in range(20)
+        ]
+
+
+def test_a_failure_is_raised_only_after_the_work_under_way_has_ended():
+    started, failing, ended = threading.Event(), threading.Event(), []
+
+    def work(item):
+        if item == 0:
+            started.wait()
+            failing.set()
+            raise KeyError
+        started.set()
+        failing.wait()
+        threading.Event().wait(0.05)
+        ended.append(item)
+
+    with using_threads(2), pytest.raises(KeyError):
+        parallel_map(work, range(50))
+    assert ended == [1]
+
+
+def test_the_next_write_removes_an_abandoned_draft(tmp_path):
+    with atomic_write(tmp_path / "project") as file:
+        draft = Path(file.name)
+    draft.write_text("patient data")
+    os.utime(draft, (0, 0))
+    with atomic_write(tmp_path / "project") as file:
+        file.write(b"new")
+    assert [path.name for path in tmp_path.iterdir()] == ["project"]
