@@ -239,9 +239,8 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(
-            f"{error.filename2 or error.filename or 'A file'}: {error.strerror}. Check the path and its permissions."
-        )
+        path = error.filename2 or error.filename or "A file"
+        _fail(f"{path}: {error.strerror}. Check the path and its permissions.")
 
 
 def _fail(message: str) -> None:

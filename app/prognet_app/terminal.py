@@ -37,8 +37,8 @@ def describe_check(found: dict[str, Any]) -> str:
     for cohort in found["cohorts"]:
         genes = ", ".join(f"{count:,} in {layer}" for layer, count in cohort["genes"].items())
         lines += [
-            f"{cohort['name']} ({cohort['role']}): {cohort['patients']:,} patients, {cohort['events']:,} events of "
-            f"{cohort['endpoint']}; genes: {genes}",
+            f"{cohort['name']} ({cohort['role']}): {cohort['patients']:,} patients, "
+            f"{cohort['events']:,} events of {cohort['endpoint']}; genes: {genes}",
             *(f"  {step['remaining']:>6,}  {_step(step)}" for step in found["patient_flow"][cohort["name"]]),
             *(f"  {note}" for note in found["import_summary"][cohort["name"]]),
             "",

@@ -44,6 +44,6 @@ def test_paths_are_relative_to_the_file_and_survive_saving_elsewhere(tmp_path):
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, message):
-    with pytest.raises(InputError, match="study.toml") as error:
+    with pytest.raises(InputError, match=r"study\.toml") as error:
         study(tmp_path, text)
     assert message in str(error.value)

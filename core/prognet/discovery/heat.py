@@ -32,7 +32,7 @@ class GeneScores:
 def screen_layers(
     pool: Pool, patients: Patients, *, exact_below: float = SIGNIFICANCE, progress: Progress | None = None
 ) -> tuple[Screen, ...]:
-    """Screen each layer. Heat needs exact fits only below `SIGNIFICANCE`; a table of all features passes 1."""
+    """Screen each layer. Heat needs exact fits only below `SIGNIFICANCE`; the feature table passes 1."""
     return tuple(
         screen_features(
             layer.values,

@@ -67,7 +67,7 @@ def split_weights(space: SearchSpace, patients: Patients, scores: GeneScores) ->
 
 
 def median_levels(values: FloatArray, strata: IntArray) -> IntArray:
-    """Features by patients: 1 strictly above the median of the patient's own cohort, else 0; -1 if missing."""
+    """Features by patients: 1 strictly above the median of their own cohort, else 0; -1 if missing."""
     levels = np.empty(values.T.shape, dtype=np.int8)
     for stratum in np.unique(strata):
         part = values.T[:, strata == stratum]

@@ -42,7 +42,7 @@ class Fitted:
 
 
 def score_cohort(fitted: Fitted, cohort: Cohort, progress: Progress) -> ScoredCohort:
-    """Score a cohort, refitting the weights on the training patients if it lacks features. Reads no outcome."""
+    """Where the cohort lacks features, refit the weights on the training patients. Reads no outcome."""
     space = fitted.space
     unchanged = fitted.apply(fitted.model, cohort, space.settings.validation_scale)
     measured = shared_features(space.pool.layers, cohort.layers)

@@ -132,9 +132,9 @@ def _notes(
 ) -> Iterator[str]:
     if any(part.refitted is not part.unchanged for part in scored):
         yield (
-            f"The genes measured here carry {validation.coverage:.0%} of the signature's weight. Its weights were "
-            "refitted on the training patients from those genes alone; unchanged, it has a C-index of "
-            f"{validation.unchanged_c_index.value:.2f}."
+            f"The genes measured here carry {validation.coverage:.0%} of the signature's weight. "
+            "Its weights were refitted on the training patients from those genes alone; unchanged, it has "
+            f"a C-index of {validation.unchanged_c_index.value:.2f}."
         )
     elif validation.coverage < 0.995:
         yield f"The genes measured here carry {validation.coverage:.0%} of the signature's weight."
@@ -145,8 +145,8 @@ def _notes(
         )
     if validation.endpoint != signature.endpoint:
         yield (
-            f"The signature was trained on {signature.endpoint}, and the endpoint here is {validation.endpoint}, "
-            "so there is no calibration or absolute risk."
+            f"The signature was trained on {signature.endpoint}, and the endpoint here is "
+            f"{validation.endpoint}, so there is no calibration or absolute risk."
         )
     elif validation.at_horizon is None:
         yield f"Follow-up or events are too few for results at {signature.horizon:g} months."

@@ -53,8 +53,9 @@ def give_verdict(
         )
         detail = (
             f"This does not show that there is no effect. With {events} events, even a signature known in "
-            f"advance would need a hazard ratio of about {detectable_hazard_ratio(events):.1f} between its high- "
-            "and low-risk halves to be found four times in five; one that must first be discovered needs more."
+            f"advance would need a hazard ratio of about {detectable_hazard_ratio(events):.1f} between its "
+            "high- and low-risk halves to be found four times in five; one that must first be discovered "
+            "needs more."
         )
     added_value, added_sentence = _added_value(held_out, prognostic, added_test, covariates)
     return Verdict(prognostic, sentence, added_value, added_sentence, detail, test, added_test)

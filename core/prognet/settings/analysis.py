@@ -91,7 +91,7 @@ class AnalysisSettings(Settings):
         None,
         gt=0,
         title="Horizon (months)",
-        description="The time at which absolute risk is given. By default 60, or less where follow-up is short.",
+        description="The time for absolute risks. By default 60, or less where follow-up is short.",
     )
     existing_score: str | None = Field(
         None,

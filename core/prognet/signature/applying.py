@@ -23,7 +23,7 @@ SMALLEST_COVERAGE = 0.5
 class Applied:
     """A formula's scores in new patients. `relative` lists the layers standardised within these patients.
 
-    `coverage` is the share of the formula's weight that the cohort has, and `patient_coverage` each patient's.
+    `coverage` is the share of the formula's weight that the cohort has; `patient_coverage` is by patient.
     """
 
     score: RiskScores
@@ -83,9 +83,10 @@ def apply_saved(
     applied = apply_formula(signature.formula, signature.layers, layers, name=name, scale=scale)
     if applied.coverage < SMALLEST_COVERAGE:
         raise InputError(
-            f"{name}: these data have genes for only {applied.coverage:.0%} of the signature's weight (layers: "
-            f"{', '.join(needed)}), and at least half is needed. Supply the missing genes or layers, or add "
-            "these patients to the original study as a validation cohort, where the weights can be refitted."
+            f"{name}: these data have genes for only {applied.coverage:.0%} of the signature's weight "
+            f"(layers: {', '.join(needed)}), and at least half is needed. Supply the missing genes or "
+            "layers, or add these patients to the original study as a validation cohort, where the weights "
+            "can be refitted."
         )
     return applied
 
@@ -133,7 +134,8 @@ def _scale(
         cause = "are to be standardised on their own" if same else "are not on the scale of the training data"
         raise InputError(
             f"{name}: the {scaling.name} values {cause}. Data from another platform or normalisation are "
-            f"standardised within their own cohort, which takes at least {SMALLEST_COHORT} patients, and there "
-            f"are {len(values)}. Add patients measured in the same way, or normalise as the training data were."
+            f"standardised within their own cohort, which takes at least {SMALLEST_COHORT} patients, and "
+            f"there are {len(values)}. Add patients measured in the same way, or normalise these as the "
+            "training data were."
         )
     return *centre_and_spread(values, median=scaling.method == "median"), True

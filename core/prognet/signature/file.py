@@ -21,7 +21,7 @@ _HOW_TO_SCORE = [
     "Features are numbered from 0 through all layers. Standardise each: (value - centre) / spread.",
     "Term t adds weight[t] times feature first[t] to subnetwork[t]; a missing value adds 0.",
     "If second[t] is not -1, multiply by that feature too. If level[t] is given, a value counts 1 if equal.",
-    "Standardise each subnetwork by subnetwork_mean and subnetwork_sd, and sum them times their coefficients.",
+    "Standardise each subnetwork by subnetwork_mean and subnetwork_sd, and sum these times the coefficients.",
     "The score is (that sum - mean) / sd. Higher means higher risk. The cuts are its twelfths in training.",
     "Risk by a month is 1 - exp(-hazard * exp(slope * score + clinical terms - offset)).",
 ]

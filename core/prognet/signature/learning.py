@@ -63,7 +63,12 @@ def fit_model(
     scoring, sums = fit_scoring(space, patients, subnetwork_terms(space, weighing, candidates), measured)
     mean, sd = _mean_and_sd(sums)
     coefficients, forest = combine(scoring.terms, (sums - mean) / sd, sd, patients, space.settings, progress)
-    return Model(scoring, _formula(scoring.terms, sums, coefficients, forest))
+    formula = _formula(scoring.terms, sums, coefficients, forest)
+    if forest:
+        # Trees all but memorise their own patients, whose scores would spread far wider than new ones.
+        unseen = forest.out_of_bag_mortality((sums - mean) / sd, seed=space.settings.seed)
+        formula = _scaled_to(formula, unseen)
+    return Model(scoring, formula)
 
 
 def plain_model(
@@ -87,9 +92,12 @@ def _formula(
     mean, sd = _mean_and_sd(sums)
     scores = (sums - mean) / sd
     unscaled = Formula(terms, mean, sd, quantile_cuts(scores), coefficients, forest, 0.0, 1.0, np.empty(0))
-    combined = unscaled.score(scores)
-    centre, spread = map(float, _mean_and_sd(combined))
-    return replace(unscaled, mean=centre, sd=spread, cuts=quantile_cuts((combined - centre) / spread))
+    return _scaled_to(unscaled, unscaled.score(scores))
+
+
+def _scaled_to(formula: Formula, training_scores: FloatArray) -> Formula:
+    mean, sd = map(float, _mean_and_sd(training_scores))
+    return replace(formula, mean=mean, sd=sd, cuts=quantile_cuts((training_scores - mean) / sd))
 
 
 def _mean_and_sd(scores: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -16,8 +16,8 @@ def discovery_notes(space: SearchSpace, discovery: Discovery, features: pd.DataF
         yield from _empty_stages(space, discovery)
     if space.settings.published and space.networks:
         yield (
-            "The subnetworks shown use HotNet2's threshold from rewired networks. Inside folds and permutations "
-            "the standard protocol's quick threshold takes its place."
+            "The subnetworks shown use HotNet2's threshold from rewired networks. Inside folds and "
+            "permutations the standard protocol's quick threshold takes its place."
         )
 
 
@@ -38,8 +38,9 @@ def _empty_stages(space: SearchSpace, discovery: Discovery) -> Iterator[str]:
         if not components:
             hot = int((mapped.heat_on_network(heat) > 0).sum())
             yield (
-                f"Diffusion on {mapped.network.name} left nothing: it has {hot:,} of the {int((heat > 0).sum()):,} "
-                f"genes with heat, and no {size} of them exchange enough to form a subnetwork."
+                f"Diffusion on {mapped.network.name} left nothing: it has {hot:,} of the "
+                f"{int((heat > 0).sum()):,} genes with heat, and no {size} of them exchange enough to form "
+                "a subnetwork."
             )
     if space.settings.modules and not space.modules.modules:
         yield "The pathways left nothing: no gene set has a connected part with at least 3 interactions."

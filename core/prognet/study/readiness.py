@@ -10,6 +10,7 @@ from prognet.settings.analysis import AnalysisSettings
 # With fewer, a held-out fold has next to no pairs of patients to compare.
 EVENTS_PER_FOLD = 2
 _FEW_EVENTS = 50
+_EVENTS_FOR_STEPWISE = 200
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ def readiness(cohorts: Sequence[Cohort], analysis: AnalysisSettings) -> Readines
         warnings.append(
             f'{names}: with {events} events only a strong effect can be shown, so "no evidence" is likely.'
         )
+    if analysis.chosen_learner in ("forward", "backward") and events < _EVENTS_FOR_STEPWISE:
+        warnings.append(f"Stepwise selection overfits with only {events} events; ridge is the safer learner.")
     if len({cohort.endpoint for cohort in training}) > 1:
         warnings.append("The training cohorts have different endpoints, so no absolute risk is given.")
 

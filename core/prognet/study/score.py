@@ -23,7 +23,7 @@ _COVERAGE_FOR_RISK = 0.9
 
 @dataclass(frozen=True, eq=False)
 class ScoredPatients:
-    """`table` has patient, score, group, group_relative_to and coverage, and where they hold, absolute risks."""
+    """`table` has patient, score, group, group_relative_to and coverage; and absolute risks, if valid."""
 
     table: pd.DataFrame
     notes: tuple[str, ...]
@@ -98,13 +98,13 @@ def _notes(signature: Signature, applied: Applied, table: pd.DataFrame) -> Itera
         yield f'The verdict on this signature was "{signature.verdict}": its scores may mean nothing.'
     if applied.relative:
         yield (
-            f"The {' and '.join(applied.relative)} values are on another scale than the training data, so they "
-            "were standardised within these patients. Scores and groups are relative to this cohort, and no "
-            "absolute risk is given."
+            f"The {' and '.join(applied.relative)} values are on another scale than the training data, "
+            "so they were standardised within these patients. Scores and groups are relative to this "
+            "cohort, and no absolute risk is given."
         )
     if applied.coverage < 0.995:
-        yield f"The measured genes carry {applied.coverage:.0%} of the signature's weight; the rest count as average."
+        yield f"The genes here carry {applied.coverage:.0%} of the weight; missing ones count as average."
     if unscored := int(table["score"].isna().sum()):
-        yield f"{unscored:,} of the patients have values for under half of the signature's weight, and got no score."
+        yield f"{unscored:,} of the patients got no score: they have values for under half of the weight."
     if "combined_score" in table and (lacking := int(table["combined_score"].isna().sum())):
         yield f"{lacking:,} of the patients got no combined score: a clinical value is missing or unknown."

@@ -70,6 +70,6 @@ def _require_overlap(pool: Pool, collection: ModuleCollection) -> None:
     genes = sorted({gene for module in collection.modules for gene in module.genes})
     if genes and (pool.positions(genes) < 0).all():
         raise InputError(
-            f"The pathways of {collection.name} have no measured gene. They have {some(genes)}; the omics layers "
-            f"have {some(list(pool.genes))}. Both must name human genes, and probes need a probe table."
+            f"The pathways of {collection.name} have no measured gene. They have {some(genes)}; the omics "
+            f"layers have {some(list(pool.genes))}. Both must name human genes; probes need a probe table."
         )
