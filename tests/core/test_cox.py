@@ -87,6 +87,13 @@ def test_more_columns_than_patients_is_reported_as_divergence():
     assert np.isfinite(fit.coefficients).all()
 
 
+def test_a_column_that_varies_only_among_separated_patients_has_no_estimate():
+    table, outcome = r_cohort("gbsg")
+    group = table.h_sep_no_events.to_numpy(float)
+    fit = fit_cox(np.column_stack([table.nodes, group, group * (table.id % 2)]), outcome)
+    assert list(fit.diverging) == [False, True, True]
+
+
 def test_data_of_other_patients_are_refused():
     with pytest.raises(ValueError, match="3 patients"):
         fit_cox(np.ones((3, 1)), Outcome.of([1, 2], [1, 0]))

@@ -15,6 +15,7 @@ from prognet.runtime.compiled import kernel
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
 from prognet.survival._cox_kernel import (
+    BOUNDLESS_ERROR,
     COLLINEAR,
     CONVERGED,
     LEVELLED,
@@ -25,8 +26,6 @@ from prognet.survival._cox_kernel import (
 )
 from prognet.survival._lanes import WIDTH, Lanes, any_lane, lane_array, where
 
-# Only the vanishing information of separated patients gives a standard error this large.
-_BOUNDLESS_ERROR = 1e3
 # Models times patients in one piece of work: few enough for their data to stay in the processor's cache.
 _CHUNK_VALUES = 2_000_000
 # The state of a search. ERROR is the last column's standard error, or 0 if it has no finite estimate.
@@ -132,7 +131,7 @@ def search_on(batch: Batch, count: int, reached: Lanes, events: Lanes) -> bool:
     search[_SEARCHING] -= settled
     if count:
         error = batch.information[count - 1, count - 1]
-        finite = (abs(newton[count - 1]) < RUNAWAY_STEP) * (error < _BOUNDLESS_ERROR)
+        finite = (abs(newton[count - 1]) < RUNAWAY_STEP) * (error < BOUNDLESS_ERROR)
         search[ERROR] = where(settled * finite, error, search[ERROR])
     for j in range(count):
         step[j] = where(accepted, newton[j], 0.5 * step[j])

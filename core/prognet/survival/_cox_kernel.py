@@ -26,6 +26,8 @@ LEVELLED = 1e-8
 SLOW_SHRINKAGE = 0.01
 # A step, per SD, that is still this long once the likelihood has levelled off.
 RUNAWAY_STEP = 1e-3
+# Only the vanishing information of separated patients gives a standard error this large.
+BOUNDLESS_ERROR = 1e3
 LIKELIHOOD_ROUNDING = 1e-12
 SMALLEST_P = 1e-300
 _FARTHEST_START = 20.0  # per SD
@@ -200,7 +202,7 @@ def maximise(
     for j in range(count):
         least[j] = COLLINEAR * events
     best, previous = -math.inf, math.inf
-    likelihood, null, settled = 0.0, 0.0, False
+    likelihood, null, decrement, settled = 0.0, 0.0, 0.0, False
     for iteration in range(MAX_ITERATIONS):
         penalty = 0.0
         for i in range(len(predictor)):
@@ -236,10 +238,11 @@ def maximise(
         previous = decrement
     for j in range(count):
         beta[j] -= step[j]
-        runaway = abs(step[j]) > RUNAWAY_STEP if settled else abs(beta[j]) > 1.0
-        diverging[j] = estimable[j] and (runaway or factor[j, j] == 0.0)
         covariance[j, j] = 1.0
         solve(factor, covariance[j])
+        runaway = abs(step[j]) > RUNAWAY_STEP if settled else abs(beta[j]) > 1.0
+        boundless = factor[j, j] == 0.0 or (decrement >= CONVERGED and covariance[j, j] > BOUNDLESS_ERROR**2)
+        diverging[j] = estimable[j] and (runaway or boundless)
     return likelihood, null
 
 

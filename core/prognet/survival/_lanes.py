@@ -35,6 +35,8 @@ _ITEM = np.dtype([("lanes", np.float64, WIDTH)])
 _BYTES = _ITEM.itemsize
 _MANTISSA_BITS, _EXPONENT_BIAS = 52, 1023
 _PREFETCH_BYTES = 128
+# Callers leave out an intrinsic's first argument, which Numba's annotations do not say.
+_intrinsic: Callable[[Any], Callable[..., Lanes]] = intrinsic
 
 
 class _LanesType(types.Type):
@@ -184,7 +186,7 @@ _define(mantissa, 1, _emit_mantissa)
 _define(exponent, 1, _emit_exponent)
 
 
-@intrinsic
+@_intrinsic
 def spread(typing: Any, number: Any) -> Any:
     """The number in every lane, to pass to a kernel that is compiled for lanes."""
     return _LANES(types.float64), lambda context, builder, _, values: _to_lanes(
@@ -210,7 +212,7 @@ def _widen(builder: Any, vector: Any) -> Any:
     return builder.fpext(vector, _DOUBLES)
 
 
-@intrinsic
+@_intrinsic
 def gather(typing: Any, matrix: Any, row: Any, columns: Any) -> Any:
     """`matrix[row, columns]` of a C-ordered matrix, for 16 columns."""
 
@@ -225,7 +227,7 @@ def gather(typing: Any, matrix: Any, row: Any, columns: Any) -> Any:
     return _LANES(matrix, types.intp, columns), emit
 
 
-@intrinsic
+@_intrinsic
 def gather_run(typing: Any, matrix: Any, row: Any, columns: Any) -> Any:
     """`gather` for consecutive columns. It also starts to fetch the columns that follow."""
 
@@ -239,7 +241,7 @@ def gather_run(typing: Any, matrix: Any, row: Any, columns: Any) -> Any:
     return _LANES(matrix, types.intp, columns), emit
 
 
-@intrinsic
+@_intrinsic
 def scatter(typing: Any, matrix: Any, row: Any, columns: Any, lanes: Any) -> Any:
     """`matrix[row, columns] = lanes`, for a C-ordered matrix of doubles."""
 
