@@ -34,7 +34,9 @@ def split_weights(space: SearchSpace, patients: Patients, scores: GeneScores) ->
     shape = scores.feature.shape
     node, edge = np.zeros(shape), np.zeros((shape[0], len(edges)))
     node_strength, edge_strength = np.zeros(shape[1]), np.zeros(len(edges))
-    call = {level: np.zeros(shape) for level in CALLS[1:]} if settings.categorical_copy_number else {}
+    call: dict[int, FloatArray] = (
+        {level: np.zeros(shape) for level in CALLS[1:]} if settings.categorical_copy_number else {}
+    )
     in_modules = np.unique(space.modules.gene_members.indices)
 
     for number, layer in enumerate(space.pool.layers):

@@ -55,7 +55,7 @@ class Terms:
         return measured[self.first] & ((self.second < 0) | measured[self.second])
 
     def take(self, kept: BoolArray) -> "Terms":
-        parts = (self.subnetwork, self.first, self.second, self.level, self.weight)
+        parts: tuple[np.ndarray, ...] = (self.subnetwork, self.first, self.second, self.level, self.weight)
         return Terms(self.count, *(part[kept] for part in parts))
 
     def compacted(self) -> tuple[IntArray, "Terms"]:

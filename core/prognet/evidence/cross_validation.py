@@ -103,7 +103,7 @@ def nested_repeat(
     )
     signature, baseline = np.zeros((2, count, len(patients)))
     for pair, prediction in zip(left_out[count:], predictions[count:], strict=True):
-        block = np.ix_(pair, prediction.rows)
+        block = np.ix_(np.array(pair), prediction.rows)
         signature[block] = prediction.signature.values
         baseline[block] = 0.0 if prediction.baseline is None else prediction.baseline
     trainings = [np.flatnonzero(folds != fold) for fold in range(count)]

@@ -61,7 +61,7 @@ def validate_subnetworks(
     cohort, outcome = scored.cohort, scored.cohort.outcome
     measured = shared_features(fitted.space.pool.layers, cohort.layers)
     feature = fitted.weighing.genes.feature
-    in_both = ((feature >= 0) & measured[feature]).any(axis=0)
+    in_both = ((feature >= 0) & measured[feature]).sum(axis=0) > 0
     sizes = np.array([in_both[found.genes].sum() for found in fitted.candidates], dtype=np.int64)
 
     scores = [subnetwork.values for subnetwork in scored.refitted.subnetworks]

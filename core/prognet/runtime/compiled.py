@@ -20,5 +20,10 @@ def kernel(function: Function) -> Function:
 
     Numba notices only changes to a kernel's own file: clear the cache after editing one that it calls.
     """
-    options = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": _REORDER_ARITHMETIC}
+    options: dict[str, Any] = {
+        "nogil": True,
+        "cache": True,
+        "error_model": "numpy",
+        "fastmath": _REORDER_ARITHMETIC,
+    }
     return cast(Function, numba.njit(**options)(function))

@@ -38,7 +38,9 @@ class StudySettings(Settings):
             )
 
         given = self.analysis
-        further = given.further.model_copy(update={"gene_sets": moved(given.further.gene_sets)})
+        further = given.further.model_copy(
+            update={key: moved(getattr(given.further, key)) for key in ("gene_sets", "other_projects")}
+        )
         analysis = given.model_copy(
             update={"networks": moved(given.networks), "modules": moved(given.modules), "further": further}
         )

@@ -43,7 +43,8 @@ def apply_formula(
 ) -> Applied:
     """Score the patients of `layers`; `name` is for messages. On another scale, groups are cut anew."""
     patients = len(next(iter(layers.values())).values)
-    blocks, relative = [np.empty((patients, 0))], []
+    blocks: list[FloatArray] = [np.empty((patients, 0))]
+    relative = []
     for scaling in scalings:
         values = matched_values(scaling.features, scaling.genes, layers.get(scaling.name), patients)
         if scaling.method != "none" and np.isfinite(values).any():
@@ -120,7 +121,7 @@ def shared_features(training: Sequence[Layer], layers: Mapping[str, Layer]) -> B
 
 
 def _positions(among: Sequence[str], wanted: Sequence[str]) -> IntArray:
-    return pd.Index(among, dtype=object).get_indexer(pd.Index(wanted, dtype=object))
+    return pd.Index(list(among), dtype=object).get_indexer(pd.Index(list(wanted), dtype=object))
 
 
 def _scale(

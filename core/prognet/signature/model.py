@@ -105,7 +105,7 @@ class Signature:
                 "layer": layers[terms.first],
                 "gene": genes[terms.first],
                 "feature": features[terms.first],
-                "times_feature": np.where(terms.second >= 0, features[terms.second], None),
+                "times_feature": np.where(terms.second >= 0, features[terms.second], ""),
                 "equals_call": terms.level,
                 "weight_in_subnetwork": terms.weight,
                 "weight_in_score": np.nan if self.formula.forest else self.formula.term_weights(),

@@ -1,5 +1,6 @@
 """The first half of a run: the final fit to all training patients, and the result that shows it."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from platform import python_version
 
@@ -18,7 +19,6 @@ from prognet.settings.study_file import StudySettings
 from prognet.signature.freezing import freeze
 from prognet.signature.learning import learn
 from prognet.study.feature_tables import feature_table, heat_table
-from prognet.study.further.enrichment import own_gene_sets
 from prognet.study.further.results import FurtherResults
 from prognet.study.notes import discovery_notes, empty_reason
 from prognet.study.result import StudyResult
@@ -31,7 +31,7 @@ _LIBRARIES = ("prognet", "numpy", "scipy", "pandas", "numba")
 
 
 def first_result(
-    settings: StudySettings, cohorts: tuple[Cohort, ...], progress: Progress
+    settings: StudySettings, cohorts: tuple[Cohort, ...], earlier: Sequence[StudyResult], progress: Progress
 ) -> tuple[StudyResult, Fitted, Discovery]:
     analysis = settings.analysis
     training = [cohort for cohort in cohorts if cohort.role == "training"]
@@ -39,8 +39,7 @@ def first_result(
         warm_up(progress)
     with progress.stage("networks", "Loading networks and pathways"):
         pool = pool_cohorts(training, analysis.covariates)
-        sources = load_sources(pool, analysis, progress)
-        gene_sets = own_gene_sets(analysis)
+        sources = load_sources(pool, analysis, progress, earlier)
         space = search_space(pool, analysis, sources, progress)
     with progress.stage("screen", "Testing each gene against survival"):
         screens = screen_layers(pool, pool.patients, exact_below=1.0, progress=progress)
@@ -81,7 +80,7 @@ def first_result(
             empty_reason=empty_reason(space, discovery, features),
             consensus=_consensus(space, discovery),
             hotnet2=hotnet2,
-            further=FurtherResults(gene_sets=gene_sets),
+            further=FurtherResults(gene_sets=sources.gene_sets),
         )
     return result, fitted, discovery
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from prognet.cohort.loading import without_overlap
 from prognet.cohort.model import Cohort
 from prognet.errors import InputError
 from prognet.evidence.results import Validation
@@ -26,7 +27,7 @@ def with_validation(
         raise InputError(
             f'This study already has a cohort named "{cohort.name}". Give the new one another name.'
         )
-    cohorts = (*result.cohorts, replace(cohort, role="validation"))
+    cohorts = without_overlap((*result.cohorts, replace(cohort, role="validation")))
     if problems := readiness(cohorts, result.settings.analysis).problems:
         raise InputError(problems[0])
     study = result.settings.model_copy(

@@ -1,6 +1,6 @@
 """Running a study. The window and the command line both come through here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from prognet.cohort.loading import load_cohorts
@@ -20,24 +20,30 @@ def run_study(
     settings: StudySettings,
     *,
     cohorts: tuple[Cohort, ...] | None = None,
+    earlier: Sequence[StudyResult] = (),
     threads: int | None = None,
     progress: Progress | None = None,
     on_result: Callable[[StudyResult], None] | None = None,
 ) -> StudyResult:
     """The whole analysis. One seed gives the same result on any number of `threads`.
 
-    `cohorts` spares reading the files again. `on_result` is given a fuller result as each stage ends.
+    `cohorts` spares reading the files again, and `earlier` results stand in for network and pathway files
+    that are gone. `on_result` is given a fuller result as each stage ends.
     """
     progress = progress or Progress()
     analysis = settings.analysis
     with using_threads(threads):
         if cohorts is None:
-            cohorts = load_cohorts(
-                settings.cohort, covariates=analysis.covariates, keep_ids=analysis.keep_ids, progress=progress
-            )
+            with progress.stage("reading", "Reading the files"):
+                cohorts = load_cohorts(
+                    settings.cohort,
+                    covariates=analysis.covariates,
+                    keep_ids=analysis.keep_ids,
+                    progress=progress,
+                )
         if problems := readiness(cohorts, analysis).problems:
             raise InputError(problems[0])
-        for stage in _stages(settings, cohorts, progress):
+        for stage in _stages(settings, cohorts, earlier, progress):
             result = replace(stage, seconds=dict(progress.seconds))
             if on_result:
                 on_result(result)
@@ -45,9 +51,9 @@ def run_study(
 
 
 def _stages(
-    settings: StudySettings, cohorts: tuple[Cohort, ...], progress: Progress
+    settings: StudySettings, cohorts: tuple[Cohort, ...], earlier: Sequence[StudyResult], progress: Progress
 ) -> Iterator[StudyResult]:
-    result, fitted, discovery = first_result(settings, cohorts, progress)
+    result, fitted, discovery = first_result(settings, cohorts, earlier, progress)
     space = fitted.space
     yield result
 

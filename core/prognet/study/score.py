@@ -86,7 +86,7 @@ def _covariates(signature: Signature, path: Path, patients: tuple[str, ...]) -> 
         raise InputError(
             f'{path.name} has no column "{lacking[0]}", which the signature needs. Add or rename it.'
         )
-    lookup = max((lookup for _, lookup in known.lookups), key=lambda lookup: lookup.count(patients))
+    lookup = max((lookup for _, lookup in known.lookups), key=lambda lookup: lookup.count(list(patients)))
     row_of = {number: row for row, number in enumerate(known.numbers)}
     rows = [row_of.get(match.patient, -1) if (match := lookup.find(patient)) else -1 for patient in patients]
     design = signature.covariates.design(known.table)

@@ -1,8 +1,9 @@
 """A study's networks and pathway collections, loaded and laid over its genes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 from prognet.discovery.module_index import index_modules
 from prognet.discovery.pool import Pool
@@ -14,37 +15,62 @@ from prognet.network.modules import ModuleCollection, load_modules
 from prognet.readers.cells import some
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import DEFAULT_BETA, AnalysisSettings
+from prognet.study.further.enrichment import own_gene_sets
+from prognet.study.result import StudyResult
+from prognet_resources.catalogue import GENE_SETS, NETWORKS
 
 
 @dataclass(frozen=True, eq=False)
 class Sources:
+    """`gene_sets` are the user's own collections for enrichment."""
+
     networks: tuple[Network, ...]
     collections: tuple[ModuleCollection, ...]
+    gene_sets: dict[str, dict[str, tuple[str, ...]]]
 
 
-def load_sources(pool: Pool, settings: AnalysisSettings, progress: Progress) -> Sources:
-    """Gene sets without edges take them from STRING."""
+def load_sources(
+    pool: Pool, settings: AnalysisSettings, progress: Progress, earlier: Sequence[StudyResult] = ()
+) -> Sources:
+    """Gene sets take their edges from STRING. A file that is gone is taken from an `earlier` result."""
+    stored_networks: dict[str, Network] = {}
+    stored_collections: dict[str, ModuleCollection] = {}
+    stored_gene_sets = None
+    for result in earlier:
+        used = result.settings.analysis
+        stored_networks |= zip(used.networks, result.networks, strict=True)
+        stored_collections |= zip(used.modules, result.collections, strict=True)
+        if used.further.gene_sets == settings.further.gene_sets and any(
+            map(_is_gone, used.further.gene_sets)
+        ):
+            stored_gene_sets = result.further.gene_sets
 
     @cache
     def network(source: str) -> Network:
+        if source in stored_networks and _is_gone(source):
+            return stored_networks[source]
         return load_network(source, keep_ids=settings.keep_ids, progress=progress)
+
+    def collection(source: str) -> ModuleCollection:
+        progress.check()
+        if source in stored_collections and _is_gone(source):
+            return stored_collections[source]
+        return load_modules(source, edges_from=lambda: network("string"), keep_ids=settings.keep_ids)
 
     networks: dict[str, Network] = {}
     for number, source in enumerate(settings.networks, 1):
         loaded = network(source)
         name = f"{loaded.name} ({number})" if loaded.name in networks else loaded.name
         networks[name] = replace(loaded, name=name)
-    collections = []
-    for source in settings.modules:
-        progress.check()
-        collections.append(
-            load_modules(source, edges_from=lambda: network("string"), keep_ids=settings.keep_ids)
-        )
-    for loaded in networks.values():
         loaded.require_any(list(pool.genes), "the omics layers")
-    for collection in collections:
-        _require_overlap(pool, collection)
-    return Sources(tuple(networks.values()), tuple(collections))
+    collections = tuple(map(collection, settings.modules))
+    for modules in collections:
+        _require_overlap(pool, modules)
+    return Sources(tuple(networks.values()), collections, stored_gene_sets or own_gene_sets(settings))
+
+
+def _is_gone(source: str) -> bool:
+    return source not in NETWORKS and source not in GENE_SETS and not Path(source).exists()
 
 
 def source_notes(pool: Pool, sources: Sources) -> Iterator[str]:

@@ -3,34 +3,38 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
-from prognet.cohort.model import Outcome
+from prognet.cohort.model import Cohort, Layer, Outcome
+from prognet.discovery.heat import screen_layers
+from prognet.discovery.module_index import index_modules
+from prognet.discovery.pool import pool_cohorts
+from prognet.discovery.search import Candidate, weigh
+from prognet.discovery.space import SearchSpace
+from prognet.network.warmup import warm_diffusion
 from prognet.runtime.progress import Progress
+from prognet.settings.analysis import AnalysisSettings
+from prognet.signature.learning import fit_model
 from prognet.survival.concordance import harrell_c
-from prognet.survival.cox import fit_cox
-from prognet.survival.screen import screen_features
 
 
 def warm_up(progress: Progress | None = None) -> None:
-    """Quick after the first call. The window calls it in the background while the user chooses files."""
-    for step in (_screen, _models):
+    """Instant after the first call. The window calls it in the background while the user chooses files."""
+    for step in (_warm_signature, warm_diffusion):
         if progress:
             progress.check()
         step()
 
 
-def _toy() -> tuple[np.ndarray, Outcome]:
-    rng = np.random.default_rng(0)
-    return rng.standard_normal((30, 4)), Outcome.of(rng.random(30), rng.random(30) < 0.7)
-
-
 @cache
-def _screen() -> None:
-    values, outcome = _toy()
-    screen_features(values.astype(np.float32), np.arange(len(outcome)), outcome, values[:, :1].copy())
-
-
-@cache
-def _models() -> None:
-    values, outcome = _toy()
-    harrell_c(values @ fit_cox(values, outcome).coefficients, outcome)
+def _warm_signature() -> None:
+    rng, genes, patients = np.random.default_rng(0), tuple("ABCDEFGH"), tuple(map(str, range(30)))
+    layer = Layer("toy", genes, genes, rng.standard_normal((len(patients), len(genes)), dtype=np.float32))
+    outcome = Outcome.of(rng.random(len(patients)), rng.random(len(patients)) < 0.7)
+    pool = pool_cohorts(
+        [Cohort("toy", "training", "", patients, outcome, pd.DataFrame(index=list(patients)), {"toy": layer})]
+    )
+    space = SearchSpace(pool, AnalysisSettings(), index_modules(pool, ()))
+    weighing = weigh(space, pool.patients, screen_layers(pool, pool.patients))
+    model = fit_model(space, pool.patients, weighing, [Candidate("own", np.arange(len(genes)))], Progress())
+    harrell_c(model.predict(pool, pool.patients).values, outcome)
