@@ -1,0 +1,129 @@
+"""HotNet2 on a user's own gene scores, from files to files."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from prognet import __version__
+from prognet.errors import InputError
+from prognet.network.balance import balanced_beta
+from prognet.network.connectors import connect
+from prognet.network.graph import Network, load_network
+from prognet.network.hotnet2 import HotNet2Result, run_hotnet2
+from prognet.readers.gene_scores import read_gene_scores
+from prognet.readers.hashes import file_hash
+from prognet.runtime.atomic import atomic_write
+from prognet.runtime.progress import Progress
+from prognet.settings.analysis import DEFAULT_BETA
+
+
+def diffuse_files(
+    network: str | Path,
+    heat_path: Path,
+    out: Path,
+    *,
+    beta: float | Literal["balanced"] = DEFAULT_BETA,
+    delta: float | None = None,
+    min_size: int = 2,
+    keep_ids: bool = False,
+    rewired_networks: int = 100,
+    heat_permutations: int = 100,
+    seed: int = 1,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Write `summary.json` and `tables/` in `out`, and return the summary.
+
+    Without a `delta`, it is chosen from rewired networks. The summary's `conclusion` and `notes` are to show.
+    """
+    progress = progress or Progress()
+    if delta is not None and not 0 < delta < math.inf:
+        raise InputError(f"The threshold is {delta:g}. Give a delta above 0, or none to have it chosen.")
+    if min_size < 1:
+        raise InputError(f"The minimum size is {min_size}. Give a number of genes, such as 2.")
+    with progress.stage("networks", "Reading the network and the scores"):
+        heat, heat_notes = read_gene_scores(heat_path, keep_ids=keep_ids)
+        graph = load_network(network, keep_ids=keep_ids, progress=progress)
+        hot = [gene for gene, score in heat.items() if score > 0]
+        inside = (graph.require_any(hot, f"{heat_path.name} with a score above 0") >= 0).sum()
+        heat_notes.append(f"{inside:,} of {len(hot):,} genes with heat are in the network.")
+    with _explaining_failures(out):
+        (out / "tables").mkdir(parents=True, exist_ok=True)
+    if beta == "balanced":
+        with progress.stage("beta", "Choosing the restart probability"):
+            beta = balanced_beta(graph, progress)
+    result = run_hotnet2(
+        graph,
+        heat,
+        beta=beta,
+        delta=delta,
+        min_size=min_size,
+        rewired_networks=rewired_networks,
+        heat_permutations=heat_permutations,
+        seed=seed,
+        progress=progress,
+    )
+    subnetworks = {f"Subnetwork {number}": genes for number, genes in enumerate(result.components, 1)}
+    summary = {
+        "subnetworks": [{"name": n, "source": "diffusion", "genes": list(g)} for n, g in subnetworks.items()],
+        **{name: value for name, value in vars(result).items() if name not in ("components", "significance")},
+        "conclusion": result.conclusion,
+        "notes": [
+            *(f"{graph.name}: {n}" for n in graph.notes),
+            *(f"{heat_path.name}: {n}" for n in heat_notes),
+        ],
+        "min_size": min_size,
+        "seed": seed,
+        "input_hashes": {"network": graph.input_hash, "heat": file_hash(heat_path)},
+        "version": __version__,
+        "seconds": progress.seconds,
+    }
+    tables = _tables(graph, heat, result, subnetworks, progress)
+    files = {f"tables/{name}.tsv": table.to_csv(sep="\t", index=False) for name, table in tables.items()}
+    with _explaining_failures(out):
+        for name, text in (files | {"summary.json": json.dumps(summary, indent=2) + "\n"}).items():
+            with atomic_write(out / name) as file:
+                file.write(text.encode())
+    return summary
+
+
+@contextmanager
+def _explaining_failures(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {out}: {error.strerror}. Choose another folder.") from error
+
+
+def _tables(
+    network: Network,
+    heat: dict[str, float],
+    result: HotNet2Result,
+    subnetworks: dict[str, tuple[str, ...]],
+    progress: Progress,
+) -> dict[str, pd.DataFrame]:
+    overview, edges = [], []
+    for name, genes in subnetworks.items():
+        progress.check()
+        connectors, joining = connect(network, genes)
+        overview.append(
+            (name, len(genes), sum(map(heat.__getitem__, genes)), " ".join(genes), " ".join(connectors))
+        )
+        edges += [(name, *edge) for edge in joining]
+    home = {gene: name for name, genes in subnetworks.items() for gene in genes}
+    scores = {
+        "gene": list(heat),
+        "heat": list(heat.values()),
+        "in_network": network.positions(heat) >= 0,
+        "subnetwork": [home.get(gene, "") for gene in heat],
+    }
+    return {
+        "subnetworks": pd.DataFrame(overview, columns=["subnetwork", "size", "heat", "genes", "connectors"]),
+        "genes": pd.DataFrame(scores).sort_values("heat", ascending=False, kind="stable"),
+        "edges": pd.DataFrame(edges, columns=["subnetwork", "gene_a", "gene_b"]),
+        "significance": result.significance,
+    }
