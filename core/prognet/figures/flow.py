@@ -6,9 +6,18 @@ from prognet.cohort.model import Cohort
 from prognet.figures.charts import FlowChart
 from prognet.figures.formatting import count_text
 
+_MOST_VALUES = 6
+
+
+def _without_ids(reason: str) -> str:
+    """A filter that lists many values may be a list of patients."""
+    start, separator, values = reason.partition(" is not ")
+    count = len(values.split(" or "))
+    return f"{start}{separator}among the {count} listed" if count > _MOST_VALUES else reason
+
 
 def flow_chart(cohort: Cohort) -> FlowChart:
-    steps = [(step.reason, step.remaining) for step in cohort.patient_flow] or [
+    steps = [(_without_ids(step.reason), step.remaining) for step in cohort.patient_flow] or [
         ("In the files", len(cohort.patients))
     ]
     losses = [step for before, step in pairwise(steps) if step[1] != before[1]]

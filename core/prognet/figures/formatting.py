@@ -1,12 +1,14 @@
 """Numbers as text, the same on every screen and page."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
 from prognet.survival.estimate import Estimate
+from prognet_resources.catalogue import GENE_SETS, NETWORKS
 
 MISSING = "–"
 
@@ -59,6 +61,17 @@ def estimate_text(estimate: Estimate | None, *, difference: bool = False) -> str
 
 def count_text(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    """Such as "age, stage and grade"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def source_title(name: str) -> str:
+    """A built-in network or collection as its makers spell it."""
+    source = NETWORKS.get(name) or GENE_SETS.get(name)
+    return source.title if source else name
 
 
 def sentence_case(text: str) -> str:

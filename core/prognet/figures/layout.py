@@ -10,7 +10,7 @@ from prognet.figures.charts import LABEL_DROP, LABEL_SIZE
 _EDGE_LENGTH = 50.0
 _ROUNDS = 60
 _GAP = 3.0
-_ASPECT = 1.45
+_ASPECT = 2.0
 _BOX_HEIGHT = 2 * LABEL_DROP + LABEL_SIZE + _GAP
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _CANDIDATES = 48
@@ -73,7 +73,7 @@ def _stress_layout(distances: FloatArray) -> FloatArray:
 def _spread(places: FloatArray, widths: FloatArray) -> FloatArray:
     """Stretched towards a landscape page, and to an area that has room for the labels."""
     width, height = np.maximum(np.ptp(places, axis=0), _EDGE_LENGTH)
-    stretch = np.clip(np.sqrt(_ASPECT * height / width), 0.85, 1.25)
+    stretch = np.clip(np.sqrt(_ASPECT * height / width), 0.85, 1.3)
     room = np.sqrt(1.6 * widths.sum() * _BOX_HEIGHT / (width * height))
     return places * [stretch, 1 / stretch] * max(room, 1.0)
 

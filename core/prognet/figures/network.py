@@ -9,7 +9,7 @@ import numpy as np
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.discovery.subnetwork import Subnetwork
 from prognet.figures.charts import Arc, NetworkChart, Node
-from prognet.figures.formatting import count_text, number_text, p_phrase
+from prognet.figures.formatting import count_text, number_text, p_phrase, source_title
 from prognet.figures.layout import label_width, network_layout
 from prognet.figures.palette import GREY, HEAT_RAMP, HIGHER_RISK, LOWER_RISK, PALE_GREY, ColourScale
 from prognet.readers.gene_ids import gene_names
@@ -46,7 +46,7 @@ def network_chart(
         nodes.append(replace(node, hover=_hover(node, name)))
     chart = NetworkChart(
         title=subnetwork.name,
-        subtitle=" · ".join(filter(None, [count_text(members, "gene"), subnetwork.origin])),
+        subtitle=" · ".join(filter(None, [count_text(members, "gene"), source_title(subnetwork.origin)])),
         caption=_caption(subnetwork),
         basis="apparent",
         nodes=tuple(nodes),

@@ -1,0 +1,145 @@
+"""The signature written out, so that a reader can score a patient by hand; and the run's provenance."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from prognet.figures.formatting import listed, shortened
+from prognet.report import blocks
+from prognet.report.blocks import Block
+from prognet.signature.groups import group_cuts
+from prognet.signature.model import Signature
+from prognet.study.result import StudyResult
+
+_LINES, _ACROSS = 42, 4
+
+
+def _digits(value: float) -> str:
+    return f"{value:.4g}".replace("-", "−")
+
+
+def score_terms(signature: Signature) -> pd.DataFrame:
+    """One row for each distinct term, with its weights in all subnetworks added up.
+
+    `centre` and `spread` are the first training cohort's. A product's factors have rows of their own.
+    """
+    terms = signature.formula.terms
+    table = pd.DataFrame(
+        {
+            "first": terms.first,
+            "second": terms.second,
+            "level": terms.level,
+            "weight": signature.formula.term_weights(),
+        }
+    )
+    table = table[table["weight"] != 0]
+    products = table.loc[table["second"] >= 0, ["first", "second"]].to_numpy()
+    factors = pd.DataFrame({"first": np.unique(products), "second": -1, "level": np.nan, "weight": 0.0})
+    table = (
+        pd.concat([table, factors]).groupby(["first", "second", "level"], dropna=False, as_index=False).sum()
+    )
+    names = np.array([name for layer in signature.layers for name in layer.features], dtype=object)
+    layers = np.array([layer.name for layer in signature.layers for _ in layer.features], dtype=object)
+    first, second, level = (table[column].to_numpy() for column in ("first", "second", "level"))
+    term = np.where(second >= 0, names[first] + " × " + names[second], names[first])
+    term = np.where(np.isnan(level), term, term + " = " + np.array([*map(_digits, level)], dtype=object))
+    scales = {
+        name: np.where(
+            (second < 0) & np.isnan(level),
+            np.concatenate([getattr(one, name)[0] for one in signature.layers])[first],
+            np.nan,
+        )
+        for name in ("centre", "spread")
+    }
+    return pd.DataFrame(
+        {"layer": layers[first], "term": term, "weight": table["weight"].to_numpy(), **scales}
+    )
+
+
+def score_constant(signature: Signature) -> float:
+    formula = signature.formula
+    return (
+        -float(formula.coefficients @ (formula.subnetwork_mean / formula.subnetwork_sd) + formula.mean)
+        / formula.sd
+    )
+
+
+def formula_section(result: StudyResult) -> Iterator[Block]:
+    signature = result.signature
+    if not result.subnetworks:
+        return
+    yield blocks.PAGE_BREAK
+    yield blocks.heading("The full formula")
+    if signature.formula.forest:
+        yield blocks.paragraph(
+            "The score comes from a random survival forest, which has no short formula. The file signature.json "
+            "holds every tree, and the table “formula” the terms of each subnetwork’s score."
+        )
+        return
+    if not signature.formula.term_weights().any():
+        yield blocks.paragraph(
+            "The learner gave every subnetwork a weight of 0, so all patients have the same score."
+        )
+        return
+    terms = score_terms(signature)
+    yield blocks.paragraph(" ".join(_instructions(result, terms)))
+    for layer in signature.layers:
+        if len(rows := terms[terms["layer"] == layer.name]):
+            transform = "" if layer.transform == "none" else f", after {layer.transform}"
+            yield blocks.heading(f"{layer.name}: {len(rows):,} terms{transform}", 2)
+            yield _terms_block(rows)
+
+
+def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
+    signature = result.signature
+    yield f"Score = {_digits(score_constant(signature))} + Σ weight × (value − centre) / spread, over the terms below."
+    if terms["centre"].isna().any():
+        yield "“A × B” is the product of two standardised values, and “A = 1” counts 1 where A has that call."
+    cuts = listed([*map(_digits, group_cuts(signature.formula.cuts, signature.group_count))])
+    yield (
+        "A missing value adds nothing. The score has mean 0 and SD 1 in the training patients, a higher score "
+        f"means higher risk, and the risk groups are cut at {cuts}."
+    )
+    if (risk := signature.risk) and math.isfinite(
+        hazard := np.interp(signature.horizon, risk.months, risk.hazard, right=np.nan)
+    ):
+        yield (
+            f"The risk of an event by {signature.horizon:g} months is 1 − exp(−{_digits(hazard * math.exp(-risk.offset))} × "
+            f"exp({_digits(risk.slope)} × score)), fitted to held-out scores."
+        )
+    yield (
+        f"Centres and spreads are those of {result.training[0].name}; data from another platform must be standardised "
+        "within their own cohort. The file signature.json has the same at full precision."
+    )
+
+
+def _terms_block(terms: pd.DataFrame) -> Block:
+    """Groups of a few dozen lines, side by side; each group is one text for each column."""
+    names = [shortened(name, 24) for name in terms["term"]]
+    across = _ACROSS if max(map(len, names)) <= 12 else _ACROSS - 1
+    cells = [
+        names,
+        *(["" if math.isnan(v) else _digits(v) for v in terms[c]] for c in ("weight", "centre", "spread")),
+    ]
+    bands = math.ceil(len(terms) / (_LINES * across))
+    lines = math.ceil(len(terms) / (bands * across))
+    groups = [["\n".join(column[at : at + lines]) for column in cells] for at in range(0, len(terms), lines)]
+    return {
+        "kind": "terms",
+        "header": ["Term", "Weight", "Centre", "Spread"],
+        "across": across,
+        "groups": groups,
+    }
+
+
+def provenance_section(result: StudyResult) -> Iterator[Block]:
+    yield blocks.heading("Seed, versions and inputs")
+    versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
+    yield blocks.paragraph(
+        f"Random seed {result.settings.analysis.seed}. Versions: {versions}.", attached=True
+    )
+    yield blocks.table(
+        "The inputs of this run.", ["Input", "SHA-256, or version"], result.input_hashes.items(), left=2
+    )

@@ -1,0 +1,68 @@
+"""Everything that a run writes. If writing fails or is cancelled, the earlier outputs stay whole."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+
+from prognet.project.file import save_project
+from prognet.project.model import Project, Run
+from prognet.report.staging import check_output_folder, staged
+from prognet.report.workbook import export_table, write_workbook
+from prognet.runtime.progress import Progress
+from prognet.signature.file import write_signature
+from prognet.study.summary import run_summary
+from prognet.study.tables import Table, study_tables
+
+__all__ = ["check_output_folder", "write_outputs"]
+
+
+def write_outputs(
+    run: Run,
+    folder: Path,
+    *,
+    report: bool,
+    project: Project,
+    progress: Progress | None = None,
+    figures: Collection[str] | None = None,
+) -> None:
+    """Without `report` there are no figures and no PDF. `figures` are keys in the catalogue; by default all."""
+    progress = progress or Progress()
+    with staged(folder) as stage:
+        with progress.stage("tables", "Gathering the tables"):
+            tables = list(study_tables(run.result, run.own_subnetworks))
+        if report:
+            tables += _write_figures_and_report(run, tables, stage, figures, progress)
+        with progress.stage("tables", "Writing the tables", len(tables) + 1):
+            for table in tables:
+                export_table(table.frame, stage / "tables" / f"{table.name}.tsv", progress)
+                progress.advance()
+            write_workbook(tables, stage / "tables.xlsx", progress)
+        write_signature(run.result.signature, stage / "signature.json")
+        save_project(project, stage / "study.prognet", progress)
+        summary = json.dumps(run_summary(run.result), indent=2, allow_nan=False)
+        (stage / "summary.json").write_text(summary + "\n")
+        progress.check()
+
+
+def _write_figures_and_report(
+    run: Run, tables: list[Table], stage: Path, keys: Collection[str] | None, progress: Progress
+) -> list[Table]:
+    """Returns the numbers behind the figures."""
+    # matplotlib and Typst take a second to import, which a run without a report is spared.
+    from prognet.figures.drawing.render import encode
+    from prognet.report.pdf import typeset
+    from prognet.report.pictures import drawn_figures
+
+    (stage / "figures").mkdir()
+    pictures, behind = [], []
+    for drawn in drawn_figures(run, keys, progress):
+        entry, path = drawn.entry, stage / "figures" / drawn.entry.key
+        path.with_suffix(".svg").write_bytes(drawn.picture.svg)
+        for file_format in ("pdf", "png"):
+            progress.check()
+            path.with_suffix(f".{file_format}").write_bytes(encode(drawn.figure, file_format))
+        pictures.append(drawn.picture)
+        if entry.table is None:
+            behind.append(Table(f"figure_{entry.key}", entry.title, drawn.chart.table(), drawn.chart.byline))
+    (stage / "report.pdf").write_bytes(typeset(run, tables, pictures, progress))
+    return behind

@@ -1,0 +1,90 @@
+"""The report, typeset by Typst without a network and with the fonts of Typst and matplotlib."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import matplotlib as mpl
+import typst
+
+from prognet.project.model import Run
+from prognet.report import blocks, findings
+from prognet.report.blocks import Block, Picture
+from prognet.report.first_page import first_page, report_title
+from prognet.report.formula import formula_section, provenance_section
+from prognet.report.methods import methods_section
+from prognet.report.pictures import drawn_figures
+from prognet.report.references import References
+from prognet.report.remark import remark_section
+from prognet.report.staging import explaining_failures
+from prognet.report.subnetwork_pages import ranking_section, subnetwork_pages
+from prognet.runtime.atomic import atomic_write
+from prognet.runtime.progress import Progress
+from prognet.study.tables import Table, study_tables
+
+_TEMPLATE = Path(__file__).with_name("template.typ")
+
+
+def write_report(
+    run: Run, path: Path, *, figures: Collection[str] | None = None, progress: Progress | None = None
+) -> None:
+    """`figures` are the keys, in the catalogue, of those to include; by default all."""
+    content = _whole_report(run, figures, progress or Progress())
+    with explaining_failures(path), atomic_write(path) as file:
+        file.write(content)
+
+
+def preview_pages(
+    run: Run, *, figures: Collection[str] | None = None, ppi: float = 80, progress: Progress | None = None
+) -> list[bytes]:
+    """Each page of the report as a PNG."""
+    return _whole_report(run, figures, progress or Progress(), format="png", ppi=ppi)
+
+
+def _whole_report(run: Run, figures: Collection[str] | None, progress: Progress, **output: Any) -> Any:
+    pictures = [drawn.picture for drawn in drawn_figures(run, figures, progress)]
+    return typeset(run, study_tables(run.result, run.own_subnetworks), pictures, progress, **output)
+
+
+def typeset(
+    run: Run, tables: Sequence[Table], pictures: Sequence[Picture], progress: Progress, **output: Any
+) -> Any:
+    """The bytes of the PDF, or what Typst gives for the `output` options."""
+    with progress.stage("report", "Typesetting the report"), TemporaryDirectory() as scratch:
+        folder, result = Path(scratch), run.result
+        report = {
+            "title": report_title(result),
+            "footer": f"Prognet {result.versions['prognet']} · {run.name} · For research use, not for clinical decisions",
+            "blocks": list(_blocks(run, tables, pictures)),
+        }
+        (folder / "report.json").write_text(json.dumps(report))
+        (folder / "report.typ").write_bytes(_TEMPLATE.read_bytes())
+        for picture in pictures:
+            (folder / picture.block()["file"]).write_bytes(picture.svg)
+        progress.check()
+        fonts = str(Path(mpl.get_data_path(), "fonts", "ttf"))
+        content = typst.compile(str(folder / "report.typ"), root=scratch, font_paths=[fonts], **output)
+        progress.check()
+        return content
+
+
+def _blocks(run: Run, tables: Sequence[Table], pictures: Sequence[Picture]) -> Iterator[Block]:
+    result, cite = run.result, References()
+    yield from first_page(result, pictures)
+    yield blocks.PAGE_BREAK
+    yield from findings.patients_section(tables, pictures)
+    yield from findings.evidence_section(result, pictures)
+    yield from findings.genes_section(result, pictures)
+    yield from ranking_section(result)
+    yield from subnetwork_pages(run, pictures)
+    yield from findings.scores_section(pictures)
+    yield from findings.validation_section(result, pictures)
+    yield from findings.further_section(result, tables, pictures)
+    yield from methods_section(result, cite)
+    yield blocks.heading("References")
+    yield {"kind": "references", "items": cite.cited}
+    yield from provenance_section(result)
+    yield from remark_section(result)
+    yield from formula_section(result)

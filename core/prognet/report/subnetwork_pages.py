@@ -1,0 +1,125 @@
+"""The ranked list of subnetworks, and a page for each that leads."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from prognet.figures.catalogue import leading_subnetworks
+from prognet.figures.formatting import (
+    count_text,
+    estimate_text,
+    listed,
+    number_text,
+    p_phrase,
+    p_text,
+    percent_text,
+    shortened,
+    source_title,
+)
+from prognet.project.model import Run
+from prognet.report import blocks
+from prognet.report.blocks import Block, Picture, figures_of
+from prognet.report.first_page import ranked_subnetworks, subnetwork_block
+from prognet.study.further.enrichment import enrich
+from prognet.study.genes import gene_table, layer_names
+from prognet.study.result import StudyResult, SubnetworkResult
+from prognet.study.sections import SUBNETWORKS
+
+_GENES, _GENE_SETS, _LISTED = 8, 5, 25
+
+
+def ranking_section(result: StudyResult) -> Iterator[Block]:
+    if len(result.subnetworks) > len(leading_subnetworks(result)):
+        ranked = ranked_subnetworks(result)
+        which = f"The first {_LISTED} of {len(ranked)}" if len(ranked) > _LISTED else "All"
+        yield blocks.heading("Subnetworks")
+        caption = f"{which} subnetworks, ranked by adjusted P, stability and heat."
+        yield subnetwork_block(caption, ranked.head(_LISTED))
+
+
+def subnetwork_pages(run: Run, pictures: Sequence[Picture]) -> Iterator[Block]:
+    result = run.result
+    featured = (*leading_subnetworks(result), *run.own_subnetworks)
+    for rank, item in enumerate((*result.subnetworks, *run.own_subnetworks), 1):
+        found = item.subnetwork
+        figures = figures_of(pictures, SUBNETWORKS, found.name)
+        if figures or item in featured:
+            yield from [blocks.PAGE_BREAK] if figures else []
+            which = "Own subnetwork" if found.source == "own" else f"Subnetwork {rank}"
+            yield blocks.heading(f"{which}: {found.name}", 2)
+            yield blocks.paragraph(" ".join(_sentences(item)), small=True, attached=True)
+            yield from blocks.side_by_side([*figures, _genes(result, item), *_enrichment(result, item)])
+
+
+def _sentences(item: SubnetworkResult) -> Iterator[str]:
+    found = item.subnetwork
+    how = {
+        "diffusion": "found by diffusion on",
+        "pathway": "from",
+        "own": "chosen by the user and joined through",
+    }
+    yield f"{count_text(len(found.genes), 'gene')}, {how[found.source]} {source_title(found.origin)}."
+    if item.stability is not None:
+        yield f"Found again in {percent_text(item.stability)} of the folds."
+    if item.p_value is not None:
+        yield f"Allowing for its selection, {p_phrase(item.p_value)}."
+    if found.recurs_in:
+        yield f"It recurs on {listed([*map(source_title, found.recurs_in)])}."
+    yield f"Apparent C-index {number_text(item.apparent_c_index)}."
+    for v in item.validation:
+        if v.hazard_ratio is None:
+            yield f"In {v.cohort}, {count_text(v.genes_measured, 'gene')} measured, and no estimate."
+            continue
+        beats = (
+            ""
+            if v.beats_random is None
+            else f", better than {percent_text(v.beats_random)} of random gene sets"
+        )
+        yield (
+            f"In {v.cohort} ({count_text(v.genes_measured, 'gene')} measured): HR per SD {estimate_text(v.hazard_ratio)}, "
+            f"{p_phrase(v.q_value, 'q')}; C-index {number_text(v.c_index.value)}{beats}."
+        )
+
+
+def _genes(result: StudyResult, item: SubnetworkResult) -> Block:
+    genes, layers = gene_table(result, item.subnetwork.genes), layer_names(result)
+
+    def ratio(row: dict, layer: str) -> str:
+        q_value = row[f"{layer} q_value"]
+        return "*" * (not math.isnan(q_value) and q_value < 0.05) + number_text(row[f"{layer} hazard_ratio"])
+
+    which = f"The {_GENES} hottest of {len(genes)} genes" if len(genes) > _GENES else "The genes"
+    return blocks.table(
+        f"{which}, with apparent hazard ratios per SD. *q < 0.05.",
+        ["Gene", "Band", "Heat", *(shortened(layer, 12) for layer in layers)],
+        [
+            [
+                row["gene"],
+                shortened(row["band"], 12),
+                number_text(row["heat"]),
+                *(ratio(row, name) for name in layers),
+            ]
+            for row in genes.head(_GENES).to_dict("records")
+        ],
+        left=2,
+        narrow=len(layers) <= 3,
+    )
+
+
+def _enrichment(result: StudyResult, item: SubnetworkResult) -> Iterator[Block]:
+    best = enrich(result, item.subnetwork.genes).head(_GENE_SETS)
+    if best.empty:
+        yield blocks.paragraph("No gene set holds two of these genes.", small=True) | {"narrow": True}
+        return
+    yield blocks.table(
+        "The most enriched gene sets, with the overlap out of each set’s measured genes.",
+        ["Gene set", "Overlap", "q"],
+        [
+            [
+                f"{shortened(row.gene_set, 66)} ({row.collection})",
+                f"{row.overlap}/{row.size}",
+                p_text(row.q_value),
+            ]
+            for row in best.itertuples()
+        ],
+        narrow=True,
+    )
