@@ -1,9 +1,10 @@
 """What every page is given."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from prognet_app.jobs import JobRunner
 from prognet_app.state import AppState
@@ -15,11 +16,18 @@ class Context(QObject):
     page_requested = Signal(str)
     notified = Signal(str)
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, parent: QObject | None = None, jobs: JobRunner | None = None) -> None:
+        """A dialog that edits a study of its own passes the window's `jobs`."""
         super().__init__(parent)
         self.state = AppState(self)
-        self.jobs = JobRunner(self)
+        self.jobs = jobs or JobRunner(self)
         self._shared: dict[object, Any] = {}
+        self.state.opened.connect(self.jobs.cancel_study_jobs)
+
+    @property
+    def window(self) -> QWidget:
+        """The parent for dialogs."""
+        return cast(QWidget, self.parent())
 
     def go(self, page_key: str) -> None:
         self.page_requested.emit(page_key)

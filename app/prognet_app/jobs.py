@@ -17,6 +17,9 @@ Value = TypeVar("Value")
 
 # Two threads that import the same large libraries at once can be handed half-made modules.
 IMPORTING = threading.RLock()
+# A job whose key starts like this belongs to the window, and outlasts the open study.
+LASTING = "window: "
+OPENING = f"{LASTING}opening"
 _SECONDS_BETWEEN_UPDATES = 0.1
 
 
@@ -85,8 +88,8 @@ class JobRunner(QObject):
             job.progress.cancel()
             self._end(job, job.cancelled)
 
-    def cancel_all(self, *, sparing: tuple[str, ...] = ()) -> None:
-        for key in [key for key in self._jobs if key not in sparing]:
+    def cancel_study_jobs(self) -> None:
+        for key in [key for key in self._jobs if not key.startswith(LASTING)]:
             self.cancel(key)
 
     def running(self, key: str) -> bool:

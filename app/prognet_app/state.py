@@ -88,14 +88,29 @@ class AppState(QObject):
         return self.revision != self._saved_revision and bool(self.cohorts or self._runs)
 
     def open(
-        self, project: Project | None, path: Path | None = None, *, title: str = "", unsaved: bool = False
+        self, project: Project, path: Path | None = None, *, title: str = "", unsaved: bool = False
     ) -> None:
-        """Replace everything with `project`, or with an empty study."""
-        settings = project.settings if project else None
+        self._replace(project.settings, project.cohorts, project.runs, path, title, unsaved)
+
+    def open_study(
+        self, settings: StudySettings | None = None, cohorts: tuple[Cohort, ...] = (), title: str = ""
+    ) -> None:
+        """Start a project with no runs; by default an empty one."""
+        self._replace(settings, cohorts, (), None, title, False)
+
+    def _replace(
+        self,
+        settings: StudySettings | None,
+        cohorts: tuple[Cohort, ...],
+        runs: tuple[Run, ...],
+        path: Path | None,
+        title: str,
+        unsaved: bool,
+    ) -> None:
         self.cohort_settings = settings.cohort if settings else ()
         self.analysis = settings.analysis if settings else AnalysisSettings()
-        self.cohorts = project.cohorts if project else ()
-        self._runs = {next(self._keys): run for run in project.runs} if project else {}
+        self.cohorts = cohorts
+        self._runs = {next(self._keys): run for run in runs}
         self.run_key = max(self._runs, default=0)
         self._running_key = None
         self.path, self.title = path, title or (path.stem if path else UNTITLED)

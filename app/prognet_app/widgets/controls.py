@@ -22,7 +22,7 @@ def button(
     tip: str = "",
 ) -> QPushButton:
     """`role` is normal, primary (a page's one next action) or quiet. With no text, `tip` names it."""
-    widget = QPushButton(literal(text), autoDefault=False)
+    widget = QPushButton(literal(f" {text}" if text and icon else text), autoDefault=False)
     widget.setProperty("role", role)
     widget.setAccessibleName(text or tip)
     widget.setToolTip(tooltip(tip))

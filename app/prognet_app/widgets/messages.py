@@ -39,6 +39,7 @@ class Messages(QWidget):
         level: Level = "error",
         *,
         action: tuple[str, Callable[[], object]] | None = None,
+        alternative: tuple[str, Callable[[], object]] | None = None,
         closable: bool = False,
     ) -> None:
         self.remove(name)
@@ -50,6 +51,8 @@ class Messages(QWidget):
         line.setContentsMargins(12, 7, 8, 7)
         if action:
             line.addWidget(button(*action))
+        if alternative:
+            line.addWidget(button(*alternative, role="quiet"))
         if closable:
             line.addWidget(
                 button("", lambda: self.remove(name), role="quiet", icon="mdi6.close", tip="Dismiss")

@@ -1,0 +1,171 @@
+"""The choices on a file's card: which columns hold the outcome, and how a layer is scaled."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, get_args
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from prognet.cohort.cards import FileCard
+from prognet.cohort.endpoint_choice import choose_endpoint
+from prognet.cohort.endpoint_names import EndpointColumns, holds_dates
+from prognet.cohort.levels import level_counts
+from prognet.cohort.sources import Sources
+from prognet.cohort.status import MAX_STATES, event_levels
+from prognet.errors import InputError
+from prognet.settings.cohort import CohortSettings, TimeUnit, Transform
+from prognet_app.widgets.controls import Choice
+from prognet_app.widgets.text import label, tooltip
+
+Edit = Callable[..., object]
+
+_LAYER_TITLES = {
+    "mrna": "Gene expression",
+    "cna": "Copy number",
+    "methylation": "Methylation",
+    "mutation": "Mutations",
+    "protein": "Protein",
+    "omics": "Other",
+}
+_DETECTED_SHARES = (0.0, 0.1, 0.25, 0.5, 0.75)
+
+
+class _Choices(QWidget):
+    """Labelled drop-down lists, two to a line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._labels: dict[Choice, QWidget] = {}
+        self._grid = QGridLayout(self, horizontalSpacing=8, verticalSpacing=6)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        for position in (0, 2):
+            self._grid.setColumnMinimumWidth(position, 92)
+            self._grid.setColumnStretch(position + 1, 1)
+
+    def _add(self, name: str, tip: str, on_change: Callable[[Any], object]) -> Choice:
+        choice = Choice(name, on_change=on_change).narrow(8)
+        choice.setToolTip(tooltip(tip))
+        line, side = divmod(len(self._labels), 2)
+        words = self._labels[choice] = label(name, "muted", tip=tip)
+        words.setContentsMargins(8 * side, 0, 0, 0)
+        self._grid.addWidget(words, line, 2 * side)
+        self._grid.addWidget(choice, line, 2 * side + 1)
+        return choice
+
+    def _offer(self, choice: Choice, offered: bool) -> None:
+        choice.setVisible(offered)
+        self._labels[choice].setVisible(offered)
+
+
+def endpoint_columns(sources: Sources, settings: CohortSettings) -> EndpointColumns | None:
+    """None while the files and settings leave it open."""
+    with suppress(InputError):
+        return choose_endpoint(sources, settings)
+    return None
+
+
+class OutcomeMapping(_Choices):
+    def __init__(self, edit: Edit) -> None:
+        super().__init__()
+        self._edit = edit
+        self._time = self._add("Time", "Time to the event, or to the last follow-up.", self._set_time)
+        self._unit = self._add("Time unit", "What the times count.", lambda unit: edit(time_unit=unit))
+        self._event = self._add("Status", "The column that says who had the event.", self._set_event)
+        self._values = self._add(
+            "Event is", "Every other value counts as censored.", lambda values: edit(event_values=values)
+        )
+        self._patient = self._add("Patient", "The column of patient ids.", lambda name: edit(patient_id=name))
+        self._last = self._add(
+            "Last seen",
+            "Only where patients without the event have their time in another column.",
+            self._set_time,
+        )
+        self._start = self._add("Start date", "Where the times are dates.", lambda name: edit(start=name))
+
+    def show_settings(self, card: FileCard, settings: CohortSettings, sources: Sources | None) -> None:
+        found = endpoint_columns(sources, settings) if sources else None
+        times, event = (found.time, found.event) if found else (settings.time_columns, settings.event)
+        table = sources.patients.table if sources else None
+        columns = _named([*(card.preview.columns if table is None else table.columns), *times, event])
+        self._time.set_options({"Choose…": None} | columns, times[0] if times else None)
+        self._last.set_options({"Same column": None} | columns, times[1] if len(times) > 1 else None)
+        self._event.set_options({"Choose…": None} | columns, event)
+        units = {unit.capitalize(): unit for unit in get_args(TimeUnit)}
+        self._unit.set_options({"From the file": None} | units, settings.time_unit)
+        guessed = (
+            f"Found: {sources.patients.lookups[0][0]}" if sources and not settings.patient_id else "Find it"
+        )
+        ids = _named([*card.preview.columns, settings.patient_id])
+        self._patient.set_options({guessed: None} | ids, settings.patient_id)
+        self._values.set_options(_event_options(sources, event, settings.event_values), settings.event_values)
+        self._start.set_options({"None": None} | columns, found.start if found else settings.start)
+        dated = table is not None and any(name in table and holds_dates(table[name]) for name in times)
+        self._offer(self._start, dated or bool(settings.start))
+
+    def _set_time(self, _: object) -> None:
+        times = tuple(dict.fromkeys(filter(None, (self._time.value, self._last.value))))
+        time = times[0] if len(times) == 1 else times
+        self._edit(time=time, event=self._event.value, time_unit=None, endpoint=None, start=None)
+
+    def _set_event(self, event: str | None) -> None:
+        self._edit(event=event, event_values=(), endpoint=None)
+
+
+def _named(names: Sequence[object]) -> dict[str, Any]:
+    return {str(name): name for name in names if name}
+
+
+def _event_options(sources: Sources | None, event: str | None, chosen: tuple[str, ...]) -> dict[str, Any]:
+    automatic, levels = "Ask me" if chosen else "Choose…", []
+    if sources and event in sources.patients.table and sources.patients.table[event].nunique() <= MAX_STATES:
+        levels = list(level_counts(sources.patients.table[event]))
+        with suppress(InputError):
+            automatic = "Found: " + (
+                " or ".join(event_levels(sources.patients.table[event], (), "")) or "none"
+            )
+    options = {automatic: (), **{level: (level,) for level in levels}}
+    return options | ({" or ".join(chosen): chosen} if chosen else {})
+
+
+class LayerMapping(_Choices):
+    def __init__(self, edit: Edit, rename: Callable[[str], object]) -> None:
+        super().__init__()
+        self._edit = edit
+        self._layer = ""
+        self._settings: CohortSettings | None = None
+        self._name = self._add("Measures", "Cohorts are compared on layers of the same kind.", rename)
+        self._transform = self._add(
+            "Transform", "Applied before the analysis.", lambda value: self._set("transforms", value)
+        )
+        self._detected = self._add(
+            "Keep genes",
+            "Genes that are zero in nearly every patient say little, and are left out.",
+            lambda value: self._set("min_detected", value),
+        )
+
+    def show_settings(
+        self, card: FileCard, settings: CohortSettings | None, sources: Sources | None, known: Sequence[str]
+    ) -> None:
+        self._layer, self._settings = card.layer, settings
+        names = dict.fromkeys([*_LAYER_TITLES, *known, card.layer])
+        self._name.set_options({_LAYER_TITLES.get(name, name): name for name in names}, card.layer)
+        for choice in (self._transform, self._detected):
+            self._offer(choice, settings is not None)
+        if settings is None:
+            return
+        source = sources.layers.get(card.layer) if sources else None
+        transforms = {name[0].upper() + name[1:]: name for name in get_args(Transform)}
+        automatic = f"Found: {source.scale.transform}" if source else "From the values"
+        self._transform.set_options({automatic: None} | transforms, settings.transforms.get(card.layer))
+        chosen = settings.min_detected.get(card.layer)
+        shares = {_share_text(share): share for share in sorted({*_DETECTED_SHARES, chosen or 0.0})}
+        usual = f"Usual: {_share_text(source.layer.min_detected).lower()}" if source else "As is usual"
+        self._detected.set_options({usual: None} | shares, chosen)
+
+    def _set(self, key: str, value: object) -> None:
+        by_layer = getattr(self._settings, key) | {self._layer: value}
+        self._edit(**{key: {layer: each for layer, each in by_layer.items() if each is not None}})
+
+
+def _share_text(share: float) -> str:
+    return f"Seen in {share:.0%}" if share else "All"

@@ -1,0 +1,165 @@
+"""The Cohort page: endpoint, filters and clinical variables, with the patients that they leave."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from PySide6.QtWidgets import QLabel
+
+from prognet.cohort.building import clinical_table
+from prognet.cohort.endpoint_names import EndpointColumns
+from prognet.cohort.model import Cohort
+from prognet.cohort.sources import Sources
+from prognet.errors import InputError
+from prognet.figures.survival import survival_chart
+from prognet.settings.cohort import CohortSettings
+from prognet.study.explore import cohort_curves
+from prognet.study.readiness import readiness
+from prognet_app.context import Context
+from prognet_app.inputs.covariates import CovariateCard
+from prognet_app.inputs.editing_page import EditingPage
+from prognet_app.inputs.filters import FilterCard
+from prognet_app.inputs.mapping import endpoint_columns
+from prognet_app.pages.patient_flow import FlowCard
+from prognet_app.results.panel import ChartPanel, split
+from prognet_app.results.views.survival import SurvivalView
+from prognet_app.widgets.controls import Choice, button
+from prognet_app.widgets.layout import Card, column, row, scrolling
+from prognet_app.widgets.messages import Messages
+from prognet_app.widgets.text import ElidedLabel, label, tooltip
+
+_LIMITS_IN_YEARS = (1, 2, 3, 5, 8, 10, 15, 20)
+_COUNTS = {
+    "patients": "Those with the endpoint, every layer and every chosen clinical variable.",
+    "events": "Patients in whom the endpoint was seen. Their number decides what a study can show.",
+    "genes": "Genes that are measured in at least one layer.",
+}
+
+
+class CohortPage(EditingPage):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Cohort", "Choose the outcome, and the patients to analyse.")
+        self.actions_row.addWidget(button("Continue", partial(context.go, "analysis"), role="primary"))
+        self.endpoint = Choice("Endpoint", on_change=self._choose_endpoint).narrow()
+        self.limit = Choice("Follow-up limit", on_change=lambda months: self.edit(follow_up_limit=months))
+        self.limit.setToolTip(tooltip(CohortSettings.model_fields["follow_up_limit"].description or ""))
+        self._outcome = Card("Outcome")
+        choices = row(self.endpoint, self.limit)
+        choices.setStretch(0, 1)
+        self._outcome.body.addLayout(choices)
+        self.filters, self.covariates = FilterCard(self.edit), CovariateCard(self.editor)
+        self.counts: dict[str, QLabel] = {}
+        self.warnings, self.flow = Messages(), FlowCard(context)
+        self.curve = ChartPanel(context, SurvivalView())
+        self._drawn: Cohort | None = None
+        self._tables_for: object = None
+        self._tables = (pd.DataFrame(), pd.DataFrame())
+        left = column(self.question_area, self._outcome, self.covariates, self.filters, None, spacing=12)
+        right = column(
+            self._counts_card(), self.warnings, split((self.curve, 2), (self.flow, 1), vertical=True)
+        )
+        right.setStretch(2, 1)
+        sides = row(scrolling(left), right, spacing=12)
+        sides.setStretch(0, 1)
+        sides.setStretch(1, 1)
+        self.body.addWidget(self.tabs)
+        self.body.addLayout(sides, 1)
+
+    def refresh(self) -> None:
+        super().refresh()
+        settings, sources = self.settings, self.sources
+        for card in (self.filters, self.covariates):
+            card.setVisible(sources is not None)
+        self._outcome.setEnabled(sources is not None)
+        if settings:
+            self._show_outcome(settings, sources)
+        if settings and sources:
+            self._show_columns(settings, sources)
+        self._show_cohort()
+
+    def _counts_card(self) -> Card:
+        card = Card()
+        card.body.removeItem(card.header)
+        line = row(spacing=6)
+        for name, tip in _COUNTS.items():
+            self.counts[name] = label(role="figure", tip=tip)
+            self.counts[name].setAccessibleName(f"Number of {name}")
+            unit = ElidedLabel(name, "muted")
+            unit.setToolTip(tooltip(tip))
+            unit.setContentsMargins(0, 9, 0, 0)
+            line.addWidget(self.counts[name])
+            line.addWidget(unit, 1)
+        card.body.addLayout(line)
+        card.body.setContentsMargins(16, 8, 16, 8)
+        return card
+
+    def _show_outcome(self, settings: CohortSettings, sources: Sources | None) -> None:
+        chosen = endpoint_columns(sources, settings) if sources else None
+        endpoints = {(each.time, each.event): each for each in (sources.endpoints if sources else ())}
+        endpoints |= {(chosen.time, chosen.event): chosen} if chosen else {}
+        options: dict[str, EndpointColumns | None] = {}
+        if not chosen:
+            options[self.cohort.endpoint.capitalize() if self.cohort and not sources else "Choose…"] = None
+        options |= {
+            f"{each.name.capitalize()} ({each.time[0]}, {each.event})": each for each in endpoints.values()
+        }
+        self.endpoint.set_options(options, chosen)
+        limits = {12.0 * years for years in _LIMITS_IN_YEARS} | set(filter(None, [settings.follow_up_limit]))
+        named = {_limit_text(months): months for months in sorted(limits)}
+        self.limit.set_options({"All follow-up": None} | named, settings.follow_up_limit)
+
+    def _choose_endpoint(self, columns: EndpointColumns | None) -> None:
+        if columns:
+            self.edit(**columns.changes)
+
+    def _show_columns(self, settings: CohortSettings, sources: Sources) -> None:
+        if self._tables_for != (sources, settings.merge):
+            try:
+                self._tables = (_measured(sources, settings), _measured(sources, settings.updated(merge={})))
+            except InputError:
+                return  # the editor meets the same fault, and reports it
+            self._tables_for = (sources, settings.merge)
+        # Choosing patients or adjusting by their outcome would make every result meaningless.
+        endpoints = [*sources.endpoints, *filter(None, [endpoint_columns(sources, settings)])]
+        outcomes = {name for each in endpoints for name in (*each.time, each.event)}
+        hidden = outcomes | {name for name, _ in sources.patients.lookups}
+        self.filters.show_table(self._tables[0], hidden, settings)
+        self.covariates.show_table(self._tables[1], hidden, self.position, self.state.cohorts)
+
+    def _show_cohort(self) -> None:
+        cohort = self.cohort
+        for widget in (self.curve, self.flow, *self.counts.values()):
+            widget.setEnabled(cohort is not None and not self.editor.problem)
+        self.warnings.clear()
+        if cohort is None:
+            self._drawn = None
+            self.curve.hide()
+            self.flow.hide()
+            for count in self.counts.values():
+                count.setText("–")
+            return
+        if cohort.role == "training":
+            ready = readiness(self.state.cohorts, self.state.analysis)
+            for number, text in enumerate((*ready.problems, *ready.warnings)[:2]):
+                self.warnings.post(f"advice {number}", text, "error" if text in ready.problems else "warning")
+        if cohort is not self._drawn:
+            self._drawn = cohort
+            genes = {gene for layer in cohort.layers.values() for gene in layer.genes}
+            for name, count in zip(
+                _COUNTS, (len(cohort.patients), cohort.outcome.events, len(genes)), strict=True
+            ):
+                self.counts[name].setText(f"{count:,}")
+            self.flow.show_cohort(cohort)
+            self.curve.show_chart(survival_chart(cohort_curves(cohort)))
+            self.curve.show()
+            self.flow.show()
+
+
+def _measured(sources: Sources, settings: CohortSettings) -> pd.DataFrame:
+    """The clinical columns of the patients who have every layer, as only they can be analysed."""
+    in_every_layer = np.logical_and.reduce([layer.rows >= 0 for layer in sources.layers.values()])
+    return clinical_table(sources, settings)[in_every_layer]
+
+
+def _limit_text(months: float) -> str:
+    return f"First {months / 12:g} years" if months > 12 and months % 12 == 0 else f"First {months:g} months"

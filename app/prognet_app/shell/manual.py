@@ -1,0 +1,94 @@
+"""Offline help: the pages of the manual, in a window of their own."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QColor, QTextCursor, QTextTable, QTextTableCellFormat, QTextTableFormat
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
+
+from prognet_app.theme import theme
+from prognet_app.widgets.layout import column, row
+
+_FIRST_PAGE = "window.md"
+
+
+def manual_pages() -> list[Path]:
+    """A wheel carries the pages inside the package; a checkout has them beside it."""
+    package = Path(__file__).parents[1]
+    folder = package / "docs" if (package / "docs").is_dir() else package.parents[1] / "docs"
+    return sorted(folder.glob("*.md"), key=lambda page: (page.name != _FIRST_PAGE, page.name))
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, windowTitle="Prognet help")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._pages = manual_pages()
+        self._texts = [page.read_text(encoding="utf-8") for page in self._pages]
+        self.search = QLineEdit(placeholderText="Search the help", clearButtonEnabled=True, maximumWidth=220)
+        self.search.setAccessibleName("Search the help")
+        self.contents = QListWidget(maximumWidth=220, wordWrap=True)
+        self.contents.setAccessibleName("Help pages")
+        self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
+        self.browser = QTextBrowser(openLinks=False)
+        self.browser.setAccessibleName("Help text")
+        layout = row(column(self.search, self.contents), self.browser, spacing=12)
+        layout.setContentsMargins(14, 14, 14, 14)
+        self.setLayout(layout)
+        self.resize(1000, 640)
+        self.contents.currentRowChanged.connect(self._show_page)
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self._find_next)
+        self.browser.anchorClicked.connect(self._follow)
+        self.contents.setCurrentRow(0)
+
+    def _show_page(self, index: int) -> None:
+        self.browser.setSource(QUrl.fromLocalFile(self._pages[index]))
+        self._space_out()
+
+    def _follow(self, link: QUrl) -> None:
+        names = [page.name for page in self._pages]
+        if link.fileName() in names:
+            self.contents.setCurrentRow(names.index(link.fileName()))
+
+    def _filter(self, query: str) -> None:
+        found = [index for index, text in enumerate(self._texts) if query.lower() in text.lower()]
+        for index in range(len(self._texts)):
+            self.contents.setRowHidden(index, index not in found)
+        if found and self.contents.currentRow() not in found:
+            self.contents.setCurrentRow(found[0])
+        self.browser.moveCursor(QTextCursor.MoveOperation.Start)
+        self._find_next()
+
+    def _find_next(self) -> None:
+        if not self.browser.find(self.search.text()):
+            self.browser.moveCursor(QTextCursor.MoveOperation.Start)
+            self.browser.find(self.search.text())
+
+    def _space_out(self) -> None:
+        """Qt sets Markdown tightly, and ignores style sheets for it."""
+        document = self.browser.document()
+        document.setDocumentMargin(16)
+        cursor = QTextCursor(document)
+        while cursor.movePosition(QTextCursor.MoveOperation.NextBlock):
+            if (style := cursor.blockFormat()).headingLevel():
+                style.setTopMargin(20)
+                style.setBottomMargin(6)
+                cursor.setBlockFormat(style)
+        for table in document.rootFrame().childFrames():
+            if isinstance(table, QTextTable):
+                _rule(table)
+
+
+def _rule(table: QTextTable) -> None:
+    style = table.format()
+    style.setBorder(0)
+    style.setBorderCollapse(True)
+    style.setCellPadding(6)
+    table.setFormat(style)
+    line = QTextTableCellFormat()
+    line.setBottomBorder(1)
+    line.setBottomBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
+    line.setBottomBorderBrush(QColor(theme().colours.border))
+    for position in range(table.rows() * table.columns()):
+        table.cellAt(*divmod(position, table.columns())).setFormat(line)
