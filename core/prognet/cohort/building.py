@@ -75,7 +75,10 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
     used = {*columns.time, columns.event, *covariates, *settings.keep, *settings.between}
     limit = settings.follow_up_limit or np.inf
     months, event = follow_up.months[kept], follow_up.event[kept]
-    notes = [*patients.notes, *patients.repair_notes(used), *(note for source in sources.layers.values() for note in source.notes),
+    notes = [
+        *patients.notes,
+        *patients.repair_notes(used),
+        *(note for source in sources.layers.values() for note in source.notes),
         follow_up.note,
     ]
     notes += [

@@ -8,7 +8,7 @@ from typing import Literal
 import pandas as pd
 
 from prognet.cohort.endpoint_names import find_endpoints
-from prognet.cohort.features import gene_columns, gene_share
+from prognet.cohort.features import FEWEST_GENES, gene_columns, gene_share, hints_at_outcome
 from prognet.cohort.patients import join_tables
 from prognet.cohort.scales import LAYER_NAMES, kind_by_name
 from prognet.errors import InputError
@@ -21,6 +21,8 @@ from prognet.readers.probes import is_probe_table, look_like_probes
 from prognet.readers.tables import Row, read_head
 
 Role = Literal["clinical", "layer", "clinical and layer", "probes", "network", "gene sets", "unused"]
+# A role, its description, and the number of samples.
+Verdict = tuple[Role, str, int]
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 40
 _WIDEST_CLINICAL = 400
@@ -77,7 +79,7 @@ def _padded(row: Row, width: int) -> Row:
     return (row + [""] * width)[:width]
 
 
-def _judge(path: Path, layout: Layout) -> tuple[Role, str, int]:
+def _judge(path: Path, layout: Layout) -> Verdict:
     header = layout.header
     if platform := layout.series_value("!Sample_platform_id"):
         if any(len(row) > 1 for row in layout.body):
@@ -87,40 +89,53 @@ def _judge(path: Path, layout: Layout) -> tuple[Role, str, int]:
         return "unused", "STRING's protein table; it is found beside the file of links", 0
     if (form := omics_form(header)) != "matrix":
         return "layer", _FORMS[form], 0
-    rows = [_padded(row, len(header)) for row in layout.body]
-    labels, values = split_columns(layout)
-    label_cells = [[row[column] for row in rows] for column in labels[:12]]
-    numeric = len(values) >= len(labels) - 1 and len(values) > 0
-    if is_probe_table(header) and not (numeric and len(values) > 5) and not _has_survival(path, header, rows):
-        return "probes", "Probes and their genes", 0
-    genes = gene_columns(header)
-    others = [column for column, gene in enumerate(genes) if not gene][:_WIDEST_CLINICAL]
-    if _has_survival(path, [header[c] for c in others], [[row[c] for c in others] for row in rows]):
-        if sum(genes) >= 10:
-            return "clinical and layer", f"Survival and {sum(genes):,} genes, with patients in rows", 0
+    table = Table(path, header, [_padded(row, len(header)) for row in layout.body])
+    plain: Verdict = "clinical", "Clinical table with no survival columns that can be recognised", 0
+    return _with_survival(table) or _with_genes(table, layout) or plain
+
+
+def _with_survival(table: Table) -> Verdict | None:
+    if genes := _genes_beside_survival(table):
+        return "clinical and layer", f"Survival and {genes:,} genes, with patients in rows", 0
+    if genes is not None:
         return "clinical", "Clinical table with survival", 0
-    if not numeric or len(header) < 5:
-        named = [gene_share(cells) > 0.5 and not is_number(cells[0]) for cells in label_cells]
-        if (sum(named) > 1 and len(header) < 5) or any(map(_NETWORK_HEADER.search, header[:3])):
-            return "network", "Network", 0
-    if sum(genes) > 0.5 * len(values) > 0.5:
-        return "layer", f"Omics matrix of {len(values):,} genes, with patients in rows", 0
-    # Numbered patients can pass for Entrez ids, so numbers count only beside many columns of values.
-    telling = [cells for cells in label_cells if len(values) > 5 or not is_number(cells[0])]
-    if numeric and any(look_like_probes(cells) or gene_share(cells) > 0.3 for cells in telling):
-        return "layer", f"Omics matrix of {len(values):,} samples", len(values)
-    if len(header) > 2 and _has_survival_in_rows(path, layout):
+    if _genes_beside_survival(table.transposed()) == 0:
         return "clinical", "Clinical table with survival, with patients in columns", 0
-    if numeric and len(values) > 5 * len(labels):
+    return None
+
+
+def _genes_beside_survival(table: Table) -> int | None:
+    """How many columns are genes; 0 for a few markers, and None if the table has no endpoint."""
+    if len(table.header) < 3 or not any(map(hints_at_outcome, table.header)):
+        return None
+    genes = gene_columns(table.header)
+    others = [column for column, gene in enumerate(genes) if not gene or not column][:_WIDEST_CLINICAL]
+    header, *rows = ([row[column] for column in others] for row in (table.header, *table.rows[:200]))
+    if not find_endpoints(join_tables([Table(table.path, header, rows)]).table):
+        return None
+    return sum(genes) if sum(genes) >= FEWEST_GENES else 0
+
+
+def _with_genes(table: Table, layout: Layout) -> Verdict | None:
+    header = table.header
+    labels, values = split_columns(layout)
+    # Numbered patients can pass for Entrez ids, so numbers count only beside many columns of values.
+    texts = [[row[column] for row in table.rows] for column in labels[:12]]
+    texts = [cells for cells in texts if len(values) > 5 or not is_number(cells[0])]
+    shares = [1.0 if look_like_probes(cells) else gene_share(cells) for cells in texts]
+    numeric = len(values) >= max(1, len(labels) - 1)
+    if is_probe_table(header) and not (numeric and len(values) > 5):
+        return "probes", "Probes and their genes", 0
+    pairs = len(header) < 5 and len(values) < 2 and sum(share > 0.5 for share in shares) > 1
+    if pairs or any(map(_NETWORK_HEADER.search, header[:3])):
+        return "network", "Network", 0
+    if not numeric:
+        return None
+    in_header = 1.0 if look_like_probes(header) else gene_share([header[column] for column in values])
+    if in_header > max([0.5, *shares]):
+        return "layer", f"Omics matrix of {len(values):,} features, with patients in rows", 0
+    if max(shares, default=0) > 0.3:
+        return "layer", f"Omics matrix of {len(values):,} samples", len(values)
+    if len(values) > 5 * len(labels):
         return "layer", f"Matrix of {len(values):,} samples, whose rows are not known genes", len(values)
-    return "clinical", "Clinical table with no survival columns that can be recognised", 0
-
-
-def _has_survival(path: Path, header: Row, rows: list[Row]) -> bool:
-    return len(header) > 2 and bool(find_endpoints(join_tables([Table(path, header, rows)]).table))
-
-
-def _has_survival_in_rows(path: Path, layout: Layout) -> bool:
-    width = min(len(layout.header), 200)
-    turned = Table(path, layout.header[:width], [_padded(row, width) for row in layout.body]).transposed()
-    return _has_survival(path, turned.header, turned.rows)
+    return None

@@ -11,7 +11,7 @@ from prognet.cohort.endpoint_names import names_outcome
 from prognet.cohort.identifiers import is_barcode
 from prognet.cohort.levels import as_categories, name_words
 from prognet.errors import InputError
-from prognet.readers.cells import DecimalMark, decimal_mark, is_missing, is_number, some, to_number
+from prognet.readers.cells import DecimalMark, is_missing, is_number, proven_mark, some, to_number
 
 _ID = r"( ?(id|ids|identifier|barcode|number|no|nr|code|name))?"
 _PATIENT = re.compile(
@@ -46,9 +46,7 @@ def id_columns(frame: pd.DataFrame) -> list[str]:
             is_number(cell) or re.match(r"\d+[-/.]\w+[-/.]\d", cell) for cell in cells[:20]
         ):
             rank = 3
-        elif (
-            variety > 0.9 and all(map(str.isdigit, cells)) and not names_outcome(name)
-        ):
+        elif variety > 0.9 and all(map(str.isdigit, cells)) and not names_outcome(name):
             rank = 4 + (position > 0 or (words == "column 1" and is_counter(cells)))
         else:
             continue
@@ -75,7 +73,7 @@ def typed_column(cells: pd.Series, mark: DecimalMark) -> tuple[pd.Series, list[s
     """Text cells as numbers or as categories, with a note of each repair."""
     counts = cells.value_counts()
     distinct = list(map(str, counts.index))
-    mark = decimal_mark(distinct, mark)
+    mark = proven_mark(distinct) or mark
     numbers = {cell: to_number(cell, mark) for cell in distinct}
     words = sorted(cell for cell, number in numbers.items() if number is None)
     values = sum(number is not None and not math.isnan(number) for number in numbers.values())

@@ -15,8 +15,11 @@ from prognet.readers.probes import genes_in, look_like_probes
 
 ProbeGenes = Mapping[str, tuple[str, ...]]
 
-# HTSeq and STAR end or begin their counts with totals of the reads that fit no gene.
-_READ_TOTAL = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
+# With fewer gene columns, a clinical table only records some markers.
+FEWEST_GENES = 10
+
+# HTSeq's and STAR's totals of the reads that fit no gene, and GENCODE's empty copies of genes on Y.
+_NOT_A_GENE = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|ENSG.*_PAR_Y")
 _CLINICAL_WORDS = {"AGE", "ER", "PR", "HER2", "BMI", "PSA", "T", "N", "M", "ID", "SEX", "NPI", "PS", "CR"}
 # A quick test that spares most genes the slow one.
 _OUTCOME_HINT = re.compile(
@@ -38,25 +41,26 @@ class Features:
 
 def gene_share(ids: Sequence[str]) -> float:
     """About what share of `ids` are human genes."""
-    return float(resolve_genes(ids[:: len(ids) // 300 + 1]).matched.mean()) if ids else 0.0
+    sample = [name for name in ids[:: len(ids) // 300 + 1] if not is_missing(name)]
+    return float(resolve_genes(sample).matched.mean()) if sample else 0.0
 
 
 def gene_columns(header: Sequence[str]) -> list[bool]:
     """Which names are genes. In a table of patients, `DSS` and `ER` are not, though they are aliases."""
     match = resolve_genes(header)
     return [
-        bool(found) and (name == symbol or not (name.upper() in _CLINICAL_WORDS or _is_outcome(name)))
+        bool(found) and (name == symbol or not (name.upper() in _CLINICAL_WORDS or hints_at_outcome(name)))
         for name, symbol, found in zip(header, match.symbols, match.matched, strict=True)
     ]
 
 
-def _is_outcome(name: str) -> bool:
+def hints_at_outcome(name: str) -> bool:
     return _OUTCOME_HINT.search(name) is not None and names_outcome(name)
 
 
 def _clinical_rows(ids: list[str], clinical: Collection[str]) -> list[int]:
     """An outcome left among the genes would predict itself."""
-    suspects = [row for row, name in enumerate(ids) if name in clinical or _is_outcome(name)]
+    suspects = [row for row, name in enumerate(ids) if name in clinical or hints_at_outcome(name)]
     genes = gene_columns(ids) if suspects else []
     return [row for row in suspects if not genes[row]]
 
@@ -172,7 +176,8 @@ def _grouped(
     dropped: dict[str, list[int]],
     notes: list[str],
 ) -> Features:
-    nameless = [row for row, name in enumerate(names) if is_missing(name) or is_total(name) or _READ_TOTAL.fullmatch(name)]
+    nameless = [row for row, name in enumerate(names) if is_missing(name) or is_total(name)]
+    nameless += [row for row, name in enumerate(ids) if _NOT_A_GENE.fullmatch(name) and row not in nameless]
     flow, gone = [FlowStep("In the file", len(ids))], set[int]()
     for reason, rows in {"No gene id": nameless, **dropped}.items():
         if leaving := [row for row in rows if row not in gone]:

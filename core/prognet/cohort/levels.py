@@ -16,7 +16,11 @@ def level_label(value: object) -> str:
 
 def level_key(value: object) -> str:
     """Equal for spellings of one category: `positive` and `Positive`, `Stage II` and `II`, 2 and `2.0`."""
-    key = " ".join(unicodedata.normalize("NFKC", level_label(value)).casefold().split()).removeprefix("stage ").replace("−", "-")
+    key = (
+        " ".join(unicodedata.normalize("NFKC", level_label(value)).casefold().split())
+        .removeprefix("stage ")
+        .replace("−", "-")
+    )
     return re.sub(r"^(-?\d+)\.0+$", r"\1", key)
 
 

@@ -14,6 +14,7 @@ from prognet.cohort.selection import endpoints
 _ACCESSION = re.compile(r"(GSM|SAMN|SRR|ERR)\d{4,}", re.IGNORECASE)
 _COMPARED_FEATURES = 300
 _FEWEST_FEATURES = 20
+_FEWEST_LEVELS = 12
 
 
 def also_in(cohort: Cohort, other: Cohort) -> BoolArray:
@@ -83,16 +84,18 @@ def _same_profile(ours: Layer, theirs: Layer) -> BoolArray:
         ours.values[:, shared].astype(np.float64),
         theirs.values[:, where[shared]].astype(np.float64),
     )
-    rich = np.array([len(np.unique(row[~np.isnan(row)])) >= _FEWEST_FEATURES for row in first], bool)
+    rich = np.array([len(np.unique(row[~np.isnan(row)])) >= _FEWEST_LEVELS for row in first], bool)
     if not rich.any():
         return rich
     in_first, in_second = 1.0 - np.isnan(first), 1.0 - np.isnan(second)
+    # A thousandth of the usual squared distance between two patients: a correlation above 0.999.
+    tolerance = 2e-3 * np.ma.masked_invalid(second).var(axis=0).filled(0).mean() + 1e-10
     first, second = np.nan_to_num(first), np.nan_to_num(second)
-    compared = in_first @ in_second.T
-    distance = (first**2 @ in_second.T + in_first @ second.T**2 - 2 * first @ second.T) / np.maximum(
-        compared, 1
-    )
-    enough = compared >= _FEWEST_FEATURES
-    if not enough.any():
-        return np.zeros(len(first), bool)
-    return rich & (enough & (distance <= 1e-3 * np.median(distance[enough]) + 1e-10)).any(axis=1)
+    for at in range(0, len(first), 500):
+        block, present = first[at : at + 500], in_first[at : at + 500]
+        compared = present @ in_second.T
+        distance = block**2 @ in_second.T + present @ second.T**2 - 2 * block @ second.T
+        rich[at : at + 500] &= ((compared >= _FEWEST_FEATURES) & (distance <= tolerance * compared)).any(
+            axis=1
+        )
+    return rich

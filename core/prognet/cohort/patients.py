@@ -49,7 +49,9 @@ class Patients:
         """In full for the columns that are used; a download can have hundreds of others."""
         repaired = [name for name in self.repairs if self.repairs[name]]
         told = repaired if len(repaired) <= 5 else [name for name in repaired if name in used]
-        notes = [f'{self.source}, column "{name}": {repair}.' for name in told for repair in self.repairs[name]]
+        notes = [
+            f'{self.source}, column "{name}": {repair}.' for name in told for repair in self.repairs[name]
+        ]
         if others := [name for name in repaired if name not in told]:
             notes.append(f"{self.source}: spellings or stray text are also repaired in {some(others)}.")
         return notes
@@ -85,7 +87,9 @@ def join_tables(tables: Sequence[Table], patient_id: str | None = None) -> Patie
             f"{source}: rows of {some(patients)} disagree on {some(disputed)}; those cells are missing."
         )
     order = sorted(range(len(table)), key=lambda number: sort_key(register.names[number]))
-    return Patients(source, table.iloc[order], order, conflicts, tuple(register.lookups), repairs, tuple(notes))
+    return Patients(
+        source, table.iloc[order], order, conflicts, tuple(register.lookups), repairs, tuple(notes)
+    )
 
 
 class _Register:
@@ -105,7 +109,7 @@ class _Register:
         names = ["" if is_total(name) else name for name in names]
         named = frame[[bool(name) for name in names]]
         if len(named) < len(frame):
-            self.notes.append(f'{file}: {len(frame) - len(named)} rows that name no patient are left out.')
+            self.notes.append(f"{file}: {len(frame) - len(named)} rows that name no patient are left out.")
         if named.empty:
             raise InputError(f'{file} has no ids in "{ids[0]}". Choose the column that names the patients.')
         known = self._known_patients(file, named, ids)

@@ -10,7 +10,7 @@ import numpy as np
 from prognet.arrays import IntArray
 from prognet.cohort.columns import id_columns, names_samples
 from prognet.cohort.endpoint_names import EndpointColumns, find_endpoints
-from prognet.cohort.features import gene_columns, gene_share, name_features
+from prognet.cohort.features import FEWEST_GENES, gene_columns, gene_share, name_features
 from prognet.cohort.identifiers import IdLookup, Sample, loose_key, patient_part
 from prognet.cohort.layers import Oriented, choose_samples, layer_scale, make_layer, orientations
 from prognet.cohort.model import FlowStep, Layer
@@ -106,7 +106,10 @@ def join_clinical(tables: Sequence[Table], ids: Sequence[list[str]], settings: C
 
 
 def _without_genes(table: Table) -> Table:
-    kept = [column for column, gene in enumerate(gene_columns(table.header)) if not gene or not column]
+    genes = gene_columns(table.header)
+    if sum(genes) < FEWEST_GENES:
+        return table
+    kept = [column for column, gene in enumerate(genes) if not gene or not column]
     header, *rows = ([row[column] for column in kept] for row in (table.header, *table.rows))
     return replace(table, header=header, rows=rows)
 
@@ -138,7 +141,9 @@ def _match(matrix: Matrix, patients: Patients) -> tuple[Oriented, str, IdLookup]
     best = max(((view, *lookup) for view in views for lookup in patients.lookups), key=fit)
     view, _, lookup = best
     matched = lookup.count(view.samples)
-    if matched > len(view.samples) / 2 or (matched and gene_share(view.samples) <= max(0.5, gene_share(view.labels[0]))):
+    if matched > len(view.samples) / 2 or (
+        matched and gene_share(view.samples) <= max(0.5, gene_share(view.labels[0]))
+    ):
         return best
     if len(matrix.columns) == 1:
         raise InputError(

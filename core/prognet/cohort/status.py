@@ -13,7 +13,8 @@ from prognet.readers.cells import some
 MAX_STATES = 6
 
 _CENSORED = re.compile(
-    r"(alive|living|censor(ed)?|lost|ned|awd)\b.*|(no|not|non) (event|recur|relaps|progress|metasta|evidence).*"
+    r"(alive|living)(?! with\b).*|(censor(ed)?|lost|ned)\b.*"
+    r"|(no|not|non) (event|recur|relaps|progress|metasta|evidence).*"
     r"|(disease|progression|relapse|recurrence|event|tumou?r) ?free|norecurrence"
 )
 _DEATH = re.compile(r"(dead|deceased|died|death|expired|dod)( (of|from|with) (disease|cancer|tumou?r))?")
@@ -24,7 +25,7 @@ _REVERSED_NAME = re.compile(r"\b(cens\w*|alive|living|survived)\b")
 
 
 def _meaning(level: str, name: str) -> str | None:
-    """ "censored", "death", "relapse" or "event"; None where the word does not tell."""
+    """One of "censored", "death", "relapse" or "event"; None where the word does not tell."""
     key = level_key(level)
     if coded := re.fullmatch(r"([01]) ?: ?\D.*", key):
         return "event" if coded[1] == "1" else "censored"
@@ -70,5 +71,5 @@ def _question(source: str, name: str, counts: dict[str, int], meanings: dict[str
         events = sum(counts[level] for level in levels)
         tally = f"{events:,} events, {sum(counts.values()) - events:,} censored"
         answers.append(Answer(" or ".join(levels), tally, {"event_values": levels}))
-    text = f'{source}: "{name}" holds {some(list(counts), MAX_STATES)}. Which values mean that the event happened?'
+    text = f'{source}: "{name}" holds {some(list(counts), MAX_STATES)}. Which of them mean an event?'
     return Question(text, tuple(answers))

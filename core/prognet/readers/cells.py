@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 DecimalMark = Literal[".", ","]
@@ -15,7 +16,18 @@ _MISSING_WORDS = (
 )
 MISSING = frozenset(_MISSING_WORDS.casefold().split("|"))
 # Among words these are answers (ER "-", treatment "none"); among numbers they are gaps.
-MISSING_AMONG_NUMBERS = MISSING | {"-", "–", "—", "none", "nd", "inf", "-inf", "+inf"}
+MISSING_AMONG_NUMBERS = MISSING | {
+    "-",
+    "–",
+    "—",
+    "none",
+    "nd",
+    "inf",
+    "-inf",
+    "+inf",
+    "infinity",
+    "-infinity",
+}
 MISSING_SPELLINGS = sorted({*_MISSING_WORDS.split("|"), *MISSING_AMONG_NUMBERS, *map(str.upper, MISSING)})
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -31,18 +43,28 @@ def is_missing(cell: str) -> bool:
 
 def is_total(cell: str) -> bool:
     """Whether a row with this label sums up the others, as at the foot of a spreadsheet."""
-    return cell.casefold().rstrip(":") in ("total", "totals", "grand total", "sum", "mean", "average", "median")
+    return cell.casefold().rstrip(":") in (
+        "total",
+        "totals",
+        "grand total",
+        "sum",
+        "mean",
+        "average",
+        "median",
+    )
 
 
 def to_number(cell: str, mark: DecimalMark) -> float | None:
     """The cell's value; NaN if it is missing, and None if it is text."""
-    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    if _GROUPED[mark].fullmatch(cell):
-        cell = re.sub(rf"[^\d{mark}-]", "", cell)
-    cell = cell.replace(mark, ".")
-    if _PLAIN.fullmatch(cell):
-        return float(cell) if math.isfinite(float(cell)) else math.nan
-    return math.nan if cell.casefold() in MISSING_AMONG_NUMBERS else None
+    if mark == "," or not _PLAIN.fullmatch(cell):
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+        if _GROUPED[mark].fullmatch(cell):
+            cell = re.sub(rf"[^\d{mark}-]", "", cell)
+        cell = cell.replace(mark, ".")
+        if not _PLAIN.fullmatch(cell):
+            return math.nan if cell.casefold() in MISSING_AMONG_NUMBERS else None
+    value = float(cell)
+    return value if math.isfinite(value) else math.nan
 
 
 def is_number(cell: str) -> bool:
@@ -50,23 +72,33 @@ def is_number(cell: str) -> bool:
     return any(value is not None and not math.isnan(value) for value in values)
 
 
-def decimal_mark(cells: Iterable[str], otherwise: DecimalMark = ".") -> DecimalMark:
-    """The mark that these cells prove. `1,234` proves nothing, unless counts such as `567` stand beside it."""
-    points = commas = 0
-    doubtful_comma = hundreds = False
-    for cell in cells:
-        hundreds |= len(cell) == 3 and cell.isdigit()
-        if ("." in cell or "," in cell) and is_number(cell):
-            mark: DecimalMark = "," if cell.rfind(",") > cell.rfind(".") else "."
-            if not _GROUPED["," if mark == "." else "."].fullmatch(cell):
-                points, commas = points + (mark == "."), commas + (mark == ",")
-            else:
-                doubtful_comma |= mark == ","
-    if points or commas:
-        return "," if commas > points else "."
-    if doubtful_comma:
-        return "." if hundreds and otherwise == "." else ","
-    return otherwise if hundreds else "."
+def _mark_of(cell: str) -> tuple[DecimalMark, bool]:
+    """The last mark in a number, and whether it is surely decimal: in `1,234` it may group thousands."""
+    mark: DecimalMark = "," if cell.rfind(",") > cell.rfind(".") else "."
+    return mark, not _GROUPED["," if mark == "." else "."].fullmatch(cell)
+
+
+def _marks(cells: Iterable[str]) -> Counter[tuple[DecimalMark, bool]]:
+    return Counter(_mark_of(cell) for cell in cells if ("." in cell or "," in cell) and is_number(cell))
+
+
+def proven_mark(cells: Iterable[str]) -> DecimalMark | None:
+    marks = _marks(cells)
+    points, commas = marks[".", True], marks[",", True]
+    return "," if commas > points else "." if points else None
+
+
+def decimal_mark(cells: Collection[str], separator: str | None) -> DecimalMark:
+    """The proven mark. Failing that, `1,234` is a thousand where whole numbers such as `567` stand beside it.
+
+    Semicolons between cells are the custom of countries that write decimal commas.
+    """
+    if proven := proven_mark(cells):
+        return proven
+    marks, hundreds = _marks(cells), any(len(cell) == 3 and cell.isdigit() for cell in cells)
+    if separator == ";":
+        return "." if marks[".", False] and not hundreds else ","
+    return "," if marks[",", False] and not hundreds else "."
 
 
 def some(items: Sequence[object], count: int = 3) -> str:

@@ -57,9 +57,7 @@ def read_table(path: Path, progress: Progress | None = None) -> Table:
     if not rows:
         raise InputError(f"{path.name} has a header and no rows. Download or save it again.")
     cells = {cell for row in rows[:200] for cell in row[:200]}
-    mark = "," if head.separator == ";" else "."
-    proven = decimal_mark(cells, ",") == decimal_mark(cells, ".")
-    return Table(path, header, rows, decimal_mark(cells) if proven else mark, head.notes)  # type: ignore[arg-type]
+    return Table(path, header, rows, decimal_mark(cells, head.separator), head.notes)
 
 
 def _body(head: Head, layout: Layout, progress: Progress | None) -> list[Row]:

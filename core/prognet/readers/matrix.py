@@ -53,8 +53,8 @@ class Matrix:
 def check_size(path: Path, rows: float, columns: int) -> None:
     if rows * columns > MAX_VALUES or max(rows, columns) > MAX_IDS:
         raise InputError(
-            f"{path.name} is too large: it has about {rows:,.0f} rows or more, of {columns:,} values each. The "
-            f"limit is {MAX_VALUES:,} values, and {MAX_IDS:,} rows or columns. Keep fewer probes or patients."
+            f"{path.name} is too large: it has {rows:,.0f} rows or more, of {columns:,} values each. The limit "
+            f"is {MAX_VALUES:,} values, and {MAX_IDS:,} rows or columns. Keep fewer probes or patients."
         )
 
 
@@ -91,17 +91,15 @@ def read_matrix(head: Head, layout: Layout, progress: Progress) -> Matrix:
     labels, columns = split_columns(layout)
     if not layout.body or not columns:
         raise InputError(
-            f"{path.name} has no {'columns of numbers' if layout.body else 'rows of values'}, so it is not an "
-            f"omics matrix. Its header is {some(layout.header)}. Check that it is the right file."
+            f"{path.name} has no {'columns of numbers' if layout.body else 'rows of values'}, so it is not "
+            f"an omics matrix. Its header is {some(layout.header)}. Check that it is the right file."
         )
     if head.separator:
         row_size = np.mean([sum(map(len, row)) + len(row) for row in layout.body])
         # Half, since the estimate is rough. The exact count follows as the rows are read.
         check_size(path, expanded_size(path) / row_size / 2, len(columns))
-    cells = (row[c] for row in layout.body for c in columns[:100] if c < len(row))
-    parser = _Parser(
-        head, layout, labels, columns, decimal_mark(cells, "," if head.separator == ";" else ".")
-    )
+    cells = [row[c] for row in layout.body for c in columns[:100] if c < len(row)]
+    parser = _Parser(head, layout, labels, columns, decimal_mark(cells, head.separator))
     texts, values = _gather(path, parser.blocks(), len(labels), len(columns), progress)
     names = [(layout.measures or layout.header)[column] for column in labels]
     notes = list(head.notes)
@@ -109,6 +107,8 @@ def read_matrix(head: Head, layout: Layout, progress: Progress) -> Matrix:
         notes.append(f"{path.name}: {some(names, 8)} are read as labels, not as values.")
     if len(set(layout.measures[1:])) > 1:
         notes.append(f'{path.name}: of each sample\'s columns, "{layout.measures[columns[0]]}" is used.')
+    if example := next((cell for cell in cells if "," in cell or ("." in cell and parser.mark == ",")), None):
+        notes.append(f'{path.name}: "{example}" is read as {to_number(example, parser.mark)}.')
     if parser.skipped:
         notes.append(f"{path.name}: lines without values are skipped: {some(parser.skipped)}.")
     return Matrix(

@@ -88,7 +88,7 @@ def _read_mutations(head: Head, layout: Layout, progress: Progress) -> Matrix:
 
 
 def _read_long(head: Head, layout: Layout, progress: Progress) -> Matrix:
-    mark = decimal_mark(cell for row in layout.body for cell in row)
+    mark = decimal_mark([cell for row in layout.body for cell in row], head.separator)
 
     def number(gene: str, sample: str, cell: str) -> tuple[str, str, float]:
         value = to_number(cell, mark)
@@ -115,15 +115,28 @@ def _sample_sheet_in(folder: Path) -> Path:
 
 
 def sheet_files(sheet: Path) -> list[tuple[str, Path]]:
-    """Each sample of a GDC sheet, with its file. Names are looked up beneath the sheet, never followed."""
+    """Each sample of a GDC sheet, with its file. Names are looked up beneath the sheet, never followed.
+
+    A TCGA barcode tells its patient and tissue. Other samples take their case's id, or "" if they are normal.
+    """
     table = read_table(sheet)
-    name, sample, kind = (find_column(table.header, key) for key in ("file name", "sample id", "data type"))
-    kinds = sorted({row[kind] for row in table.rows}) if kind is not None else []
-    if len(kinds) > 1:
-        raise InputError(
-            f"{sheet.name} lists {some(kinds)}. Download one sample sheet for each type of data."
-        )
-    wanted = [(row[sample or 0].split(",")[0], row[name or 0].removesuffix(".gz")) for row in table.rows]
+
+    def column(*names: str) -> list[str]:
+        at = find_column(table.header, *names)
+        return [row[at] if at is not None else "" for row in table.rows]
+
+    if len(kinds := sorted(set(column("data type")))) > 1:
+        raise InputError(f"{sheet.name} lists {some(kinds)}. Download a sample sheet for each type of data.")
+    tissues = [tissue.split(",")[0] for tissue in column("sample type", "tissue type")]
+    entries = zip(
+        tissues, column("sample id"), column("case id", "sample id"), column("file name"), strict=True
+    )
+    wanted = []
+    for tissue, sample, case, file in sorted(
+        entries, key=lambda entry: ("Primary" not in entry[0], entry[1:])
+    ):
+        name = sample if sample.startswith("TCGA-") else "" if "Normal" in tissue else case
+        wanted.append((name.split(",")[0], file.removesuffix(".gz")))
     present = files_within(sheet.parent)
     archives = [path for path in present if is_archive(path) and path.name.startswith("gdc_download")]
     present += [path for archive in archives for path in files_within(archive)]
@@ -133,11 +146,14 @@ def sheet_files(sheet: Path) -> list[tuple[str, Path]]:
             f"{sheet.name} lists files that are not in its folder: {some(absent)}. "
             "Put the sheet beside the folders of the download."
         )
-    return sorted((sample, files[file]) for sample, file in wanted)
+    return [(sample, files[file]) for sample, file in wanted]
 
 
 def _read_samples(sheet: Path, progress: Progress) -> Matrix:
-    files = sheet_files(sheet)
+    listed = sheet_files(sheet)
+    files = [(sample, path) for sample, path in listed if sample]
+    if not files:
+        raise InputError(f"{sheet.name} lists only normal tissue. Download the tumour samples.")
     for number, (_, path) in enumerate(files):
         head = read_head(path)
         one = read_matrix(head, find_layout(head), progress)
@@ -153,9 +169,11 @@ def _read_samples(sheet: Path, progress: Progress) -> Matrix:
             values[number] = one.values[pd.Index(ids).get_indexer(pd.Index(first_ids)), column]
         else:
             raise InputError(
-                f"{path.name} lists other genes than {first.path.name} ({len(ids):,} and {len(first_ids):,}). "
+                f"{path.name} lists other genes than {first.path.name}: {len(ids):,} and {len(first_ids):,}. "
                 "It may be cut short, or from another workflow. Download the files of one workflow again."
             )
     used = f', using "{measure}"' if len(first.columns) > 1 else ""
     note = f"{sheet.name}: merged {len(files):,} files, one for each sample{used}."
+    if len(files) < len(listed):
+        note += f" {len(listed) - len(files):,} normal samples are left out."
     return Matrix(sheet, first.labels, [sample for sample, _ in files], values.T, (note,))

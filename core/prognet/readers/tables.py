@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import math
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+import clevercsv
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -22,6 +24,7 @@ Row = list[str]
 
 MAX_WORKBOOK = 200_000_000
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SEPARATORS = "\t;,| "
 _HEAD_ROWS = 60
 
 
@@ -42,24 +45,16 @@ def read_head(path: Path) -> Head:
             return _read_workbook(path, start + stream.read(MAX_WORKBOOK))
     lines: list[str] = []
     body: list[str] = []
-    with closing(text_blocks(path, size=1 << 16)) as blocks:
+    with closing(text_blocks(path, limit=math.inf, size=1 << 16)) as blocks:
         for block in blocks:
             added = block.removesuffix("\n").split("\n")
             lines += added
             body += [line for line in added if line.strip() and line[0] not in "#!"]
             if len(body) > _HEAD_ROWS or len(lines) > 10_000 or sum(map(len, body[2:])) > 2_000_000:
                 break
-    separator = _sniff(body[:_HEAD_ROWS])
+    dialect = clevercsv.Sniffer().sniff("\n".join(line[:4000] for line in body[:20]), _SEPARATORS)
+    separator = (dialect and dialect.delimiter) or "\t"
     return Head(path, list(split_lines(path, lines, separator)), separator)
-
-
-def _sniff(lines: list[str]) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = ["\t", ";", ",", "|", " "]
-    try:
-        return sniffer.sniff("\n".join(lines[len(lines) // 2 :][-10:]), "".join(sniffer.preferred)).delimiter
-    except csv.Error:
-        return "\t"
 
 
 def split_lines(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:

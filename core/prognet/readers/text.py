@@ -8,7 +8,7 @@ from pathlib import Path
 import charset_normalizer
 
 from prognet.errors import InputError
-from prognet.readers.files import open_bytes
+from prognet.readers.files import expanded_size, open_bytes
 
 MAX_TEXT = 1_000_000_000
 MAX_LINE = 50_000_000
@@ -34,14 +34,15 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
             yield text
 
 
-def text_blocks(path: Path, *, limit: int = MAX_TEXT, size: int = _BLOCK) -> Generator[str]:
+def text_blocks(path: Path, *, limit: float = MAX_TEXT, size: int = _BLOCK) -> Generator[str]:
     """Blocks of whole lines, each of about `size` characters; refused past `limit` characters in all."""
-    total = 0
+    # The estimate is rough, so half of it must pass the limit.
+    total, at_least = 0, expanded_size(path) / 2
     with open_text(path) as text:
         while block := text.read(size):
             rest = text.readline(MAX_LINE)
             total += len(block) + len(rest)
-            if total > limit:
+            if max(total, at_least) > limit:
                 raise InputError(
                     f"{path.name} holds more than {limit / 1e6:,.0f} MB of text, the limit for this kind "
                     "of file. Check that it is the right file, or keep only the part that you need."
