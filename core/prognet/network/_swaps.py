@@ -9,9 +9,11 @@ import numpy as np
 from prognet.arrays import IntArray
 from prognet.runtime.compiled import kernel
 
+Gene = int | np.int64
+
 
 @kernel
-def tally_slot(a: int, b: int, mask: int) -> int:
+def tally_slot(a: Gene, b: Gene, mask: int) -> int | np.int64:
     """Where an edge is counted. A count of 0 there proves at one look that the edge is absent."""
     return ((2 * a + 40503) * (2 * b + 40503) * 2654435761 >> 24) & mask
 
@@ -25,18 +27,18 @@ def tally_edges(indptr: IntArray, neighbours: IntArray, tally: IntArray) -> None
 
 
 @kernel
-def _adjacent(indptr: IntArray, neighbours: IntArray, a: int, b: int) -> bool:
+def _adjacent(indptr: IntArray, neighbours: IntArray, a: Gene, b: Gene) -> bool:
     if indptr[a + 1] - indptr[a] > indptr[b + 1] - indptr[b]:
         a, b = b, a
-    matches = np.int32(0)
+    matches, sought = False, np.uint32(b)
     for half in range(np.uint64(indptr[a]), np.uint64(indptr[a + 1])):
-        matches |= neighbours[half] == np.int32(b)
-    return bool(matches)
+        matches |= neighbours[half] == sought
+    return matches
 
 
 @kernel
 def _is_cut_off(
-    indptr: IntArray, neighbours: IntArray, gene: int, reach: int, queue: IntArray, queued: IntArray
+    indptr: IntArray, neighbours: IntArray, gene: Gene, reach: int, queue: IntArray, queued: IntArray
 ) -> bool:
     """Whether the gene is in a piece of at most `reach` genes. `queued` is all zeros before and after."""
     queue[0], queued[gene] = gene, 1

@@ -4,7 +4,7 @@ import contextlib
 import io
 import threading
 import zipfile
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Self
 
@@ -38,7 +38,7 @@ class ColumnTable:
         end = used + len(columns.shares)
         receivers, shares = self.receivers, self.shares
         if end > len(shares):
-            receivers, shares = (np.empty(end + end // 2, old.dtype) for old in (receivers, shares))
+            receivers, shares = np.empty(end + end // 2, np.int32), np.empty(end + end // 2, np.float32)
             receivers[:used], shares[:used] = self.receivers[:used], self.shares[:used]
         receivers[used:end], shares[used:end] = columns.receivers, columns.shares
         floors, start, stop = self.floors.copy(), self.start.copy(), self.stop.copy()
@@ -69,10 +69,10 @@ class ColumnStore:
         if self._path is None or table is self._saved:
             return
         used = table.stop.max()
-        entries = {"receivers": table.receivers[:used], "shares": table.shares[:used]}
+        trimmed = replace(table, receivers=table.receivers[:used], shares=table.shares[:used])
         with contextlib.suppress(OSError):
             with atomic_write(self._path) as file:
-                np.savez(file, **(vars(table) | entries))
+                np.savez(file, **vars(trimmed))
             _remove_oldest(self._path.parent)
         self._saved = table
 

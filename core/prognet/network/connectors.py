@@ -72,7 +72,7 @@ def _path(network: Network, start: IntArray, goal: BoolArray) -> list[int]:
         seen[network.adjacency[rings[-1]].indices] = True
         rings.append(np.flatnonzero(seen & ~before))
     path: list[int] = []
-    options = np.flatnonzero(beside_goal)
+    options: IntArray = np.flatnonzero(beside_goal)
     for ring in reversed(rings[1:]):
         options = np.intersect1d(ring, options, assume_unique=True)
         path.append(int(options[network.degrees[options].argmin()]))
