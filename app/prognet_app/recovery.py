@@ -1,7 +1,7 @@
 """A copy of unsaved work that outlives a crash.
 
 It holds patient data, so only the user can read it, and it goes on saving and on a clean close.
-Each window keeps its copy in a folder of its own, locked while it lives: an unlocked folder was left by a crash.
+Each window has a folder of its own, locked while it lives: an unlocked folder was left by a crash.
 """
 
 from __future__ import annotations

@@ -64,12 +64,15 @@ class AnalysisRunner(QObject):
             self.changed.emit()
             return
 
+        earlier = [run.result for run in self._state.runs]
+
         def work(progress: Progress) -> StudyResult:
             with IMPORTING:
                 from prognet.study.run import run_study
             return run_study(
                 settings,
                 cohorts=cohorts,
+                earlier=earlier,
                 progress=progress,
                 on_result=lambda result: self._jobs.post(progress, partial(self._take, result)),
             )

@@ -1,7 +1,7 @@
 """Drives the window as a person does: with the mouse and keys, on what can be seen."""
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -97,6 +97,12 @@ class User:
         self.wait_until(self.window.isActiveWindow)
         self.qtbot.keySequence(self.window, keys)
 
+    def use_menu(self, text):
+        actions = self.window.menuBar().findChildren(QAction)
+        action = next(each for each in actions if each.text().replace("&", "") == text)
+        assert action.isEnabled()
+        action.trigger()
+
     def visit(self, key):
         self.click(self.window.rail.buttons[key])
         self.settle()
@@ -107,7 +113,7 @@ class User:
         files.setUrls([QUrl.fromLocalFile(path) for path in paths])
         target, copy = on or self.window, Qt.DropAction.CopyAction
         self.clicks += 1
-        QApplication.sendEvent(target, QDragEnterEvent(QPoint(400, 300), copy, files, LEFT, NO_KEYS))
+        QApplication.sendEvent(target, QDragEnterEvent(QPointF(400, 300), copy, files, LEFT, NO_KEYS))
         QApplication.sendEvent(target, QDropEvent(QPointF(400, 300), copy, files, LEFT, NO_KEYS))
         self.qtbot.wait(10)
 
@@ -119,6 +125,8 @@ class User:
 
     def _answer_dialog(self):
         dialog = QApplication.activeModalWidget()
+        if dialog and dialog.windowTitle() == "One question about the files" and self._answers:
+            self.press(self._answers.pop(0))
         if not isinstance(dialog, QFileDialog | QInputDialog | QMessageBox):
             return
         self.questions.append(dialog.windowTitle())

@@ -47,7 +47,7 @@ class CovariateCard(Card):
             13
         )
         self.header.addWidget(self.adder)
-        why = "Tick those that you would use anyway, to learn whether the genes tell you more."
+        why = "Tick those that you rely on, to learn whether the genes add to them."
         self._rows = column(spacing=4)
         self.body.addWidget(label(why, "muted", wrap=True))
         self.body.addLayout(self._rows)

@@ -118,8 +118,8 @@ class EditingPage(Page):
             self.messages.post("files", text, "warning", action=("Read them again", self.read_again))
         elif not sources and (missing := missing_files(settings)):
             text = (
-                f"{some([path.name for path in missing])} cannot be found. The project holds the cohort, so you "
-                "can explore it and run it again; to change its patients you need the files."
+                f"{some([path.name for path in missing])} cannot be found. The project holds the cohort, "
+                "so you can explore it and run it again; to change its patients you need the files."
             )
             self.messages.post("files", text, "info", action=("Find the files…", self._locate))
         else:

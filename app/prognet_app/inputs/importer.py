@@ -24,7 +24,7 @@ _CHECK_IN_THEM, _NEW_STUDY = "Add as a validation cohort", "Start a new study"
 
 
 class Importer(QObject):
-    """Cards that do not make a cohort yet wait in `unsettled`, by position, and `lacking` says what they need.
+    """Cards that make no cohort yet wait in `unsettled`, by position, and `lacking` says what they need.
 
     `refusal` says why the last drop was of no use. With `joining`, the cohort will validate that other study.
     """

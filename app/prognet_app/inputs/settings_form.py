@@ -21,7 +21,7 @@ _CONTROL_WIDTH = 170
 
 
 class SettingsForm(QWidget):
-    """`edit(key=value)` is called for each change. A field named in `choices` is a list that is filled later."""
+    """`edit(key=value)` is called for each change. The fields in `choices` get their options later."""
 
     def __init__(
         self,

@@ -39,8 +39,7 @@ class AnalysisPage(Page):
         self.actions_row.addWidget(self.run_button)
         self.networks = SourceList(
             "Networks",
-            "Maps of which proteins interact. Prognet looks in them for neighbouring genes that are linked to "
-            "survival.",
+            "Maps of which proteins interact, in which Prognet finds neighbouring genes linked to survival.",
             NETWORKS,
             lambda chosen: self._edit(networks=chosen),
         )
