@@ -13,7 +13,14 @@ from prognet.figures.heat_maps import score_heat_map
 from prognet.figures.network import network_chart
 from prognet.figures.survival import survival_chart
 from prognet.figures.validation import validation_entries, validation_forest
-from prognet.study.explore import Population, RiskCurves, populations, signature_curves, subnetwork_curves
+from prognet.study.explore import (
+    Population,
+    RiskCurves,
+    cohort_curves,
+    populations,
+    signature_curves,
+    subnetwork_curves,
+)
 from prognet.study.genes import layer_names
 from prognet.study.result import StudyResult, SubnetworkResult
 from prognet.study.sections import COHORT, GENES, OVERVIEW, PATIENTS, SUBNETWORKS, VALIDATION, distinct, slug
@@ -21,7 +28,8 @@ from prognet.study.tables import validations
 
 Layouts = Mapping[str, Mapping[str, tuple[float, float]]]
 
-HELD_OUT_CURVES, PERFORMANCE = "held_out_curves", "held_out_models"
+_HELD_OUT_CURVES, _COHORT_CURVE, _MODELS = "held_out_curves", "cohort_curve", "held_out_models"
+FIRST_PAGE_FIGURES = (_HELD_OUT_CURVES, _COHORT_CURVE, _MODELS)
 _LEADING = 5
 
 
@@ -64,10 +72,14 @@ def _main_populations(result: StudyResult) -> list[Population]:
 
 
 def _overview(result: StudyResult) -> Iterator[Entry]:
+    training = populations(result)[0]
+    if result.held_out and (curves := signature_curves(result, training)):
+        yield Entry(_HELD_OUT_CURVES, OVERVIEW, "Held-out survival", partial(survival_chart, curves))
+    else:
+        everyone = cohort_curves(training.cohorts[0])
+        yield Entry(_COHORT_CURVE, OVERVIEW, "Survival of all patients", partial(survival_chart, everyone))
     if result.held_out:
-        if curves := signature_curves(result, populations(result)[0]):
-            yield Entry(HELD_OUT_CURVES, OVERVIEW, "Held-out survival", partial(survival_chart, curves))
-        yield Entry(PERFORMANCE, OVERVIEW, "Signature and alternatives", partial(performance_chart, result))
+        yield Entry(_MODELS, OVERVIEW, "Signature and alternatives", partial(performance_chart, result))
     if result.verdict and (test := result.verdict.test):
         yield Entry("verdict_test", OVERVIEW, "Test against chance", partial(null_chart, test))
     if result.verdict and (test := result.verdict.added_test):
@@ -110,6 +122,7 @@ def _validation(result: StudyResult) -> Iterator[Entry]:
     if not (result.validation and result.subnetworks):
         return
     forest = partial(validation_forest, result.validation, result.pooled_validation)
-    yield Entry("validation_forest", VALIDATION, "Hazard ratios across cohorts", forest)
+    if len(result.validation) > 1:
+        yield Entry("validation_forest", VALIDATION, "Hazard ratios across cohorts", forest)
     for validation in validations(result):
         yield from validation_entries(validation, result.horizon)

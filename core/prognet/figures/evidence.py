@@ -53,7 +53,7 @@ def null_chart(test: NullTest, *, added: bool = False) -> PlotChart:
                 PALE_GREY,
                 0.9 * (edges[1] - edges[0]),
             ),
-            Rule("x", test.observed, "Real data", VERMILION, "solid"),
+            Rule("x", test.observed, "Real data, first repeat", VERMILION, "solid"),
         ),
     )
 

@@ -24,7 +24,7 @@ def flow_chart(cohort: Cohort) -> FlowChart:
     return FlowChart(
         title="Patient flow",
         subtitle=cohort.name,
-        caption=f"Patients of {cohort.name} who were left out, and why.",
+        caption=f"{'Who was left out of' if losses else 'Nobody was left out of'} {cohort.name}.",
         steps=(steps[0], *losses),
         ending=f"Analysed: {count_text(len(cohort.patients), 'patient')}, "
         f"{count_text(cohort.outcome.events, 'event')}",

@@ -10,11 +10,11 @@ from prognet.figures.charts import PlotChart
 from prognet.figures.formatting import count_text, shortened
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Bars, Points, Rule
-from prognet.figures.palette import GREEN, HIGHER_RISK, LOWER_RISK, ORANGE, PALE_GREY
+from prognet.figures.palette import GREEN, HIGHER_RISK, LOWER_RISK, ORANGE, PALE_GREY, VERMILION
 from prognet.study.genes import layer_names
 from prognet.study.result import StudyResult
 
-_LABELLED = 7
+_LABELLED = 5
 _SMALLEST_P = 1e-300
 _FALSE_DISCOVERY_RATE = 0.05
 
@@ -49,7 +49,8 @@ def volcano_chart(
         marks.append(Rule("y", float(y[discoveries].min()), "q = 0.05"))
     covariates = ", ".join(result.settings.analysis.covariates)
     return PlotChart(
-        title="Features and outcome",
+        title="Volcano plot",
+        basis="apparent",
         subtitle=f"{layer or ', '.join(layer_names(result))} · {count_text(len(x), 'feature')}",
         caption=f"Each point is one feature’s Cox model in the training patients"
         f"{f', adjusted for {covariates}' if covariates else ''}. "
@@ -62,13 +63,13 @@ def volcano_chart(
     )
 
 
-def heat_chart(result: StudyResult, *, top: int = 30) -> PlotChart:
+def heat_chart(result: StudyResult, *, top: int = 20) -> PlotChart:
     hottest = result.genes[result.genes["heat"] > 0].head(top)
     members = (
         hottest["gene"].isin({g for item in result.subnetworks for g in item.subnetwork.genes}).to_numpy()
     )
     at, heat = np.arange(len(hottest), dtype=float), hottest["heat"].to_numpy()
-    kinds = ((members, "In a subnetwork", "#b8500a"), (~members, "In none", PALE_GREY))
+    kinds = ((members, "In a subnetwork", VERMILION), (~members, "In none", PALE_GREY))
     return PlotChart(
         title="Hottest genes",
         subtitle=f"{int((result.genes['heat'] > 0).sum()):,} of {len(result.genes):,} genes have heat",

@@ -12,10 +12,10 @@ from prognet.figures.formatting import number_text
 from prognet.figures.glossary import explain
 from prognet.figures.palette import (
     AMOUNT_RAMP,
-    CATEGORY_COLOURS,
     RISK_COLOURS,
     SIGNED_RAMP,
     ColourScale,
+    level_colours,
     rgba,
 )
 from prognet.signature.groups import RiskScores
@@ -25,8 +25,8 @@ from prognet.study.genes import gene_features, layer_names, standardised_values
 from prognet.study.result import StudyResult, SubnetworkResult
 
 _MOST_FEATURES = 45
-_MOST_SUBNETWORKS = 30
-_CLINICAL_TRACKS = 4
+_MOST_SUBNETWORKS = 20
+_CLINICAL_TRACKS, _MOST_LEVELS = 4, 6
 _LIMIT = 2.5
 
 
@@ -46,7 +46,9 @@ def clinical_track(name: str, column: pd.Series) -> Track:
         return Track(name, column.reset_index(drop=True), scale.pixels(column.to_numpy(float)), legend)
     levels = list(level_counts(column))
     codes = level_keys(column).map({level_key(level): place for place, level in enumerate(levels)})
-    return category_track(name, codes.to_numpy(float, na_value=-1).astype(int), levels, CATEGORY_COLOURS)
+    return category_track(
+        name, codes.to_numpy(float, na_value=-1).astype(int), levels, level_colours(len(levels))
+    )
 
 
 def subnetwork_heat_map(
@@ -99,10 +101,16 @@ def score_heat_map(
         unit="Score",
         labels=list(rows),
         keys=list(rows),
-        clinical=described_columns(population.cohorts, result.settings.analysis.covariates)[
-            :_CLINICAL_TRACKS
-        ],
+        clinical=_track_columns(population, result.settings.analysis.covariates),
     )
+
+
+def _track_columns(population: Population, covariates: Sequence[str]) -> pd.DataFrame:
+    """The first few variables, without those of so many categories that their colours would blur."""
+    table = population.clinical
+    names = (name for name in described_columns(population.cohorts, covariates) if name in table)
+    clear = [name for name in names if is_numeric(table[name]) or table[name].nunique() <= _MOST_LEVELS]
+    return table[clear[:_CLINICAL_TRACKS]]
 
 
 def _by_patient(
@@ -116,7 +124,7 @@ def _by_patient(
     unit: str,
     labels: Sequence[str],
     keys: Sequence[str],
-    clinical: Sequence[str] = (),
+    clinical: pd.DataFrame | None = None,
 ) -> HeatMap:
     groups, outcome = scores.groups(count), population.outcome
     order = np.lexsort((scores.values, groups))
@@ -127,9 +135,9 @@ def _by_patient(
     ]
     if len(population.cohorts) > 1:
         names = [cohort.name for cohort in population.cohorts]
-        tracks.append(category_track("Cohort", outcome.strata[order], names, CATEGORY_COLOURS))
-    table = population.clinical if clinical else pd.DataFrame()
-    tracks += [clinical_track(name, table[name].iloc[order]) for name in clinical if name in table]
+        tracks.append(category_track("Cohort", outcome.strata[order], names, level_colours(len(names))))
+    if clinical is not None:
+        tracks += [clinical_track(str(name), column.iloc[order]) for name, column in clinical.items()]
     basis = basis_in(population)
     return HeatMap(
         title=title,

@@ -38,7 +38,7 @@ class Theme:
 
 
 LIGHT = Theme(background="#ffffff", ink="#1b1f24", muted="#59626c", grid="#e3e6ea")
-DARK = Theme(background="#1e2227", ink="#e8ebee", muted="#a6aeb7", grid="#383e46")
+DARK = Theme(background="#1d222b", ink="#e8ebee", muted="#a6aeb7", grid="#383e46")
 
 
 def rgba(colour: str) -> tuple[int, ...]:
@@ -65,3 +65,10 @@ class ColourScale:
 
     def colours(self, values: ArrayLike) -> list[str]:
         return ["#" + pixel[:3].tobytes().hex() for pixel in self.pixels(values)]
+
+
+def level_colours(count: int) -> list[str]:
+    """Fills for categories, from light to dark."""
+    return ColourScale("", 0, 1, ("#d8e67a", "#4fbf80", "#2c7f8e", "#4b2a7a")).colours(
+        np.linspace(0, 1, count)
+    )

@@ -11,8 +11,8 @@ from prognet.study.sections import Basis
 from prognet.survival.curves import GroupComparison
 
 _HELD_OUT_P = (
-    "Out-of-fold groups are not independent, so there is no log-rank test and the interval is only a guide; "
-    "the evidence is the verdict’s permutation test."
+    "The groups are those of the first repeat. They are not independent, so there is no log-rank test and "
+    "the nominal interval is too narrow: the evidence is the permutation P."
 )
 
 
@@ -67,7 +67,8 @@ def _notes(comparison: GroupComparison, basis: Basis | None, permutation_p: floa
     notes = []
     for curve, ratio in list(zip(curves, comparison.hazard_ratios, strict=True))[1:]:
         contrast = "" if len(curves) == 2 else f"{curve.label}: "
-        notes.append(f"{contrast}{name} {estimate_text(ratio) if ratio else 'not estimable'}")
+        text = estimate_text(ratio) if ratio else "not estimable"
+        notes.append(f"{contrast}{name} {text.replace('(', '(nominal ') if basis == 'held out' else text}")
     if permutation_p is not None:
         notes.append(p_phrase(permutation_p, "Permutation P"))
     elif comparison.log_rank_p is not None and basis not in ("apparent", "held out"):

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
 from prognet.evidence.results import Validation
-from prognet.figures.catalogue import HELD_OUT_CURVES, PERFORMANCE
+from prognet.figures.catalogue import FIRST_PAGE_FIGURES
 from prognet.figures.formatting import estimate_text, p_text
 from prognet.figures.glossary import explain
 from prognet.figures.validation import cox_estimate
@@ -11,20 +13,27 @@ from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of, side_by_side
 from prognet.report.first_page import validation_sentence
 from prognet.study import sections
+from prognet.study.frames import Table
 from prognet.study.result import StudyResult
-from prognet.study.tables import Table, validations
+from prognet.study.tables import held_out_cox_table, validations
 
 _MOST_ROWS = 40
 
 
 def patients_section(tables: Sequence[Table], pictures: Sequence[Picture]) -> Iterator[Block]:
     yield blocks.heading("Patients")
-    yield from side_by_side(figures_of(pictures, sections.COHORT))
     frame = next(table.frame for table in tables if table.name == "characteristics")
     rows = frame.to_numpy(copy=True)
     rows[1:, 0][rows[1:, 0] == rows[:-1, 0]] = ""
-    caption = "Patient characteristics. Percentages are of those with a value."
-    yield blocks.table(caption, ["", "", *frame.columns[2:]], rows, left=2, shares=[1] * frame.shape[1])
+    characteristics = blocks.table(
+        "Patient characteristics. Percentages are of those with a value.",
+        ["", "", *frame.columns[2:]],
+        rows,
+        left=2,
+        shares=(0, 1, *[1] * (frame.shape[1] - 2)),
+        narrow=frame.shape[1] == 3 and len(frame) <= _MOST_ROWS,
+    )
+    yield from side_by_side([*figures_of(pictures, sections.COHORT), characteristics])
 
 
 def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Block]:
@@ -44,21 +53,24 @@ def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterat
             for m in result.held_out.models
         ],
     )
-    tests = [picture for picture in pictures if picture.key not in (HELD_OUT_CURVES, PERFORMANCE)]
+    if len(cox := held_out_cox_table(result)):
+        caption = (
+            "Cox models in the training patients. Out-of-fold scores are not independent, so the signature "
+            "has no P here, and its interval is too narrow."
+        )
+        yield _cox_table(cox, caption)
+    tests = [picture for picture in pictures if picture.key not in FIRST_PAGE_FIGURES]
     yield from side_by_side(figures_of(tests, sections.OVERVIEW))
 
 
-def genes_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Block]:
-    figures = figures_of(pictures, sections.GENES)
-    if figures or result.notes:
+def genes_section(pictures: Sequence[Picture]) -> Iterator[Block]:
+    if figures := figures_of(pictures, sections.GENES):
         yield blocks.heading("Genes and heat scores")
         yield from side_by_side(figures)
-        yield blocks.paragraph(" ".join(result.notes), small=True)
 
 
 def scores_section(pictures: Sequence[Picture]) -> Iterator[Block]:
     if figures := figures_of(pictures, sections.PATIENTS):
-        yield blocks.PAGE_BREAK
         yield blocks.heading("Patients’ scores")
         yield from side_by_side(figures)
 
@@ -76,7 +88,7 @@ def validation_section(result: StudyResult, pictures: Sequence[Picture]) -> Iter
             [
                 *figures_of(pictures, sections.VALIDATION, validation.name),
                 *_horizon_table(validation, result.horizon),
-                _cox_table(validation),
+                _cox_table(validation.cox_table, f"Cox models in {validation.name}."),
             ]
         )
 
@@ -93,27 +105,20 @@ def _horizon_table(validation: Validation, horizon: float) -> Iterator[Block]:
         )
 
 
-def _cox_table(validation: Validation) -> Block:
-    records = validation.cox_table.to_dict("records")
+def _cox_table(table: pd.DataFrame, caption: str) -> Block:
+    records = table.to_dict("records")
     models = ("univariable", "multivariable")[: len(records)]
     rows = []
     for record in records:
         estimates = [cox_estimate(record, model) for model in models]
         cells = [text for e in estimates for text in (estimate_text(e), p_text(e.p_value))]
         rows.append([record["term"], *cells, p_text(record["proportional_hazards_p"])])
-    patients, events = (records[0][f"multivariable_{count}"] for count in ("patients", "events"))
-    complete = (
-        f" The multivariable model has {patients} patients and {events} events." if len(models) > 1 else ""
-    )
-    return blocks.table(
-        f"Cox models in {validation.name}.{complete} PH test: a{explain('proportional_hazards_p')[1:]}",
-        [
-            "Term",
-            *(text for model in models for text in (f"{model.capitalize()} HR (95% CI)", "P")),
-            "PH test P",
-        ],
-        rows,
-    )
+    if len(models) > 1:
+        patients, events = (table[f"multivariable_{count}"].iloc[0] for count in ("patients", "events"))
+        caption += f" The multivariable model has {patients} patients and {events} events."
+    header = [text for model in models for text in (f"{model.capitalize()} HR (95% CI)", "P")]
+    caption += f" PH test: a{explain('proportional_hazards_p')[1:]}"
+    return blocks.table(caption, ["Term", *header, "PH test P"], rows)
 
 
 def further_section(

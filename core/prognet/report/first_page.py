@@ -6,7 +6,7 @@ import pandas as pd
 
 from prognet.cohort.model import Cohort
 from prognet.evidence.results import Validation
-from prognet.figures.catalogue import HELD_OUT_CURVES, PERFORMANCE, leading_subnetworks
+from prognet.figures.catalogue import FIRST_PAGE_FIGURES
 from prognet.figures.formatting import (
     cell_text,
     count_text,
@@ -24,7 +24,7 @@ from prognet.study.characteristics import median_follow_up
 from prognet.study.result import StudyResult
 from prognet.study.tables import subnetwork_table, validations
 
-_VERDICTS = {"prognostic": "Prognostic", "no evidence": "No evidence", "not tested": "Not tested"}
+FIRST_PAGE_ROWS = 10
 
 
 def report_title(result: StudyResult) -> str:
@@ -42,23 +42,19 @@ def cohort_sentence(cohort: Cohort) -> str:
 def first_page(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Block]:
     yield {"kind": "title", "text": report_title(result)}
     layers = listed(list(dict.fromkeys(name for cohort in result.training for name in cohort.layers)))
-    trained = f"Trained on {listed([*map(cohort_sentence, result.training)])}, with {layers}."
+    trained = f"Trained on {listed([*map(cohort_sentence, result.training)])}, with {layers} data."
     others = listed([*map(cohort_sentence, result.validation_cohorts)])
     yield blocks.paragraph(
         f"{trained} Tested in {others}." if others else f"{trained} There is no validation cohort."
     )
     yield _verdict(result)
-    by_key = {picture.key: [picture.block()] for picture in pictures}
-    validated = [
-        blocks.paragraph(validation_sentence(v), lead=f"{v.name}.", small=True) for v in _headline(result)
-    ]
-    left, right = by_key.get(HELD_OUT_CURVES, []), by_key.get(PERFORMANCE, []) + validated
-    yield blocks.columns(left, right) if left else blocks.columns(right, [])
+    for validation in _headline(result):
+        yield blocks.paragraph(validation_sentence(validation), lead=f"Validation ({validation.name}).")
+    shown = [picture.block() for picture in pictures if picture.key in FIRST_PAGE_FIGURES]
+    yield from blocks.side_by_side(shown)
     if result.subnetworks:
-        names = {item.subnetwork.name for item in leading_subnetworks(result)}
-        ranked = ranked_subnetworks(result)
-        caption = f"The leading subnetworks, of {len(result.subnetworks)} in the signature."
-        yield subnetwork_block(caption, ranked[ranked["subnetwork"].isin(names)])
+        caption = f"The leading subnetworks, of {len(result.subnetworks)} in all."
+        yield subnetwork_block(caption, ranked_subnetworks(result).head(FIRST_PAGE_ROWS))
 
 
 def _headline(result: StudyResult) -> Sequence[Validation]:
@@ -69,12 +65,12 @@ def _headline(result: StudyResult) -> Sequence[Validation]:
 def _verdict(result: StudyResult) -> Block:
     verdict = result.verdict
     if verdict is None:
-        title, text, detail = "Not tested", "The run ended before its verdict. Nothing here is evidence.", ""
+        title, text, detail = "not tested", "The run ended before its verdict. Nothing here is evidence.", ""
     else:
-        title, detail = _VERDICTS[verdict.prognostic], verdict.detail
+        title, detail = verdict.prognostic, verdict.detail
         text = f"{verdict.sentence} {verdict.added_sentence}"
     detail = " ".join(filter(None, [result.empty_reason, detail]))
-    return {"kind": "verdict", "title": f"Verdict: {title.lower()}", "text": text, "detail": detail}
+    return {"kind": "verdict", "title": f"Verdict: {title}", "text": text, "detail": detail}
 
 
 def validation_sentence(validation: Validation) -> str:

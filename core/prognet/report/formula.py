@@ -6,18 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from prognet.figures.formatting import listed, shortened
+from prognet.figures.formatting import listed
 from prognet.report import blocks
 from prognet.report.blocks import Block
 from prognet.signature.groups import group_cuts
 from prognet.signature.model import Signature
 from prognet.study.result import StudyResult
 
-_LINES, _ACROSS = 42, 4
+_LINES, _ACROSS = 30, 4
 
 
 def _digits(value: float) -> str:
-    return f"{value:.4g}".replace("-", "−")
+    return f"{round(value, 10) + 0.0:.4g}".replace("-", "−")
 
 
 def score_terms(signature: Signature) -> pd.DataFrame:
@@ -70,7 +70,6 @@ def formula_section(result: StudyResult) -> Iterator[Block]:
     signature = result.signature
     if not result.subnetworks:
         return
-    yield blocks.PAGE_BREAK
     yield blocks.heading("The full formula")
     if signature.formula.forest:
         yield blocks.paragraph(
@@ -115,23 +114,23 @@ def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
     )
 
 
+def _column_text(values: pd.Series) -> list[str]:
+    """Decimals enough for four digits of a typical value, the same in every row."""
+    sizes = values.abs()
+    typical = sizes[sizes > 0].median()
+    decimals = 3 if math.isnan(typical) else max(3 - math.floor(math.log10(typical)), 0)
+    return ["" if math.isnan(value) else f"{value:.{decimals}f}".replace("-", "−") for value in values]
+
+
 def _terms_block(terms: pd.DataFrame) -> Block:
-    """Groups of a few dozen lines, side by side; each group is one text for each column."""
-    names = [shortened(name, 24) for name in terms["term"]]
-    across = _ACROSS if max(map(len, names)) <= 12 else _ACROSS - 1
-    cells = [
-        names,
-        *(["" if math.isnan(v) else _digits(v) for v in terms[c]] for c in ("weight", "centre", "spread")),
-    ]
-    bands = math.ceil(len(terms) / (_LINES * across))
-    lines = math.ceil(len(terms) / (bands * across))
-    groups = [["\n".join(column[at : at + lines]) for column in cells] for at in range(0, len(terms), lines)]
-    return {
-        "kind": "terms",
-        "header": ["Term", "Weight", "Centre", "Spread"],
-        "across": across,
-        "groups": groups,
-    }
+    """Short tables side by side, so that they fill the page whatever their number."""
+    across = _ACROSS if terms["term"].str.len().max() <= 12 else _ACROSS - 1
+    numbers = (_column_text(terms[column]) for column in ("weight", "centre", "spread"))
+    rows = list(zip(terms["term"], *numbers, strict=True))
+    lines = math.ceil(len(rows) / (math.ceil(len(rows) / (_LINES * across)) * across))
+    groups = [rows[start : start + lines] for start in range(0, len(rows), lines)]
+    header = ["Term", "Weight", "Centre", "Spread"]
+    return {"kind": "terms", "header": header, "across": across, "groups": groups}
 
 
 def provenance_section(result: StudyResult) -> Iterator[Block]:
@@ -143,3 +142,4 @@ def provenance_section(result: StudyResult) -> Iterator[Block]:
     yield blocks.table(
         "The inputs of this run.", ["Input", "SHA-256, or version"], result.input_hashes.items(), left=2
     )
+    yield {"kind": "notes", "items": result.notes}

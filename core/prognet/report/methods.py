@@ -81,7 +81,7 @@ def _tests(result: StudyResult, cite: References) -> Iterator[str]:
             f"with the best of any subnetwork discovered in each of {permutations} permutations {cite('westfall')}. "
             "Its stability is the share of folds that found a subnetwork with a Jaccard index of at least 0.5 to it."
         )
-    yield "Both questions are one-sided; Cox and log-rank tests are two-sided."
+    yield "These tests are one-sided; Cox and log-rank tests are two-sided."
 
 
 def _validation(result: StudyResult, cite: References) -> Iterator[str]:
@@ -125,5 +125,5 @@ def _software(result: StudyResult, cite: References) -> Iterator[str]:
     yield (
         f"The analysis used Prognet {result.versions['prognet']} with its {analysis.protocol} protocol and random "
         f"seed {analysis.seed}. Results computed on the patients that chose them are called apparent, and are given "
-        f"without P values. Intervals are 95%. The checklist follows REMARK {cite('mcshane')}."
+        f"no ordinary P value. Intervals are 95%. The checklist follows REMARK {cite('mcshane')}."
     )

@@ -66,7 +66,7 @@ def screen(result: StudyResult, cite: References) -> Iterator[str]:
 def diffusion(result: StudyResult, cite: References) -> Iterator[str]:
     if not result.networks:
         return
-    analysis = result.settings.analysis
+    analysis, method = result.settings.analysis, cite("leiserson")
     networks = [
         f"{source_citation(n.name, cite) if given in NETWORKS else n.name}, with {len(n.genes):,} genes and "
         f"{n.edge_count:,} interactions (restart probability {result.betas[n.name]:.3g}, threshold "
@@ -74,7 +74,7 @@ def diffusion(result: StudyResult, cite: References) -> Iterator[str]:
         for given, n in zip(analysis.networks, result.networks, strict=True)
     ]
     yield (
-        f"Heat was diffused as in HotNet2 {cite('leiserson')} on {'; and on '.join(networks)}. Subnetworks were "
+        f"Heat was diffused as in HotNet2 {method} on {'; and on '.join(networks)}. Subnetworks were "
         f"the strongly connected components of at least {analysis.min_genes} genes among those that exchanged "
         "more heat than the threshold."
     )
@@ -92,14 +92,14 @@ def diffusion(result: StudyResult, cite: References) -> Iterator[str]:
 def pathways(result: StudyResult, cite: References) -> Iterator[str]:
     if not result.collections:
         return
-    analysis = result.settings.analysis
+    analysis, method = result.settings.analysis, cite("haider")
     sources = [
         source_citation(given, cite) if given in GENE_SETS else collection.name
         for given, collection in zip(analysis.modules, result.collections, strict=True)
     ]
     modules = sum(len(collection.modules) for collection in result.collections)
     yield (
-        f"Following SIMMS {cite('haider')}, the pathways of {listed(sources)} were split into connected modules, "
+        f"Following SIMMS {method}, the pathways of {listed(sources)} were split into connected modules, "
         "with interactions from STRING where a gene set had none; those with fewer than 3 interactions, and near "
         f"copies of a larger one, were dropped, which left {modules:,}."
     )

@@ -22,7 +22,8 @@ from prognet.report.staging import explaining_failures
 from prognet.report.subnetwork_pages import ranking_section, subnetwork_pages
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
-from prognet.study.tables import Table, study_tables
+from prognet.study.frames import Table
+from prognet.study.tables import study_tables
 
 _TEMPLATE = Path(__file__).with_name("template.typ")
 
@@ -76,10 +77,9 @@ def _blocks(run: Run, tables: Sequence[Table], pictures: Sequence[Picture]) -> I
     yield blocks.PAGE_BREAK
     yield from findings.patients_section(tables, pictures)
     yield from findings.evidence_section(result, pictures)
-    yield from findings.genes_section(result, pictures)
-    yield from ranking_section(result)
-    yield from subnetwork_pages(run, pictures)
+    yield from findings.genes_section(pictures)
     yield from findings.scores_section(pictures)
+    yield from subnetwork_pages(run, pictures)
     yield from findings.validation_section(result, pictures)
     yield from findings.further_section(result, tables, pictures)
     yield from methods_section(result, cite)
@@ -87,4 +87,5 @@ def _blocks(run: Run, tables: Sequence[Table], pictures: Sequence[Picture]) -> I
     yield {"kind": "references", "items": cite.cited}
     yield from provenance_section(result)
     yield from remark_section(result)
+    yield from ranking_section(result)
     yield from formula_section(result)

@@ -14,7 +14,6 @@ _Item = tuple[str, str, str]
 
 
 def remark_section(result: StudyResult) -> Iterator[Block]:
-    yield blocks.PAGE_BREAK
     yield blocks.heading("REMARK checklist")
     items = [*_design(result), *_results(result)]
     rows = [[str(number), *(cell or "–" for cell in item)] for number, item in enumerate(items, 1)]
@@ -103,7 +102,7 @@ def _results(result: StudyResult) -> list[_Item]:
             "Multivariable results",
             "Cox tables are under Validation."
             if adjusted
-            else "No multivariable model in independent patients.",
+            else "Under Held-out evidence, if there are clinical variables.",
             "",
         ),
         (

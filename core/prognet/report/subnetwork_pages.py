@@ -18,22 +18,19 @@ from prognet.figures.formatting import (
 from prognet.project.model import Run
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of
-from prognet.report.first_page import ranked_subnetworks, subnetwork_block
+from prognet.report.first_page import FIRST_PAGE_ROWS, ranked_subnetworks, subnetwork_block
 from prognet.study.further.enrichment import enrich
 from prognet.study.genes import gene_table, layer_names
 from prognet.study.result import StudyResult, SubnetworkResult
 from prognet.study.sections import SUBNETWORKS
 
-_GENES, _GENE_SETS, _LISTED = 8, 5, 25
+_GENES, _GENE_SETS = 8, 5
 
 
 def ranking_section(result: StudyResult) -> Iterator[Block]:
-    if len(result.subnetworks) > len(leading_subnetworks(result)):
-        ranked = ranked_subnetworks(result)
-        which = f"The first {_LISTED} of {len(ranked)}" if len(ranked) > _LISTED else "All"
-        yield blocks.heading("Subnetworks")
-        caption = f"{which} subnetworks, ranked by adjusted P, stability and heat."
-        yield subnetwork_block(caption, ranked.head(_LISTED))
+    if len(result.subnetworks) > FIRST_PAGE_ROWS:
+        yield blocks.heading("All subnetworks")
+        yield subnetwork_block("Ranked by adjusted P, then stability, then heat.", ranked_subnetworks(result))
 
 
 def subnetwork_pages(run: Run, pictures: Sequence[Picture]) -> Iterator[Block]:
@@ -47,7 +44,15 @@ def subnetwork_pages(run: Run, pictures: Sequence[Picture]) -> Iterator[Block]:
             which = "Own subnetwork" if found.source == "own" else f"Subnetwork {rank}"
             yield blocks.heading(f"{which}: {found.name}", 2)
             yield blocks.paragraph(" ".join(_sentences(item)), small=True, attached=True)
-            yield from blocks.side_by_side([*figures, _genes(result, item), *_enrichment(result, item)])
+            yield from _with_tables(figures, [_genes(result, item), *_enrichment(result, item)])
+
+
+def _with_tables(figures: list[Block], tables: list[Block]) -> list[Block]:
+    """Both tables go beside a figure that would otherwise stand alone."""
+    packed = blocks.side_by_side(figures)
+    if packed and packed[-1].get("right") == [] and all(table["narrow"] for table in tables):
+        return [*packed[:-1], blocks.columns(packed[-1]["left"], tables)]
+    return packed + blocks.side_by_side(tables)
 
 
 def _sentences(item: SubnetworkResult) -> Iterator[str]:
@@ -87,20 +92,22 @@ def _genes(result: StudyResult, item: SubnetworkResult) -> Block:
         q_value = row[f"{layer} q_value"]
         return "*" * (not math.isnan(q_value) and q_value < 0.05) + number_text(row[f"{layer} hazard_ratio"])
 
+    about = "name" if len(layers) == 1 else "band"
     which = f"The {_GENES} hottest of {len(genes)} genes" if len(genes) > _GENES else "The genes"
     return blocks.table(
-        f"{which}, with apparent hazard ratios per SD. *q < 0.05.",
-        ["Gene", "Band", "Heat", *(shortened(layer, 12) for layer in layers)],
+        f"{which}, with apparent HR per SD. *q\u00a0<\u00a00.05.",
+        ["Gene", about.capitalize(), "Heat", *(shortened(layer, 12) for layer in layers)],
         [
             [
                 row["gene"],
-                shortened(row["band"], 12),
+                shortened(row[about], 38),
                 number_text(row["heat"]),
                 *(ratio(row, name) for name in layers),
             ]
             for row in genes.head(_GENES).to_dict("records")
         ],
         left=2,
+        shares=(0, 1),
         narrow=len(layers) <= 3,
     )
 
@@ -111,7 +118,7 @@ def _enrichment(result: StudyResult, item: SubnetworkResult) -> Iterator[Block]:
         yield blocks.paragraph("No gene set holds two of these genes.", small=True) | {"narrow": True}
         return
     yield blocks.table(
-        "The most enriched gene sets, with the overlap out of each set’s measured genes.",
+        "Enriched gene sets. Genes that interact tend to share them, so they describe and do not test.",
         ["Gene set", "Overlap", "q"],
         [
             [

@@ -7,7 +7,7 @@
 #set document(title: report.title)
 #set text(font: ("Libertinus Serif", sans), size: 10pt, fill: ink, lang: "en", region: "gb", ligatures: false)
 #set par(leading: 0.55em, spacing: 0.85em)
-#set block(spacing: 3.4mm)
+#set block(spacing: 4.8mm)
 #set page(
   paper: "a4",
   margin: (x: 15mm, top: 14mm, bottom: 17mm),
@@ -36,6 +36,7 @@
   if part.caption != "" { block(sticky: true, below: 1.8mm, caption("Table", part.caption)) }
   set text(size: if part.header.len() > 9 { 7pt } else { small })
   set par(leading: 0.42em)
+  set block(above: 0mm)
   table(
     columns: part.shares.map(share => if share > 0 { share * 1fr } else { auto }),
     align: (x, y) => (if x < part.left { left } else { right }) + (if y == 0 { bottom } else { top }),
@@ -57,37 +58,47 @@
   {
     block(below: 2.4mm, text(font: sans, weight: "bold", size: 10.5pt, fill: accent, part.title))
     text(size: 11pt, part.text)
-    if part.detail != "" { block(above: 2.2mm, text(size: 9pt, part.detail)) }
+    if part.detail != "" { block(above: 2.8mm, text(size: 9pt, part.detail)) }
   },
 )
 
-// The formula's terms: one text for each column, which is far quicker to set than a cell for each number.
 #let terms(part) = {
-  set text(size: 6.6pt, top-edge: 0.75em, bottom-edge: -0.25em)
-  set par(leading: 0.12em)
-  let group(cells) = grid(
-    columns: (1fr, ..(auto,) * (cells.len() - 1)),
-    column-gutter: 1.6mm,
-    row-gutter: 0.8mm,
+  set text(size: 6.4pt)
+  set par(leading: 0.3em)
+  let group(rows) = block(breakable: false, table(
+    columns: (1fr, auto, auto, auto),
+    inset: (x: 0.6mm, y: 0.55mm),
+    stroke: none,
     align: (x, _) => if x == 0 { left } else { right },
     ..part.header.map(strong),
-    grid.hline(stroke: 0.3pt),
-    ..cells,
-  )
-  grid(columns: (1fr,) * part.across, column-gutter: 5mm, row-gutter: 3mm, ..part.groups.map(g => block(breakable: false, group(g))))
+    table.hline(stroke: 0.3pt),
+    ..rows.flatten(),
+  ))
+  grid(columns: (1fr,) * part.across, column-gutter: 3mm, row-gutter: 3mm, ..part.groups.map(group))
 }
 
 #let shown(part) = {
   if part.kind == "title" {
-    block(below: 3mm, text(font: sans, weight: "bold", size: 15pt, part.text))
+    block(below: 4.5mm, text(font: sans, weight: "bold", size: 13.5pt, part.text))
   } else if part.kind == "heading" {
     heading(level: part.level, part.text)
   } else if part.kind == "paragraph" {
     set text(size: if part.small { small } else { 10pt })
-    block(sticky: part.attached, spacing: 2.8mm, par(if part.lead != "" { strong(part.lead) + " " } + part.text))
+    block(sticky: part.attached, spacing: 3.2mm, par(if part.lead != "" { strong(part.lead) + " " } + part.text))
   } else if part.kind == "references" {
     set text(size: small)
     enum(spacing: 0.6em, ..part.items)
+  } else if part.kind == "notes" {
+    set text(size: small)
+    list(spacing: 0.6em, ..part.items)
+  } else if part.kind == "columns" and part.right == () and part.left.map(p => p.kind) == ("figure",) {
+    let (alone,) = part.left
+    block(breakable: false, grid(
+      columns: (1fr, 1fr),
+      column-gutter: 3mm,
+      image(alone.file, width: 100%),
+      grid.cell(align: bottom, inset: 1.3mm, caption("Figure", alone.caption)),
+    ))
   } else if part.kind == "columns" {
     block(breakable: false, grid(
       columns: (1fr, 1fr),

@@ -71,11 +71,11 @@ class Population:
         return np.concatenate(rows) + starts[strata], Outcome.of(time, event, strata)
 
     def joined(self, by_cohort: dict[str, RiskScores]) -> RiskScores | None:
-        """The cohorts' scores end to end; NaN, and in no group, for a cohort without any."""
-        if not any(cohort.name in by_cohort for cohort in self.cohorts):
-            return None
-        parts = [by_cohort.get(cohort.name) or _unscored(len(cohort.patients)) for cohort in self.cohorts]
-        return RiskScores.joined(parts)
+        """The cohorts' scores end to end; NaN, and in no group, where a cohort's are absent or all equal."""
+        scores = (by_cohort.get(cohort.name) for cohort in self.cohorts)
+        found = [part if part and np.ptp(part.values) > 0 else None for part in scores]
+        parts = [part or _unscored(len(c.patients)) for part, c in zip(found, self.cohorts, strict=True)]
+        return RiskScores.joined(parts) if any(found) else None
 
 
 def _unscored(patients: int) -> RiskScores:

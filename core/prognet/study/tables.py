@@ -1,14 +1,16 @@
 """Every table of a result, as numbers. Formatting is left to whatever shows them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from prognet.evidence.results import Validation
+from prognet.evidence.validation import per_sd
 from prognet.study import sections
 from prognet.study.characteristics import cohort_characteristics
+from prognet.study.explore import populations
+from prognet.study.frames import Table, estimate_columns, or_nan, stacked
 from prognet.study.further.enrichment import enrich
 from prognet.study.genes import gene_table
 from prognet.study.record_tables import (
@@ -19,30 +21,9 @@ from prognet.study.record_tables import (
     provenance_table,
 )
 from prognet.study.result import StudyResult, SubnetworkResult
-from prognet.survival.estimate import UNKNOWN, Estimate
+from prognet.survival.cox_table import cox_table
 
 _ENRICHED_SETS = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """`name` is a safe file stem."""
-
-    name: str
-    title: str
-    frame: pd.DataFrame
-    description: str = ""
-    section: str = ""
-
-
-def estimate_columns(name: str, estimate: Estimate | None, *, tested: bool = False) -> dict[str, float]:
-    known = estimate or UNKNOWN
-    columns = {name: known.value, f"{name}_lower": known.lower, f"{name}_upper": known.upper}
-    return columns | {f"{name}_p_value": _number(known.p_value)} if tested else columns
-
-
-def _number(value: float | None) -> float:
-    return np.nan if value is None else value
 
 
 def subnetwork_table(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> pd.DataFrame:
@@ -63,12 +44,12 @@ def subnetwork_table(result: StudyResult, own: Sequence[SubnetworkResult] = ()) 
             "origin": [one.origin for one in found],
             "size": [len(one.genes) for one in found],
             "heat": [one.heat for one in found],
-            "stability": [_number(item.stability) for item in items],
-            "selection_adjusted_p": [_number(item.p_value) for item in items],
+            "stability": [or_nan(item.stability) for item in items],
+            "selection_adjusted_p": [or_nan(item.p_value) for item in items],
             "apparent_c_index": [item.apparent_c_index for item in items],
             "validation_c_index": [validation_c(item) for item in items],
-            "weight": [_number(item.coefficient) for item in items],
-            "dysregulation": [_number(one.dysregulation) for one in found],
+            "weight": [or_nan(item.coefficient) for item in items],
+            "dysregulation": [or_nan(one.dysregulation) for one in found],
             "recurs_in": [", ".join(one.recurs_in) for one in found],
             "locus": [one.locus or "" for one in found],
             "genes": [", ".join(one.genes) for one in found],
@@ -88,6 +69,18 @@ def performance_table(result: StudyResult) -> pd.DataFrame:
     )
 
 
+def held_out_cox_table(result: StudyResult) -> pd.DataFrame:
+    """The out-of-fold score beside the covariates. Folds share patients, so the score has no ordinary P."""
+    training, coding = populations(result)[0], result.signature.covariates
+    if not result.held_out or (scores := training.joined(result.held_out.scores)) is None:
+        return pd.DataFrame()
+    covariates = np.vstack([coding.design(cohort.clinical) for cohort in training.cohorts])
+    design = np.column_stack([per_sd(scores.values, training.outcome), covariates])
+    table = cox_table(design, ["Signature (held out), per SD", *coding.terms], training.outcome)
+    table.loc[0, ["univariable_p", "multivariable_p"]] = np.nan
+    return table
+
+
 def validations(result: StudyResult) -> tuple[Validation, ...]:
     """Each validation cohort, then all of them together."""
     return (*result.validation, *filter(None, [result.pooled_validation]))
@@ -100,7 +93,7 @@ def validation_table(result: StudyResult) -> pd.DataFrame:
         | estimate_columns("c_index", v.c_index, tested=True)
         | estimate_columns("hazard_ratio", v.hazard_ratio_per_sd, tested=True)
         | estimate_columns("adjusted_hazard_ratio", v.adjusted_per_sd, tested=True)
-        | {"log_rank_p": _number(v.groups.log_rank_p)}
+        | {"log_rank_p": or_nan(v.groups.log_rank_p)}
         | estimate_columns("unchanged_c_index", v.unchanged_c_index)
         | estimate_columns("clinical_c_index", v.clinical_c_index)
         | estimate_columns("combined_c_index", v.combined_c_index)
@@ -113,7 +106,7 @@ def subnetwork_validation_table(items: Sequence[SubnetworkResult]) -> pd.DataFra
         {"subnetwork": item.subnetwork.name, "cohort": v.cohort, "genes_measured": v.genes_measured}
         | estimate_columns("c_index", v.c_index)
         | estimate_columns("hazard_ratio", v.hazard_ratio, tested=True)
-        | {"q_value": _number(v.q_value), "beats_random": _number(v.beats_random)}
+        | {"q_value": or_nan(v.q_value), "beats_random": or_nan(v.beats_random)}
         for item in items
         for v in item.validation
     )
@@ -122,7 +115,7 @@ def subnetwork_validation_table(items: Sequence[SubnetworkResult]) -> pd.DataFra
 def _group_table(result: StudyResult) -> pd.DataFrame:
     return pd.DataFrame(
         {"cohort": v.name, "group": curve.label, "patients": curve.patients, "events": curve.events.sum()}
-        | {"median_months": _number(curve.median)}
+        | {"median_months": or_nan(curve.median)}
         | estimate_columns("hazard_ratio", ratio, tested=True)
         | estimate_columns("adjusted_hazard_ratio", adjusted, tested=True)
         for v in validations(result)
@@ -139,14 +132,6 @@ def _horizon_table(result: StudyResult) -> pd.DataFrame:
         for v in validations(result)
         if v.at_horizon
         for measure, estimate in ({"AUC": v.at_horizon.auc} | v.at_horizon.measures).items()
-    )
-
-
-def stacked(key: str, frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The frames one under another, with their names in a first column."""
-    filled = {name: frame for name, frame in frames.items() if len(frame)}
-    return (
-        pd.concat(filled, names=[key]).reset_index(key).reset_index(drop=True) if filled else pd.DataFrame()
     )
 
 
@@ -171,6 +156,7 @@ def _optional_tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> 
         sections.FURTHER,
     )
     yield Table("held_out", "Models on held-out patients", performance_table(result))
+    yield Table("held_out_cox", "Cox models of the held-out score", held_out_cox_table(result))
     if result.held_out:
         yield Table("folds", "Held-out results of every fold", result.held_out.folds)
     yield Table("null_tests", "The tests’ statistics on real and null data", null_table(result))

@@ -33,6 +33,7 @@ class Ticks:
     def depth(self) -> float:
         """The room that a horizontal axis needs below it."""
         labels = self.widest * math.sin(math.radians(_SLANT)) + TEXT if self.slanted else LINE
+        labels *= bool(self.labels)
         return TICK_ROOM + labels + (LINE + 1 if self.axis.label else 0)
 
     @property

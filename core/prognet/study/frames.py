@@ -1,0 +1,37 @@
+"""A named table, and the pieces from which tables are made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from prognet.survival.estimate import UNKNOWN, Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`name` is a safe file stem. A table with a `section` is printed there in the report."""
+
+    name: str
+    title: str
+    frame: pd.DataFrame
+    description: str = ""
+    section: str = ""
+
+
+def estimate_columns(name: str, estimate: Estimate | None, *, tested: bool = False) -> dict[str, float]:
+    known = estimate or UNKNOWN
+    columns = {name: known.value, f"{name}_lower": known.lower, f"{name}_upper": known.upper}
+    return columns | {f"{name}_p_value": or_nan(known.p_value)} if tested else columns
+
+
+def or_nan(value: float | None) -> float:
+    return np.nan if value is None else value
+
+
+def stacked(key: str, frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The frames one under another, with their names in a first column."""
+    filled = {name: frame for name, frame in frames.items() if len(frame)}
+    return (
+        pd.concat(filled, names=[key]).reset_index(key).reset_index(drop=True) if filled else pd.DataFrame()
+    )
