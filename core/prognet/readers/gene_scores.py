@@ -10,7 +10,7 @@ from prognet.errors import InputError
 from prognet.readers.cells import decimal_mark, is_missing, is_number, some, to_number
 from prognet.readers.files import open_bytes
 from prognet.readers.gene_pairs import current_symbols
-from prognet.readers.tables import Row, all_rows, read_head
+from prognet.readers.tables import Head, Row, all_rows, read_head
 from prognet.readers.text import read_text
 
 _MAX_TEXT = 50_000_000
@@ -24,8 +24,9 @@ def read_gene_scores(path: Path, *, keep_ids: bool = False) -> tuple[dict[str, f
     """Scores of 0 or more by gene, and the import summary. A gene listed twice takes its larger score."""
     with open_bytes(path) as stream:
         is_json = b"{" in stream.read(8)
-    cells, notes = (_json_cells(path), []) if is_json else _table_cells(path)
-    scored = _scores(path, cells)
+    head = None if is_json else read_head(path)
+    cells, notes = _table_cells(head) if head else (_json_cells(path), [])
+    scored = _scores(path, cells, head.separator if head else None)
     ids = list(dict.fromkeys(gene for gene, _ in scored))
     symbols, id_notes = current_symbols(ids, keep_ids=keep_ids)
     symbol_of, heat = dict(zip(ids, symbols, strict=True)), dict.fromkeys(sorted(symbols), 0.0)
@@ -40,8 +41,8 @@ def read_gene_scores(path: Path, *, keep_ids: bool = False) -> tuple[dict[str, f
     return heat, [*notes, *id_notes, *(f"{what}: {count:,}." for what, count in counts.items() if count)]
 
 
-def _scores(path: Path, cells: list[tuple[str, str]]) -> list[tuple[str, float]]:
-    mark, scored = decimal_mark(cell for _, cell in cells), []
+def _scores(path: Path, cells: list[tuple[str, str]], separator: str | None) -> list[tuple[str, float]]:
+    mark, scored = decimal_mark([cell for _, cell in cells], separator), []
     for gene, cell in cells:
         score = to_number(cell, mark)
         if score is None:
@@ -67,9 +68,9 @@ def _json_cells(path: Path) -> list[tuple[str, str]]:
         ) from error
 
 
-def _table_cells(path: Path) -> tuple[list[tuple[str, str]], list[str]]:
+def _table_cells(head: Head) -> tuple[list[tuple[str, str]], list[str]]:
     """Each row's gene and score, as text."""
-    filled = filter(any, all_rows(read_head(path), limit=_MAX_TEXT))
+    path, filled = head.path, filter(any, all_rows(head, limit=_MAX_TEXT))
     rows = [row if len(row) > 1 else row[0].split() for row in filled]
     start = next((number for number, row in enumerate(rows) if _is_data(row)), None)
     if start is None or max(map(len, rows)) > _MAX_COLUMNS:
