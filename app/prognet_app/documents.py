@@ -70,8 +70,12 @@ class Documents(QObject):
                 from prognet.project.file import open_project
             return open_project(path, progress)
 
+        def show(project: Project) -> None:
+            adopt(project)
+            self._context.go("overview" if project.runs else "analysis" if project.cohorts else "data")
+
         def done(project: Project) -> None:
-            self.settle_unsaved(lambda: (adopt(project), self._go_to_latest_step()))
+            self.settle_unsaved(lambda: show(project))
 
         self._jobs.start(OPENING, work, done=done, label="Opening the project")
 
@@ -134,9 +138,6 @@ class Documents(QObject):
     def _show_project(self, project: Project, path: Path) -> None:
         self._state.open(project, path)
         self._remember(path)
-
-    def _go_to_latest_step(self) -> None:
-        self._context.go("overview" if self._state.runs else "analysis" if self._state.cohorts else "data")
 
     def _write(self, path: Path, then: Callable[[], object] | None) -> None:
         project, revision = self._state.project, self._state.revision

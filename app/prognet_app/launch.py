@@ -55,8 +55,10 @@ def create_application() -> "QApplication":
             os._exit(_CANNOT_START)
 
     qInstallMessageHandler(explain_before_abort)
-    application = QApplication(["prognet"], applicationName="Prognet", applicationVersion=__version__)
+    application = QApplication(["prognet"])
     qInstallMessageHandler(None)
+    application.setApplicationName("Prognet")
+    application.setApplicationVersion(__version__)
     application.setDesktopFileName("prognet")
     application.setWindowIcon(QIcon(str(ICON)))
     theme()

@@ -21,7 +21,7 @@ def preferences() -> QSettings:
 def recent_files() -> list[Path]:
     names = preferences().value("recent", [])
     # An INI file reads a list of one back as a string.
-    return [Path(name) for name in (names if isinstance(names, list) else [names]) if name]
+    return [Path(str(name)) for name in (names if isinstance(names, list) else [names]) if name]
 
 
 def set_recent_files(paths: list[Path]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from prognet.runtime.progress import Progress, Update
 from prognet_app.context import Context
@@ -35,7 +35,7 @@ class AnalysisRunner(QObject):
         self._run_key: int | None = None
         self._queued = False
         self._jobs.progressed.connect(self._record)
-        self._editor.changed.connect(self._start_queued)
+        self._editor.changed.connect(self._start_queued, Qt.ConnectionType.QueuedConnection)
         self._state.opened.connect(self._forget)
 
     @property

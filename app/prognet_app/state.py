@@ -168,16 +168,13 @@ class AppState(QObject):
         self._announce_run()
 
     def _gave(self, result: StudyResult) -> bool:
-        return (result.settings.cohort, result.settings.analysis, _hashes(result.cohorts)) == (
-            self.cohort_settings,
-            self.analysis,
-            _hashes(self.cohorts),
-        )
+        then = (_recipes(result.settings.cohort), result.settings.analysis, _hashes(result.cohorts))
+        return then == (_recipes(self.cohort_settings), self.analysis, _hashes(self.cohorts))
 
     def _follow(self, earlier: StudyResult, later: StudyResult) -> None:
         if self._gave(earlier):
-            self.cohort_settings, self.analysis = later.settings.cohort, later.settings.analysis
-            self.cohorts = later.cohorts
+            self.cohort_settings += later.settings.cohort[len(self.cohort_settings) :]
+            self.analysis, self.cohorts = later.settings.analysis, later.cohorts
         elif self.cohorts and self.analysis.keep_ids == later.settings.analysis.keep_ids:
             known = {cohort.name for cohort in (*earlier.cohorts, *self.cohorts)}
             self.cohort_settings += tuple(each for each in later.settings.cohort if each.name not in known)
@@ -186,6 +183,11 @@ class AppState(QObject):
     def _announce_run(self) -> None:
         self.run_changed.emit()
         self.changed.emit()
+
+
+def _recipes(settings: tuple[CohortSettings, ...]) -> list[CohortSettings]:
+    """Files that were only moved give the same result, and their hashes tell whether that is all."""
+    return [each.relocated(lambda path: Path(path.name)) for each in settings]
 
 
 def _hashes(cohorts: tuple[Cohort, ...]) -> dict[str, list[str]]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from prognet.settings.analysis import AnalysisSettings
 from prognet_app.context import Context
@@ -13,18 +13,18 @@ from prognet_app.inputs.draft import Draft
 from prognet_app.inputs.importer import Importer
 from prognet_app.pages.data import DataPage
 from prognet_app.widgets.controls import button
+from prognet_app.widgets.dialogs import Dialog
 from prognet_app.widgets.dropping import DropTarget
 from prognet_app.widgets.layout import column, row
 
 
-class AddCohortDialog(QDialog):
+class AddCohortDialog(Dialog):
     """`added` carries the `CohortSettings` and the loaded `Cohort`. The open study is left alone."""
 
     added = Signal(object, object)
 
     def __init__(self, context: Context, parent: QWidget, paths: Sequence[Path] = ()) -> None:
-        super().__init__(parent, windowTitle="Add a validation cohort")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Add a validation cohort")
         state = context.state
         study = state.result.settings if state.result else state.settings
         analysis = study.analysis if study else AnalysisSettings()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 import pandas as pd
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from prognet.cohort.covariates import MAX_CATEGORIES, main_stages, usual_covariates
 from prognet.cohort.levels import is_numeric, level_counts, level_key, name_words
@@ -12,7 +12,7 @@ from prognet.cohort.model import Cohort
 from prognet_app.inputs.draft import Draft
 from prognet_app.inputs.editor import StudyEditor
 from prognet_app.widgets.controls import Choice, button, tick_box
-from prognet_app.widgets.dialogs import run_modal
+from prognet_app.widgets.dialogs import Dialog
 from prognet_app.widgets.layout import Card, clear, column, row, scrolling
 from prognet_app.widgets.text import ElidedLabel, counted, label
 
@@ -63,7 +63,9 @@ class CovariateCard(Card):
             return
         self._shown = shown
         listed = list(dict.fromkeys([*usual_covariates(table), *chosen]))
-        others = [name for name in table if name not in (*listed, *hidden) and _can_adjust(table[name])]
+        others = [
+            name for name in table.columns if name not in (*listed, *hidden) and _can_adjust(table[name])
+        ]
         self.adder.set_options({"Add another…": None} | {name: name for name in others})
         clear(self._rows)
         for name in listed:
@@ -109,19 +111,19 @@ def _ask_merges(parent: QWidget, name: str, counts: dict[str, int], merges: Merg
     for level, box in boxes.items():
         box.setAccessibleName(level)
         form.addRow(label(f"{level[:40]} · {counts[level]:,}"), box)
-    dialog = QDialog(parent, windowTitle="Merge categories")
+    dialog = Dialog(parent, "Merge categories")
     layout = column(
         label(f'Categories of "{name}" that you give the same name become one.', wrap=True),
         scrolling(form),
         row(None, button("Cancel", dialog.reject), button("Merge", dialog.accept, role="primary")),
     )
-    layout.setContentsMargins(16, 16, 16, 16)
-    dialog.setLayout(layout)
-    dialog.resize(460, min(560, 140 + 36 * len(boxes)))
-    if not run_modal(dialog):
-        return None
+    dialog.fill(layout, 460, min(560, 140 + 36 * len(boxes)))
     groups: Merges = {}
-    for level, box in boxes.items():
-        new = box.text().strip() or level
-        groups[new] = (*groups.get(new, ()), level)
-    return {new: olds for new, olds in groups.items() if olds != (new,)}
+
+    def gather() -> None:
+        for level, box in boxes.items():
+            new = box.text().strip() or level
+            groups[new] = (*groups.get(new, ()), level)
+
+    dialog.accepted.connect(gather)
+    return {new: olds for new, olds in groups.items() if olds != (new,)} if dialog.exec() else None

@@ -6,12 +6,12 @@ from functools import partial
 
 import pandas as pd
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractButton, QHBoxLayout, QLineEdit, QMenu
+from PySide6.QtWidgets import QAbstractButton, QHBoxLayout, QMenu
 
 from prognet.cohort.covariates import MAX_CATEGORIES
 from prognet.cohort.levels import is_numeric, level_counts, level_key
 from prognet.settings.cohort import CohortSettings
-from prognet_app.widgets.controls import button
+from prognet_app.widgets.controls import button, search_box
 from prognet_app.widgets.layout import Card, clear, column, row
 from prognet_app.widgets.numbers import NumberBox
 from prognet_app.widgets.text import ElidedLabel, label, literal, tooltip
@@ -33,8 +33,8 @@ class FilterCard(Card):
         self._toggles: dict[tuple[str, str], QAbstractButton | QAction] = {}
         self._menus: dict[str, QAbstractButton] = {}
         self._ranges: dict[str, tuple[NumberBox, NumberBox]] = {}
-        self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True, maximumWidth=150)
-        self.search.setAccessibleName("Search the clinical columns")
+        self.search = search_box("the clinical columns", "Find a column")
+        self.search.setMaximumWidth(150)
         self.search.textChanged.connect(self._lay_out)
         self._clear = button("Include all", lambda: edit(keep={}, between={}), role="quiet")
         self.header.addWidget(self._clear)
@@ -46,7 +46,9 @@ class FilterCard(Card):
         self._keep, self._between = settings.keep, settings.between
         if table is not self._table:
             self._table = table
-            self._offered = [name for name in table if name not in hidden and _can_filter(table[name])]
+            self._offered = [
+                name for name in table.columns if name not in hidden and _can_filter(table[name])
+            ]
             self._lay_out()
         self._show_choices()
 

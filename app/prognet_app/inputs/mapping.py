@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, get_args
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from prognet.cohort.cards import FileCard
 from prognet.cohort.endpoint_choice import choose_endpoint
@@ -15,6 +15,7 @@ from prognet.cohort.status import MAX_STATES, event_levels
 from prognet.errors import InputError
 from prognet.settings.cohort import CohortSettings, TimeUnit, Transform
 from prognet_app.widgets.controls import Choice
+from prognet_app.widgets.layout import grid
 from prognet_app.widgets.text import label, tooltip
 
 Edit = Callable[..., object]
@@ -36,8 +37,8 @@ class _Choices(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._labels: dict[Choice, QWidget] = {}
-        self._grid = QGridLayout(self, horizontalSpacing=8, verticalSpacing=6)
-        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid = grid(8, 6)
+        self.setLayout(self._grid)
         for position in (0, 2):
             self._grid.setColumnMinimumWidth(position, 92)
             self._grid.setColumnStretch(position + 1, 1)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QDialog, QFrame, QGridLayout, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from prognet_app.widgets.controls import button
-from prognet_app.widgets.dialogs import run_modal
-from prognet_app.widgets.layout import column, row, scrolling
+from prognet_app.widgets.dialogs import Dialog
+from prognet_app.widgets.layout import column, grid, row, scrolling
 from prognet_app.widgets.text import icon_label, label
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _LONGEST_ANSWER = 60
 
 
 def question_card(question: Question, answered: Callable[[Answer], object]) -> QFrame:
-    answers = QGridLayout(horizontalSpacing=14, verticalSpacing=6)
+    answers = grid(14, 6)
     answers.setColumnStretch(1, 1)
     answers.setColumnMinimumWidth(0, 140)
     for position, answer in enumerate(question.answers):
@@ -40,7 +40,7 @@ def question_card(question: Question, answered: Callable[[Answer], object]) -> Q
 
 
 def ask_question(parent: QWidget, question: Question) -> Answer | None:
-    dialog = QDialog(parent, windowTitle="One question about the files")
+    dialog = Dialog(parent, "One question about the files")
     given: list[Answer] = []
 
     def answered(answer: Answer) -> None:
@@ -49,7 +49,5 @@ def ask_question(parent: QWidget, question: Question) -> Answer | None:
 
     card = column(question_card(question, answered), None)
     layout = column(scrolling(card), row(None, button("Cancel", dialog.reject)))
-    layout.setContentsMargins(16, 16, 16, 16)
-    dialog.setLayout(layout)
-    dialog.resize(640, min(560, 160 + 38 * len(question.answers)))
-    return given[0] if run_modal(dialog) else None
+    dialog.fill(layout, 640, min(560, 160 + 38 * len(question.answers)))
+    return given[0] if dialog.exec() else None

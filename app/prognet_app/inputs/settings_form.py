@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from prognet.settings.base import Settings
 from prognet_app.widgets.controls import Choice, tick_box
-from prognet_app.widgets.layout import column, holder
+from prognet_app.widgets.layout import column, grid, holder
 from prognet_app.widgets.numbers import NumberBox
 from prognet_app.widgets.text import label, tooltip
 
@@ -34,9 +34,9 @@ class SettingsForm(QWidget):
         super().__init__()
         self.controls: dict[str, QWidget] = {}
         self._setters: dict[str, Callable[[Any], object]] = {}
-        grid = QGridLayout(self, horizontalSpacing=16, verticalSpacing=10)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setColumnStretch(0, 1)
+        lines = grid(16, 10)
+        self.setLayout(lines)
+        lines.setColumnStretch(0, 1)
         for key, schema in model.model_json_schema()["properties"].items():
             if key in without:
                 continue
@@ -51,8 +51,8 @@ class SettingsForm(QWidget):
             widget.setFixedWidth(_CONTROL_WIDTH)
             self.controls[key] = widget
             words = holder(column(label(title), label(description, "muted", wrap=True), spacing=0))
-            grid.addWidget(words, len(self.controls), 0)
-            grid.addWidget(widget, len(self.controls), 1)
+            lines.addWidget(words, len(self.controls), 0)
+            lines.addWidget(widget, len(self.controls), 1)
 
     def show_settings(
         self, settings: Settings, options: Mapping[str, Mapping[str, Any]] | None = None

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout
+from PySide6.QtWidgets import QCheckBox
 
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import button, tick_box
-from prognet_app.widgets.layout import Card, clear
+from prognet_app.widgets.layout import Card, clear, grid
 from prognet_app.widgets.text import label
 from prognet_resources.catalogue import Source
 
@@ -29,7 +29,7 @@ class SourceList(Card):
         add = button("Add a file…", self._add_files, role="quiet", icon="mdi6.plus")
         add.setAccessibleName(f"{title}: add a file")
         self.header.addWidget(add)
-        self._grid = QGridLayout(verticalSpacing=8)
+        self._grid = grid(8, 8)
         for position in range(_COLUMNS):
             self._grid.setColumnStretch(position, 1)
         self.body.addWidget(label(text, "muted", wrap=True))

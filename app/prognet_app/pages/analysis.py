@@ -129,7 +129,9 @@ class AnalysisPage(Page):
 
     def _score_columns(self) -> list[str]:
         tables = [cohort.clinical for cohort in self.state.cohorts]
-        return list(dict.fromkeys(name for table in tables for name in table if is_numeric(table[name])))
+        return list(
+            dict.fromkeys(name for table in tables for name in table.columns if is_numeric(table[name]))
+        )
 
     def _toggle_advanced(self) -> None:
         opening = self.advanced is None or self.advanced.isHidden()

@@ -21,7 +21,8 @@ from prognet_app.inputs.editing_page import EditingPage
 from prognet_app.inputs.filters import FilterCard
 from prognet_app.inputs.mapping import endpoint_columns
 from prognet_app.pages.patient_flow import FlowCard
-from prognet_app.results.panel import ChartPanel, split
+from prognet_app.results.arranging import split
+from prognet_app.results.panel import ChartPanel
 from prognet_app.results.views.survival import SurvivalView
 from prognet_app.widgets.controls import Choice, button
 from prognet_app.widgets.layout import Card, column, row, scrolling
@@ -135,8 +136,8 @@ class CohortPage(EditingPage):
             self._drawn = None
             self.curve.hide()
             self.flow.hide()
-            for count in self.counts.values():
-                count.setText("–")
+            for figure in self.counts.values():
+                figure.setText("–")
             return
         if cohort.role == "training":
             ready = readiness(self.state.cohorts, self.state.analysis)
@@ -158,7 +159,7 @@ class CohortPage(EditingPage):
 def _measured(sources: Sources, settings: CohortSettings) -> pd.DataFrame:
     """The clinical columns of the patients who have every layer, as only they can be analysed."""
     in_every_layer = np.logical_and.reduce([layer.rows >= 0 for layer in sources.layers.values()])
-    return clinical_table(sources, settings)[in_every_layer]
+    return clinical_table(sources, settings).iloc[np.flatnonzero(in_every_layer)]
 
 
 def _limit_text(months: float) -> str:

@@ -91,7 +91,8 @@ class DataPage(EditingPage):
     def _summary_card(self) -> Card:
         card = Card()
         self._mark, self.status = icon_label("mdi6.check-circle", size=22), ElidedLabel(role="heading")
-        self._name = QLineEdit(maxLength=80, maximumWidth=190)
+        self._name = QLineEdit(maxLength=80)
+        self._name.setMaximumWidth(190)
         self._name.setAccessibleName("Cohort name")
         self._name.editingFinished.connect(self._rename)
         self._role = Choice("Cohort role", _ROLES, self._set_role)

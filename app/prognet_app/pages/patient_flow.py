@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QTabBar
+from PySide6.QtWidgets import QTabBar
 
 from prognet.cohort.model import Cohort, FlowStep
 from prognet.readers.cells import some
@@ -12,7 +12,7 @@ from prognet_app.context import Context
 from prognet_app.jobs import IMPORTING
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import button
-from prognet_app.widgets.layout import Card, clear, column, scrolling
+from prognet_app.widgets.layout import Card, clear, column, grid, scrolling
 from prognet_app.widgets.text import ElidedLabel, label, tooltip
 
 _NAMED_ON_HOVER = 20
@@ -33,7 +33,7 @@ class FlowCard(Card):
         export = button("Export…", self._export, role="quiet", tip="Who was left out, and why")
         export.setAccessibleName("Export the flow")
         self.header.addWidget(export)
-        self._grid = QGridLayout(verticalSpacing=4, horizontalSpacing=14)
+        self._grid = grid(14, 4)
         self._grid.setColumnStretch(0, 1)
         self.body.setContentsMargins(14, 4, 14, 10)
         self.body.addWidget(scrolling(column(self._grid, None)))

@@ -101,7 +101,7 @@ def _cohort_line(cohort: Cohort) -> QHBoxLayout:
 
 def _outcome(run: Run) -> str:
     result = run.result
-    parts = [result.verdict.prognostic if result.verdict else "no verdict yet"]
+    parts: list[str] = [result.verdict.prognostic if result.verdict else "no verdict yet"]
     if result.held_out:
         parts.append(f"held-out C {number_text(result.held_out.c_index.value)}")
     return "; ".join([*parts, counted(len(result.subnetworks), "subnetwork")])

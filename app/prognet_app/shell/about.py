@@ -2,11 +2,12 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QDialog, QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from prognet import __version__
 from prognet_app.shell.statements import NO_NETWORK, RESEARCH_USE
 from prognet_app.widgets.controls import button
+from prognet_app.widgets.dialogs import Dialog
 from prognet_app.widgets.layout import Card, column, row, scrolling
 from prognet_app.widgets.text import label
 from prognet_resources.catalogue import ALL_SOURCES, ICON
@@ -24,10 +25,9 @@ _SOFTWARE = (
 )
 
 
-class AboutDialog(QDialog):
+class AboutDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="About Prognet")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "About Prognet")
         data = tuple(
             f"{source.title} ({source.version}; {source.licence}). {source.credit}. From {source.package}."
             for source in ALL_SOURCES
@@ -42,9 +42,7 @@ class AboutDialog(QDialog):
             row(None, button("Close", self.accept, role="primary")),
             spacing=10,
         )
-        layout.setContentsMargins(20, 18, 20, 16)
-        self.setLayout(layout)
-        self.resize(660, 580)
+        self.fill(layout, 660, 580)
 
 
 def _credits(title: str, lines: tuple[str, ...]) -> Card:

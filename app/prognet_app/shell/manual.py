@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QColor, QTextCursor, QTextTable, QTextTableCellFormat, QTextTableFormat
-from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from prognet_app.theme import theme
+from prognet_app.widgets.controls import search_box
+from prognet_app.widgets.dialogs import Dialog
 from prognet_app.widgets.layout import column, row
 
 _FIRST_PAGE = "window.md"
@@ -19,23 +21,22 @@ def manual_pages() -> list[Path]:
     return sorted(folder.glob("*.md"), key=lambda page: (page.name != _FIRST_PAGE, page.name))
 
 
-class Manual(QDialog):
+class Manual(Dialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Prognet help")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Prognet help")
         self._pages = manual_pages()
         self._texts = [page.read_text(encoding="utf-8") for page in self._pages]
-        self.search = QLineEdit(placeholderText="Search the help", clearButtonEnabled=True, maximumWidth=220)
-        self.search.setAccessibleName("Search the help")
-        self.contents = QListWidget(maximumWidth=220, wordWrap=True)
+        self.search = search_box("the help", "Search the help")
+        self.contents = QListWidget()
+        self.contents.setWordWrap(True)
+        for widget in (self.search, self.contents):
+            widget.setMaximumWidth(220)
         self.contents.setAccessibleName("Help pages")
         self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
         self.browser = QTextBrowser(openLinks=False)
         self.browser.setAccessibleName("Help text")
         layout = row(column(self.search, self.contents), self.browser, spacing=12)
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
-        self.resize(1000, 640)
+        self.fill(layout, 1000, 640)
         self.contents.currentRowChanged.connect(self._show_page)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._find_next)

@@ -3,12 +3,12 @@
 import platform
 import traceback
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from prognet import __version__
 from prognet_app.widgets.controls import button
+from prognet_app.widgets.dialogs import Dialog
 from prognet_app.widgets.layout import column, row
 from prognet_app.widgets.text import label
 
@@ -18,10 +18,9 @@ _EXPLANATION = (
 )
 
 
-class UnexpectedErrorDialog(QDialog):
+class UnexpectedErrorDialog(Dialog):
     def __init__(self, parent: QWidget, error: BaseException) -> None:
-        super().__init__(parent, windowTitle="Something went wrong")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Something went wrong")
         versions = f"Prognet {__version__}, Python {platform.python_version()}, {platform.platform()}"
         self.details = QPlainTextEdit(f"{versions}\n\n{''.join(traceback.format_exception(error))}")
         self.details.setReadOnly(True)
@@ -35,6 +34,4 @@ class UnexpectedErrorDialog(QDialog):
             row(copy, None, button("Carry on", self.accept, role="primary")),
             spacing=12,
         )
-        layout.setContentsMargins(20, 16, 20, 16)
-        self.setLayout(layout)
-        self.resize(680, 440)
+        self.fill(layout, 680, 440)

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QStyledItemDelegate
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPushButton, QStyledItemDelegate
 
 from prognet_app.theme import set_icon
 from prognet_app.widgets.text import literal, tooltip
@@ -36,10 +36,17 @@ def button(
 
 
 def tick_box(text: str, checked: bool, on_click: Callable[[bool], object], *, tip: str = "") -> QCheckBox:
-    box = QCheckBox(literal(text), checked=checked)
+    box = QCheckBox(literal(text))
+    box.setChecked(checked)
     box.setAccessibleName(text)
     box.setToolTip(tooltip(tip))
     box.clicked.connect(lambda: on_click(box.isChecked()))
+    return box
+
+
+def search_box(what: str, placeholder: str = "Search") -> QLineEdit:
+    box = QLineEdit(placeholderText=placeholder, clearButtonEnabled=True)
+    box.setAccessibleName(f"Search {what}")  # Ctrl+F finds it by this name
     return box
 
 

@@ -4,10 +4,24 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QLayout, QMessageBox, QWidget
 
 from prognet_app.preferences import preferences
+
+
+class Dialog(QDialog):
+    """A dialog that is destroyed when it closes."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.finished.connect(self.deleteLater)
+
+    def fill(self, layout: QLayout, width: int, height: int) -> None:
+        layout.setContentsMargins(20, 16, 20, 16)
+        self.setLayout(layout)
+        self.resize(QSize(width, height).boundedTo(self.screen().availableSize() * 0.9))
 
 
 def open_file(parent: QWidget, title: str, filters: str, *, purpose: str) -> Path | None:
@@ -47,18 +61,19 @@ def ask(parent: QWidget, title: str, text: str, answers: Sequence[str]) -> str |
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
     buttons[0].setProperty("role", "primary")
     box.setDefaultButton(buttons[0])
-    run_modal(box)
+    _run_modal(box)
     return dict(zip(buttons, answers, strict=True)).get(box.clickedButton())  # type: ignore[call-overload]
 
 
 def ask_text(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
-    dialog = QInputDialog(parent, windowTitle=title)
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
     dialog.setLabelText(prompt)
     dialog.setTextValue(text)
-    return (dialog.textValue().strip() or None) if run_modal(dialog) else None
+    return (dialog.textValue().strip() or None) if _run_modal(dialog) else None
 
 
-def run_modal(dialog: QDialog) -> bool:
+def _run_modal(dialog: QDialog) -> bool:
     """Whether the dialog was accepted. It lasts until control is back in the event loop."""
     accepted = dialog.exec() == QDialog.DialogCode.Accepted
     dialog.deleteLater()
@@ -76,7 +91,7 @@ def _pick(dialog: QFileDialog, purpose: str, proposal: str = "") -> list[Path]:
     latest = remembered.value("folders/latest", str(Path.home()))
     dialog.setDirectory(str(remembered.value(f"folders/{purpose}", latest)))
     dialog.selectFile(proposal)
-    paths = [Path(name) for name in dialog.selectedFiles()] if run_modal(dialog) else []
+    paths = [Path(name) for name in dialog.selectedFiles()] if _run_modal(dialog) else []
     for key in ("latest", purpose) if paths else ():
         remembered.setValue(f"folders/{key}", str(paths[0].parent))
     return paths

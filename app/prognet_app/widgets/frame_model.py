@@ -129,5 +129,5 @@ def _plain(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
+        return f"{value:.0f}" if 1000 <= abs(float(value)) < 1e15 else f"{value:.3g}"
     return ", ".join(map(str, value)) if isinstance(value, tuple | list) else str(value)

@@ -3,7 +3,16 @@
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from prognet_app.widgets.text import icon_label, label
 
@@ -31,6 +40,15 @@ def _filled(box: Box, items: tuple[Item, ...], spacing: int) -> Box:
         else:
             box.addWidget(item)
     return box
+
+
+def grid(across: int, down: int) -> QGridLayout:
+    """With these gaps between its columns and its rows."""
+    layout = QGridLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setHorizontalSpacing(across)
+    layout.setVerticalSpacing(down)
+    return layout
 
 
 def holder(layout: QLayout) -> QWidget:

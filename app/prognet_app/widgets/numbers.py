@@ -20,7 +20,9 @@ class NumberBox(QDoubleSpinBox):
         decimals: int = 0,
         blank: str = "",
     ) -> None:
-        super().__init__(decimals=decimals, keyboardTracking=False, specialValueText=blank)
+        super().__init__(decimals=decimals)
+        self.setKeyboardTracking(False)
+        self.setSpecialValueText(blank)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setLocale(QLocale.c())
@@ -46,7 +48,7 @@ class NumberBox(QDoubleSpinBox):
         return super().valueFromText(self._pointed(text))
 
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
-        return super().validate(self._pointed(text), position)  # type: ignore[return-value]
+        return super().validate(self._pointed(text), position)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling a page must not change a setting

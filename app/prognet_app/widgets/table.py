@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QAction, QFontMetrics, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
+from prognet_app.widgets.controls import search_box
 from prognet_app.widgets.frame_model import Formats, FrameModel
 from prognet_app.widgets.layout import column, row
 
@@ -29,8 +30,7 @@ class DataTable(QWidget):
         super().__init__()
         self.model = FrameModel(self)
         self.view = _view(name, self.model, multiple)
-        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
-        self.search.setAccessibleName(f"Search {name}")
+        self.search = search_box(name)
         self.toolbar = row(self.search)
         self.setLayout(column(self.toolbar, self.view, spacing=6))
         self.search.setVisible(searchable)
@@ -141,7 +141,9 @@ def _no_formula(text: str) -> str:
 
 
 def _view(name: str, model: FrameModel, multiple: bool) -> QTableView:
-    view = QTableView(showGrid=False, wordWrap=False, alternatingRowColors=True, tabKeyNavigation=False)
+    view = QTableView(showGrid=False, wordWrap=False)
+    view.setAlternatingRowColors(True)
+    view.setTabKeyNavigation(False)
     view.setAccessibleName(name)
     view.setModel(model)
     view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
