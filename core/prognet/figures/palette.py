@@ -14,7 +14,7 @@ Pixels = NDArray[np.uint8]
 BLUE, SKY, GREEN, YELLOW = "#0072b2", "#56b4e9", "#009e73", "#f0e442"
 ORANGE, VERMILION, PINK = "#e69f00", "#d55e00", "#cc79a7"
 GREY, PALE_GREY = "#808890", "#bcc2c8"
-HIGHER_RISK, LOWER_RISK = "#b2183c", SKY
+HIGHER_RISK, LOWER_RISK = "#c42745", SKY
 
 CATEGORY_COLOURS = (BLUE, ORANGE, GREEN, YELLOW, VERMILION, SKY, "#55307a", PINK)
 LINE_STYLES: tuple[LineStyle, ...] = ("solid", "dashed", "dotted", "dashdot")

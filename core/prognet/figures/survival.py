@@ -6,13 +6,13 @@ from prognet.figures.charts import StyledCurve, SurvivalChart
 from prognet.figures.formatting import count_text, estimate_text, p_phrase, sentence_case
 from prognet.figures.glossary import explain
 from prognet.figures.palette import BLUE, CATEGORY_COLOURS, LINE_STYLES, RISK_COLOURS
-from prognet.study.explore import RiskCurves
+from prognet.study.explore import POOLED_NAMES, RiskCurves
 from prognet.study.sections import Basis
 from prognet.survival.curves import GroupComparison
 
 _HELD_OUT_P = (
-    "The groups are those of the first repeat. They are not independent, so there is no log-rank test and "
-    "the nominal interval is too narrow: the evidence is the permutation P."
+    "These first-repeat groups are not independent, so there is no log-rank test and the nominal interval "
+    "is too narrow; the evidence is the verdict’s permutation test."
 )
 
 
@@ -47,7 +47,7 @@ def comparison_chart(
         label = f"{curve.label} ({count_text(int(curve.events.sum()), 'event')})"
         styled.append(StyledCurve(curve, label, colours[place % len(colours)], LINE_STYLES[place % 4]))
     caption = [
-        f"Kaplan-Meier curves of {endpoint} in {population}, with 95% bands; ticks mark censoring.",
+        f"Kaplan-Meier curves of {endpoint} in {population.lower() if _is_pooled(population) else population}, with 95% bands; ticks mark censoring.",
         explain(basis or ""),
         _HELD_OUT_P if basis == "held out" else "",
     ]
@@ -57,9 +57,15 @@ def comparison_chart(
         caption=" ".join(filter(None, caption)),
         basis=basis,
         curves=tuple(styled),
-        y_label=sentence_case(endpoint),
+        y_label="Event-free (mixed endpoints)"
+        if " or " in endpoint and _is_pooled(population)
+        else sentence_case(endpoint),
         notes=_notes(comparison, basis, permutation_p),
     )
+
+
+def _is_pooled(population: str) -> bool:
+    return population in POOLED_NAMES.values()
 
 
 def _notes(comparison: GroupComparison, basis: Basis | None, permutation_p: float | None) -> tuple[str, ...]:

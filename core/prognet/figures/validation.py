@@ -110,7 +110,7 @@ def _roc_chart(name: str, found: AtHorizon, horizon: float) -> PlotChart:
     return PlotChart(
         title=f"ROC curve at {horizon:g} months",
         subtitle=name,
-        caption=f"Time-dependent ROC curve in {name}, allowing for censoring. The diagonal is chance.",
+        caption="Time-dependent ROC curve, allowing for censoring. The diagonal is chance.",
         basis="validation",
         x=Axis("1 − specificity", percent=True),
         y=Axis("Sensitivity", percent=True),
@@ -127,7 +127,7 @@ def _calibration_chart(name: str, table: pd.DataFrame, horizon: float) -> PlotCh
     return PlotChart(
         title=f"Calibration at {horizon:g} months",
         subtitle=name,
-        caption=f"Predicted risk against Kaplan-Meier risk in {name}, in {len(table)} groups of rising "
+        caption=f"Predicted risk against Kaplan-Meier risk, in {len(table)} groups of rising "
         "score, with 95% intervals. On the diagonal the two agree.",
         basis="validation",
         x=Axis("Predicted risk", percent=True),
@@ -144,7 +144,7 @@ def _risk_chart(name: str, table: pd.DataFrame, horizon: float) -> PlotChart:
     return PlotChart(
         title=f"Risk by {horizon:g} months",
         subtitle=name,
-        caption=f"Risk of an event against the score, from a Cox model in {name}, with its 95% band.",
+        caption="Risk of an event against the score, from a Cox model of these patients, with its 95% band.",
         basis="validation",
         x=Axis("Signature score"),
         y=Axis("Risk of an event", percent=True),

@@ -94,6 +94,11 @@ def side_by_side(blocks: Iterable[Block]) -> list[Block]:
     return packed
 
 
+def one_page(parts: Iterable[Block]) -> Block:
+    """A page of their own, on which they shrink a little if that makes them fit."""
+    return {"kind": "page", "parts": list(parts)}
+
+
 def columns(left: list[Block], right: list[Block]) -> Block:
     return {"kind": "columns", "left": left, "right": right}
 

@@ -88,7 +88,7 @@ def validation_section(result: StudyResult, pictures: Sequence[Picture]) -> Iter
             [
                 *figures_of(pictures, sections.VALIDATION, validation.name),
                 *_horizon_table(validation, result.horizon),
-                _cox_table(validation.cox_table, f"Cox models in {validation.name}."),
+                _cox_table(validation.cox_table, f"{validation.name}: Cox models."),
             ]
         )
 
@@ -97,7 +97,7 @@ def _horizon_table(validation: Validation, horizon: float) -> Iterator[Block]:
     found = validation.at_horizon
     if found and found.measures:
         yield blocks.table(
-            f"Prediction of an event by {horizon:g} months in {validation.name}. A score above the median "
+            f"{validation.name}: prediction of an event by {horizon:g} months. A score above the median "
             "counts as high risk.",
             ["Measure", "Estimate (95% CI)"],
             [[name, estimate_text(value)] for name, value in ({"AUC": found.auc} | found.measures).items()],

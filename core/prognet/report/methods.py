@@ -87,7 +87,7 @@ def _tests(result: StudyResult, cite: References) -> Iterator[str]:
 def _validation(result: StudyResult, cite: References) -> Iterator[str]:
     if not (result.validation and result.subnetworks):
         return
-    yield f"The signature was fixed before the outcomes of {listed([v.name for v in result.validation])} were used."
+    yield f"No outcome of {listed([v.name for v in result.validation])} was used to fit the signature."
     if relative := [v.name for v in result.validation if v.relative]:
         yield f"Features were standardised, and risk groups cut, within {listed(relative)}."
     if partial := [

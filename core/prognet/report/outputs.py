@@ -51,6 +51,7 @@ def _write_figures_and_report(
     """Returns the numbers behind the figures."""
     # matplotlib and Typst take a second to import, which a run without a report is spared.
     from prognet.figures.drawing.render import encode
+    from prognet.figures.drawing.typesetting import svg_to_pdf
     from prognet.report.pdf import typeset
     from prognet.report.pictures import drawn_figures
 
@@ -59,9 +60,8 @@ def _write_figures_and_report(
     for drawn in drawn_figures(run, keys, progress):
         entry, path = drawn.entry, stage / "figures" / drawn.entry.key
         path.with_suffix(".svg").write_bytes(drawn.picture.svg)
-        for file_format in ("pdf", "png"):
-            progress.check()
-            path.with_suffix(f".{file_format}").write_bytes(encode(drawn.figure, file_format))
+        path.with_suffix(".pdf").write_bytes(svg_to_pdf(drawn.picture.svg))
+        path.with_suffix(".png").write_bytes(encode(drawn.figure, "png"))
         pictures.append(drawn.picture)
         if entry.table is None:
             behind.append(Table(f"figure_{entry.key}", entry.title, drawn.chart.table(), drawn.chart.byline))

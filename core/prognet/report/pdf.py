@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import matplotlib as mpl
 import typst
 
+from prognet.figures.drawing.typesetting import fonts
 from prognet.project.model import Run
 from prognet.report import blocks, findings
 from prognet.report.blocks import Block, Picture
@@ -65,16 +65,14 @@ def typeset(
         for picture in pictures:
             (folder / picture.block()["file"]).write_bytes(picture.svg)
         progress.check()
-        fonts = str(Path(mpl.get_data_path(), "fonts", "ttf"))
-        content = typst.compile(str(folder / "report.typ"), root=scratch, font_paths=[fonts], **output)
+        content = typst.compile(str(folder / "report.typ"), root=scratch, font_paths=fonts(), **output)
         progress.check()
         return content
 
 
 def _blocks(run: Run, tables: Sequence[Table], pictures: Sequence[Picture]) -> Iterator[Block]:
     result, cite = run.result, References()
-    yield from first_page(result, pictures)
-    yield blocks.PAGE_BREAK
+    yield blocks.one_page(first_page(result, pictures))
     yield from findings.patients_section(tables, pictures)
     yield from findings.evidence_section(result, pictures)
     yield from findings.genes_section(pictures)

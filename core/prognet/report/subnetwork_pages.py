@@ -40,11 +40,13 @@ def subnetwork_pages(run: Run, pictures: Sequence[Picture]) -> Iterator[Block]:
         found = item.subnetwork
         figures = figures_of(pictures, SUBNETWORKS, found.name)
         if figures or item in featured:
-            yield from [blocks.PAGE_BREAK] if figures else []
             which = "Own subnetwork" if found.source == "own" else f"Subnetwork {rank}"
-            yield blocks.heading(f"{which}: {found.name}", 2)
-            yield blocks.paragraph(" ".join(_sentences(item)), small=True, attached=True)
-            yield from _with_tables(figures, [_genes(result, item), *_enrichment(result, item)])
+            parts = [
+                blocks.heading(f"{which}: {found.name}", 2),
+                blocks.paragraph(" ".join(_sentences(item)), small=True, attached=True),
+                *_with_tables(figures, [_genes(result, item), *_enrichment(result, item)]),
+            ]
+            yield from [blocks.one_page(parts)] if figures else parts
 
 
 def _with_tables(figures: list[Block], tables: list[Block]) -> list[Block]:
@@ -100,7 +102,7 @@ def _genes(result: StudyResult, item: SubnetworkResult) -> Block:
         [
             [
                 row["gene"],
-                shortened(row[about], 38),
+                shortened(row[about], 33),
                 number_text(row["heat"]),
                 *(ratio(row, name) for name in layers),
             ]

@@ -106,6 +106,17 @@
       part.left.map(shown).join(),
       part.right.map(shown).join(),
     ))
+  } else if part.kind == "page" {
+    let body = part.parts.map(shown).join()
+    pagebreak(weak: true)
+    layout(room => {
+      let height = measure(body, width: room.width).height
+      let share = (room.height - 1mm) / height
+      if share >= 1 or share < 0.8 { body } else {
+        align(center, scale(share * 100%, reflow: true, block(width: room.width, height: height, align(left, body))))
+      }
+    })
+    pagebreak(weak: true)
   } else if part.kind == "page_break" {
     pagebreak(weak: true)
   } else {

@@ -92,8 +92,8 @@ def median_follow_up(outcome: Outcome) -> float | None:
 
 
 def cohort_characteristics(cohorts: Sequence[Cohort], covariates: Sequence[str]) -> pd.DataFrame:
-    """`characteristics` of the cohorts, under their outcomes."""
-    names = described_columns(cohorts, covariates)
+    """`characteristics` of the cohorts, under their outcomes; the variables are the training cohorts'."""
+    names = described_columns([cohort for cohort in cohorts if cohort.role == "training"], covariates)
     table = characteristics({cohort.name: cohort.clinical for cohort in cohorts}, names)
     follow_up = [median_follow_up(cohort.outcome) for cohort in cohorts]
     first, *rest = table.to_numpy().tolist()

@@ -10,6 +10,7 @@ from prognet.arrays import IntArray
 from prognet.cohort.model import Cohort, Outcome
 from prognet.cohort.selection import endpoints
 from prognet.discovery.pool import pooled_outcome
+from prognet.evidence.validation import POOLED
 from prognet.signature.groups import GROUP_LABELS, RiskScores, quantile_cuts
 from prognet.study.characteristics import characteristics, described_columns
 from prognet.study.genes import gene_features, standardised_values
@@ -19,6 +20,7 @@ from prognet.study.sections import Basis
 from prognet.survival.curves import GroupComparison, compare_groups
 
 SIGNATURE_SUBJECT = "Signature"
+POOLED_NAMES = {"training": "All training cohorts", "validation": POOLED}
 
 
 @once_each
@@ -105,7 +107,7 @@ def populations(result: StudyResult) -> tuple[Population, ...]:
     found = []
     for cohorts in (result.training, result.validation_cohorts):
         if len(cohorts) > 1:
-            found.append(Population(f"All {cohorts[0].role} cohorts", cohorts[0].role, cohorts))
+            found.append(Population(POOLED_NAMES[cohorts[0].role], cohorts[0].role, cohorts))
         found += [Population(cohort.name, cohort.role, (cohort,)) for cohort in cohorts]
     return tuple(found)
 

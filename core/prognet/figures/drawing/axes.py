@@ -52,7 +52,9 @@ def number_ticks(axis: Axis, limits: Range, most: int) -> Ticks:
     if axis.log:
         at = _log_ticks(low, high, most)
     else:
-        at = np.asarray(MaxNLocator(most - 1, steps=[1, 2, 5, 10], integer=axis.whole).tick_values(low, high))
+        at = np.asarray(
+            MaxNLocator(max(most - 1, 3), steps=[1, 2, 5, 10], integer=axis.whole).tick_values(low, high)
+        )
         at = at[(at >= low - 1e-9 * (high - low)) & (at <= high + 1e-9 * (high - low))].round(12) + 0.0
     if axis.percent:
         return Ticks(axis, limits, at, [f"{100 * value:g}%".replace("-", "−") for value in at])

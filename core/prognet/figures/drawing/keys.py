@@ -45,6 +45,11 @@ def word_key(canvas: Canvas, text: str) -> Key:
     return Key(text_width(text) - _GAP / 2, lambda x, y: canvas.text(x, y, text, color=canvas.theme.muted))
 
 
+def note_key(canvas: Canvas, note: str) -> Key:
+    note = fitted(note, canvas.right - canvas.left)
+    return Key(text_width(note) + _GAP / 2, lambda x, y: canvas.text(x, y, note))
+
+
 def line_key(canvas: Canvas, label: str, colour: str, style: LineStyle = "solid", weight: float = 1.3) -> Key:
     def symbol(x: float, y: float) -> None:
         canvas.line(

@@ -19,7 +19,7 @@ from prognet.figures.drawing.keys import (
     scale_key,
     word_key,
 )
-from prognet.figures.palette import GREY, HIGHER_RISK, LOWER_RISK, PALE_GREY
+from prognet.figures.palette import GREY, HIGHER_RISK, LOWER_RISK
 
 # In points for each unit of the layout.
 _LARGEST_SCALE, READABLE_SCALE = 0.9, 0.66
@@ -105,7 +105,7 @@ def _keys(canvas: Canvas, chart: NetworkChart) -> list[Key]:
             for arc in chart.ring_key:
                 outline = _wedge(arc, 2.4, 1.9) * (1, -1) + (x + 4.3, y)
                 canvas.add(
-                    Polygon(outline, facecolor=canvas.theme.ink if arc is shown else PALE_GREY, linewidth=0)
+                    Polygon(outline, facecolor=canvas.theme.ink if arc is shown else (GREY, 0.4), linewidth=0)
                 )
 
         return labelled(canvas, shown.layer, 8.6, symbol)

@@ -6,7 +6,7 @@ from prognet.arrays import FloatArray
 from prognet.figures.charts import PlotChart
 from prognet.figures.drawing.axes import Ticks, category_ticks, mark_x, mark_y, number_ticks
 from prognet.figures.drawing.canvas import Canvas
-from prognet.figures.drawing.keys import draw_legend, marker_key, scale_key, word_key
+from prognet.figures.drawing.keys import draw_legend, marker_key, note_key, scale_key
 from prognet.figures.drawing.marks import draw_mark, extent, mark_key
 from prognet.figures.drawing.point_names import name_points
 from prognet.figures.marks import Axis, Bars, Points, Range
@@ -19,7 +19,7 @@ def draw_plot(canvas: Canvas, chart: PlotChart) -> None:
     keys = [mark_key(canvas, mark) for mark in chart.marks if mark.label]
     keys += [scale_key(canvas, chart.scale)] if chart.scale else []
     keys += [marker_key(canvas, text, GREY, size=size) for text, size in chart.size_key]
-    draw_legend(canvas, keys + [word_key(canvas, f"{note}  ") for note in chart.notes])
+    draw_legend(canvas, keys + [note_key(canvas, note) for note in chart.notes])
     canvas.top += 4
 
     x_limits, y_limits = chart.x_range or _limits(chart, 0), chart.y_range or _limits(chart, 1)
@@ -43,7 +43,7 @@ def draw_plot(canvas: Canvas, chart: PlotChart) -> None:
     left = canvas.left + y_ticks(canvas.room(natural, 30)).breadth + 2
     left = max(left, canvas.left + x_ticks(canvas.right - left).overhang)
     width = canvas.right - left - 8
-    height = canvas.room(min(0.82 * width, 220) if chart.square else natural, x_ticks(width).depth)
+    height = canvas.room(min(0.72 * width, 220) if chart.square else natural, x_ticks(width).depth)
     if chart.square:
         width = height = min(width, height)
     axes = canvas.axes(left, canvas.top, width, height)

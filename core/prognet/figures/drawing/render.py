@@ -33,6 +33,7 @@ from prognet.figures.drawing.heat_map import draw_heat_map
 from prognet.figures.drawing.network import READABLE_SCALE, draw_network
 from prognet.figures.drawing.plot import draw_plot
 from prognet.figures.drawing.survival import draw_survival
+from prognet.figures.drawing.typesetting import svg_to_pdf
 from prognet.figures.palette import DARK, LIGHT, Pixels
 from prognet.runtime.atomic import atomic_write
 
@@ -48,16 +49,17 @@ _PAINTERS: dict[type, Callable[[Canvas, Any], None]] = {
     FlowChart: draw_flow,
     PlotChart: draw_plot,
 }
-# No dates, so that the same chart gives the same file.
+# No date, so that the same chart gives the same file.
 _SAVING: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None}},
-    "pdf": {"metadata": {"CreationDate": None}},
     "png": {"pil_kwargs": {"compress_level": 3}},
 }
 # For scripts that DejaVu lacks, whichever of these the computer has.
 _OTHER_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Hiragino Sans", "Arial Unicode MS")
 # Print is small: on a screen, 7-point text is shown 12 pixels high.
-_PIXELS_PER_POINT = 1.7
+_PIXELS_PER_POINT, _FEWEST_PIXELS_PER_POINT = 1.7, 1.35
+# The share of its natural height in which a chart still reads well.
+_SQUEEZED = 0.85
 
 _settings_lock = threading.RLock()
 
@@ -73,7 +75,6 @@ def _settings() -> dict[str, Any]:
         "text.hinting": "none",
         "svg.fonttype": "none",
         "svg.hashsalt": "prognet",
-        "pdf.fonttype": 42,
     }
 
 
@@ -132,8 +133,11 @@ def render_image(
     narrowest = (0.72 if natural_width(chart) == TWO_COLUMNS else 0.9) * natural_width(chart)
     per_mm = min(_PIXELS_PER_POINT * POINTS_PER_MM, width_px / narrowest)
     with _style():
-        height = height_px / per_mm if height_px else None
-        figure = draw(chart, width=width_px / per_mm, height=height, dark=dark, titled=titled)
+        figure = draw(chart, width=width_px / per_mm, dark=dark, titled=titled)
+        if height_px:
+            needed = _SQUEEZED * figure.get_figheight() * 25.4
+            per_mm = min(per_mm, max(height_px / needed, _FEWEST_PIXELS_PER_POINT * POINTS_PER_MM))
+            figure = draw(chart, width=width_px / per_mm, height=height_px / per_mm, dark=dark, titled=titled)
         figure.set_dpi(25.4 * per_mm * pixel_ratio * (1 + 1e-9))
         image = FigureCanvasAgg(figure)
         image.draw()
@@ -142,6 +146,8 @@ def render_image(
 
 def encode(figure: Figure, file_format: str) -> bytes:
     """The figure as a file in one of the `FORMATS`, with its text editable in SVG and PDF."""
+    if file_format == "pdf":
+        return svg_to_pdf(encode(figure, "svg"))
     buffer = io.BytesIO()
     with _style():
         figure.savefig(buffer, format=file_format, dpi=DPI, **_SAVING[file_format])

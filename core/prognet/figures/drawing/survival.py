@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from prognet.figures.charts import StyledCurve, SurvivalChart
 from prognet.figures.drawing.axes import Ticks, mark_x, mark_y, number_ticks
 from prognet.figures.drawing.canvas import LINE, Canvas, fitted, text_width, widest
-from prognet.figures.drawing.keys import DASHES, draw_legend, line_key, word_key
+from prognet.figures.drawing.keys import DASHES, draw_legend, line_key, note_key
 from prognet.figures.marks import Axis, Range
 
 _TICK_SPACING = 22.0
@@ -28,8 +28,8 @@ def draw_survival(canvas: Canvas, chart: SurvivalChart) -> None:
 
     corner = _free_corner(chart, limits, shares, width, canvas.room(natural, below))
     if corner is None:
-        draw_legend(canvas, [word_key(canvas, f"{note}  ") for note in chart.notes])
-        canvas.top += 2
+        draw_legend(canvas, [note_key(canvas, note) for note in chart.notes])
+        canvas.top += 4
     top, height = canvas.top, canvas.room(natural, below)
     axes = canvas.axes(left, top, width, height)
     for styled in chart.curves:
