@@ -1,0 +1,1 @@
+"""The pages that explore, validate and report a run."""

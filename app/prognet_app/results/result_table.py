@@ -1,0 +1,61 @@
+"""A table of results, with the glossary's headings and explanations."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import pandas as pd
+from PySide6.QtGui import QResizeEvent
+
+from prognet.figures.formatting import cell_text
+from prognet.figures.glossary import explain, heading
+from prognet_app.context import Context
+from prognet_app.results.exporting import save_table
+from prognet_app.results.loading import Loader
+from prognet_app.widgets.table import DataTable
+
+_WIDEST_NAME = 380
+
+
+class ResultTable(DataTable):
+    def __init__(
+        self, context: Context, name: str, *, searchable: bool = False, multiple: bool = False
+    ) -> None:
+        super().__init__(name, searchable=searchable, multiple=multiple)
+        self.loader = Loader(context.jobs)
+        self._context = context
+        self._first_column_share: float | None = None
+        self.view.addAction("Export data…").triggered.connect(self.export)
+
+    def show_frame(self, frame: pd.DataFrame, titles: Mapping[str, str] | None = None) -> None:
+        names = list(frame.columns)
+        self.set_frame(
+            frame,
+            titles={name: heading(str(name)) for name in names} | dict(titles or {}),
+            tips={name: explain(str(name)) for name in names},
+            formats={name: partial(cell_text, str(name)) for name in names},
+        )
+        self._narrow_first_column()
+
+    def keep_first_column_within(self, share: float) -> None:
+        """Long names then leave room for the numbers beside them."""
+        self._first_column_share = share
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._narrow_first_column()
+
+    def select_values(self, column: str, values: tuple[str | None, ...]) -> None:
+        """Select the rows that hold one of `values`, with no signal."""
+        rows = (
+            self.frame[column].isin(values).to_numpy().nonzero()[0].tolist() if column in self.frame else []
+        )
+        if rows != sorted(self.selected_rows()):
+            self.select_rows(rows)
+
+    def export(self) -> None:
+        """Save the rows as they are sorted and searched, with all their digits."""
+        save_table(self._context, self.view.accessibleName(), partial(self.frame.take, self.model.rows))
+
+    def _narrow_first_column(self) -> None:
+        if self._first_column_share:
+            self.view.setColumnWidth(0, min(int(self.width() * self._first_column_share), _WIDEST_NAME))

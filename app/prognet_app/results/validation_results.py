@@ -1,0 +1,101 @@
+"""A signature across its validation cohorts, and in one of them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+from PySide6.QtWidgets import QWidget
+
+from prognet.evidence.results import Validation
+from prognet.figures.formatting import MISSING, estimate_text, p_text, percent_text
+from prognet.figures.glossary import explain
+from prognet.figures.validation import validation_entries, validation_forest
+from prognet.survival.estimate import Estimate
+from prognet_app.context import Context
+from prognet_app.results.arranging import split
+from prognet_app.results.gallery import Exhibit, Gallery
+from prognet_app.results.result_table import ResultTable
+from prognet_app.results.scope_bar import short_options
+from prognet_app.results.validating import Subject, Validator
+from prognet_app.widgets.controls import Choice
+from prognet_app.widgets.layout import column, row
+from prognet_app.widgets.text import label, tooltip
+
+_TERMS_OF_MEASURES = {"Net reclassification index": "nri", "AUC of the existing score": "auc"}
+_DIFFERENCE = "Difference in AUC"
+_DIFFERENCE_MEANING = "The signature’s AUC minus that of the existing score, in the same patients."
+
+
+class ValidationResults(QWidget):
+    def __init__(self, context: Context, validator: Validator) -> None:
+        super().__init__()
+        self._subject: Subject | None = None
+        self.cohort = Choice("Cohort", on_change=lambda _: self._show_cohort())
+        self.existing = Choice("Existing score", on_change=validator.compare_with)
+        self.existing.setToolTip(tooltip("A clinical column in which higher means higher risk."))
+        self.forest, self.gallery = Gallery(context), Gallery(context)
+        self.measures = ResultTable(context, "Measures")
+        self.notes = label(role="muted", wrap=True)
+        left = split((self.forest, 1), (self.measures, 1), vertical=True)
+        choices = row(label("Details for"), self.cohort, label("  Compare with"), self.existing, None)
+        layout = column(choices, split((left, 1), (self.gallery, 1)), self.notes)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def show_subject(self, subject: Subject, *, idle: bool) -> None:
+        earlier, self._subject = self._subject, subject
+        names = [each.name for each in (subject.pooled, *subject.validations) if each]
+        added = earlier and len(subject.validations) > len(earlier.validations) > 0
+        self.cohort.set_options(short_options(names), names[-1] if added else self.cohort.value)
+        if idle:
+            columns = short_options(subject.numeric_columns)
+            self.existing.set_options({"No existing score": None} | columns, subject.existing_score)
+        self.existing.setEnabled(idle)
+        self.forest.load((subject.validations,), partial(_forests, subject))
+        self._show_cohort()
+
+    def _show_cohort(self) -> None:
+        assert self._subject is not None
+        subject, horizon = self._subject, self._subject.signature.horizon
+        shown = next(v for v in (subject.pooled, *subject.validations) if v and v.name == self.cohort.value)
+        self.gallery.load((shown,), partial(_figures, shown, horizon))
+        self.measures.loader.load((shown,), partial(_measures, shown, horizon), self.measures.show_frame)
+        self.notes.setText(" ".join(shown.notes))
+        self.notes.setVisible(bool(shown.notes))
+
+
+def _forests(subject: Subject) -> list[Exhibit]:
+    forest = partial(validation_forest, subject.validations, subject.pooled)
+    return [Exhibit("Hazard ratio", forest), Exhibit("C-index", partial(forest, measure="c-index"))]
+
+
+def _figures(validation: Validation, horizon: float) -> list[Exhibit]:
+    entries = validation_entries(validation, horizon)
+    return [Exhibit(entry.title.removesuffix(f": {validation.name}"), entry.build) for entry in entries]
+
+
+def _estimates(found: Validation, horizon: float) -> Iterator[tuple[str, Estimate | None, str]]:
+    yield "C-index", found.c_index, "c_index"
+    yield "C-index, clinical alone", found.clinical_c_index, "clinical_c_index"
+    yield "C-index, clinical + signature", found.combined_c_index, "combined_c_index"
+    yield "Hazard ratio per SD", found.hazard_ratio_per_sd, "hazard_ratio"
+    yield "Adjusted hazard ratio", found.adjusted_per_sd, "adjusted_hazard_ratio"
+    if found.at_horizon:
+        yield f"AUC at {horizon:g} months", found.at_horizon.auc, "auc"
+        for name, estimate in found.at_horizon.measures.items():
+            yield name, estimate, _TERMS_OF_MEASURES.get(name, name.lower())
+
+
+def _measures(found: Validation, horizon: float) -> pd.DataFrame:
+    rows = [
+        (
+            name,
+            estimate_text(estimate),
+            p_text(estimate.p_value),
+            _DIFFERENCE_MEANING if name == _DIFFERENCE else explain(term),
+        )
+        for name, estimate, term in _estimates(found, horizon)
+        if estimate
+    ]
+    rows.append(("Coverage", percent_text(found.coverage), MISSING, explain("coverage")))
+    return pd.DataFrame(rows, columns=["measure", "Value (95% CI)", "p_value", "meaning"])
