@@ -94,6 +94,7 @@ def run(
     from prognet.report.outputs import check_output_folder, write_outputs
 
     from prognet.project.model import Project, Run
+    from prognet.project.other_studies import open_other_studies
     from prognet.readers.study_file import read_study
     from prognet.runtime.parallel import using_threads
     from prognet.study.run import run_study
@@ -101,7 +102,8 @@ def run(
     settings = read_study(study)
     check_output_folder(out)
     with terminal.progress_bar() as progress, using_threads(threads):
-        result = run_study(settings, progress=progress)
+        others = open_other_studies(settings.analysis.further, progress)
+        result = run_study(settings, others=others, progress=progress)
         made = Run("Run 1", result)
         project = Project(settings, result.cohorts, (made,))
         write_outputs(made, out, report=not no_report, project=project, progress=progress)

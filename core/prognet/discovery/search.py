@@ -8,6 +8,7 @@ import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.discovery.heat import GeneScores, score_genes
+from prognet.discovery.module_count import count_modules
 from prognet.discovery.pool import Patients
 from prognet.discovery.space import SearchSpace
 from prognet.discovery.split_weights import split_weights
@@ -87,5 +88,6 @@ def _top_modules(
 ) -> list[Candidate]:
     ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
     count = space.settings.top_modules
-    assert count != "auto"
+    if count == "auto":
+        count = count_modules(space, patients, weighing.genes).chosen if len(ranked) else 0
     return [Candidate("pathway", space.modules.genes_of(module), int(module)) for module in ranked[:count]]

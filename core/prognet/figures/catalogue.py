@@ -8,6 +8,7 @@ from prognet.figures.charts import Chart
 from prognet.figures.entry import Entry
 from prognet.figures.evidence import null_chart, performance_chart
 from prognet.figures.flow import flow_chart
+from prognet.figures.further.catalogue import further_entries
 from prognet.figures.genes import heat_chart, volcano_chart
 from prognet.figures.heat_maps import score_heat_map
 from prognet.figures.network import network_chart
@@ -53,6 +54,7 @@ def catalogue(
         *_subnetworks(result, own, layouts or {}),
         *_patients(result, own),
         *_validation(result),
+        *further_entries(result),
     ]
     keys = distinct(entry.key for entry in entries)
     return tuple(replace(entry, key=key) for entry, key in zip(entries, keys, strict=True))

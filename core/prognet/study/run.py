@@ -12,6 +12,10 @@ from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
 from prognet.study import judging
 from prognet.study.discovering import first_result
+from prognet.study.further.across_studies import OtherStudy
+from prognet.study.further.columns import setting_problems
+from prognet.study.further.registry import chosen_analyses
+from prognet.study.further.running import run_or_note
 from prognet.study.readiness import readiness
 from prognet.study.result import StudyResult
 
@@ -21,6 +25,7 @@ def run_study(
     *,
     cohorts: tuple[Cohort, ...] | None = None,
     earlier: Sequence[StudyResult] = (),
+    others: Sequence[OtherStudy] = (),
     threads: int | None = None,
     progress: Progress | None = None,
     on_result: Callable[[StudyResult], None] | None = None,
@@ -28,7 +33,8 @@ def run_study(
     """The whole analysis. One seed gives the same result on any number of `threads`.
 
     `cohorts` spares reading the files again, and `earlier` results stand in for network and pathway files
-    that are gone. `on_result` is given a fuller result as each stage ends.
+    that are gone. `others` are the opened `other_projects` of the further analyses. `on_result` is given a
+    fuller result as each stage ends.
     """
     progress = progress or Progress()
     analysis = settings.analysis
@@ -41,9 +47,9 @@ def run_study(
                     keep_ids=analysis.keep_ids,
                     progress=progress,
                 )
-        if problems := readiness(cohorts, analysis).problems:
+        if problems := (*readiness(cohorts, analysis).problems, *setting_problems(cohorts, analysis)):
             raise InputError(problems[0])
-        for stage in _stages(settings, cohorts, earlier, progress):
+        for stage in _stages(settings, cohorts, earlier, others, progress):
             result = replace(stage, seconds=dict(progress.seconds))
             if on_result:
                 on_result(result)
@@ -51,7 +57,11 @@ def run_study(
 
 
 def _stages(
-    settings: StudySettings, cohorts: tuple[Cohort, ...], earlier: Sequence[StudyResult], progress: Progress
+    settings: StudySettings,
+    cohorts: tuple[Cohort, ...],
+    earlier: Sequence[StudyResult],
+    others: Sequence[OtherStudy],
+    progress: Progress,
 ) -> Iterator[StudyResult]:
     result, fitted, discovery = first_result(settings, cohorts, earlier, progress)
     space = fitted.space
@@ -70,4 +80,7 @@ def _stages(
     yield result
 
     result = judging.with_selection_p(result, space, discovery, progress)
+    for name in chosen_analyses(settings.analysis):
+        yield result
+        result = run_or_note(result, name, progress, others)
     yield replace(result, finished=True)

@@ -12,6 +12,7 @@ from prognet.study.characteristics import cohort_characteristics
 from prognet.study.explore import populations
 from prognet.study.frames import Table, estimate_columns, or_nan, stacked
 from prognet.study.further.enrichment import enrich
+from prognet.study.further.tables import further_tables
 from prognet.study.genes import gene_table
 from prognet.study.record_tables import (
     flow_table,
@@ -183,6 +184,7 @@ def study_tables(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> t
         Table("features", "Cox model of every feature in the training patients", features),
         Table("genes", "Heat of every gene", result.genes),
         *(table for table in _optional_tables(result, (*result.subnetworks, *own)) if len(table.frame)),
+        *further_tables(result),
         Table(
             "patient_scores", "Each patient’s score and risk group (has patient ids)", patient_table(result)
         ),

@@ -12,7 +12,7 @@ Requirement = Callable[[StudyResult], str | None]
 
 @dataclass(frozen=True)
 class Analysis:
-    """`settings` are keys of `FurtherSettings`. The analysis that it `needs` is run first, if it has not been."""
+    """`settings` are keys of `FurtherSettings`. The analysis that it `needs` is run first, if need be."""
 
     title: str
     description: str
@@ -70,7 +70,8 @@ ANALYSES = {
     ),
     "comparators": Analysis(
         "Models without modules",
-        "The pathway signature against a lasso on all the modules’ genes, and against those genes as one set.",
+        "The pathway signature against a lasso on all the modules’ genes, and against those genes as one "
+        "set.",
         "Haider 2018, supplementary figure 21",
         (has.pathway_subnetworks,),
     ),
@@ -88,7 +89,8 @@ ANALYSES = {
     ),
     "across_studies": Analysis(
         "Across studies",
-        "Each subnetwork’s hazard ratio in this study’s cohorts and in other saved studies, and their overlap.",
+        "Each subnetwork’s hazard ratio in this study’s cohorts and in other saved studies, and their "
+        "overlap.",
         "Haider 2018, figure 1i and j",
         (has.subnetworks, has.several_studies),
         ("other_projects",),
@@ -123,17 +125,27 @@ ANALYSES = {
     ),
 }
 
-_STANDARD = ("subtypes", "subgroups")
+STANDARD = ("subtypes", "subgroups")
+
+
+def _asked_for(settings: AnalysisSettings) -> dict[str, bool]:
+    """Naming other studies, marker genes or columns to score against asks for the analysis that uses them."""
+    further = settings.further
+    return {
+        "across_studies": bool(further.other_projects),
+        "associations": bool(further.marker_genes or further.score_columns),
+    }
 
 
 def chosen_analyses(settings: AnalysisSettings) -> tuple[str, ...]:
     """Those that a run includes, in the order in which they build on each other."""
     names = settings.further.analyses
-    if names is None and settings.published:
+    if names is None:
         authors = ("Zhang",) * bool(settings.networks) + ("Haider",) * bool(settings.modules)
-        names = (*_STANDARD, *(name for name, one in ANALYSES.items() if one.paper.startswith(authors)))
-    elif names is None:
-        names = _STANDARD
+        published = [
+            name for name, one in ANALYSES.items() if settings.published and one.paper.startswith(authors)
+        ]
+        names = (*STANDARD, *published, *(name for name, asked in _asked_for(settings).items() if asked))
     return tuple(name for name in ANALYSES if name in names)
 
 

@@ -1,0 +1,93 @@
+"""Consensus clustering by non-negative matrix factorisation (Brunet 2004). No outcome enters here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prognet.arrays import FloatArray, IntArray
+from prognet.runtime.parallel import parallel_map, random_stream
+from prognet.runtime.progress import Progress
+
+ITERATIONS = 100
+FEATURE_SHARE = 0.8
+# The tree takes time and memory by the square of the patients, so beyond this it is grown on a sample.
+_MOST_IN_TREE = 1000
+_AS_STABLE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """`memberships` is runs by patients. `clusters` are numbered from 0, the largest first.
+
+    `agreement` is how often each patient fell together with the others of their cluster. The `cophenetic`
+    correlation is 1 where all runs agree.
+    """
+
+    rank: int
+    memberships: IntArray
+    clusters: IntArray
+    agreement: FloatArray
+    cophenetic: float
+
+
+def consensus_matrix(memberships: IntArray, others: IntArray | None = None) -> FloatArray:
+    """The share of runs that put two patients together: patients by patients, or by the `others`."""
+    others = memberships if others is None else others
+    together = np.zeros((memberships.shape[1], others.shape[1]), dtype=np.uint8)
+    for run, other in zip(memberships, others, strict=True):
+        together += run[:, None] == other
+    return together / len(memberships)
+
+
+def factorise(values: FloatArray, rank: int, seed: int) -> IntArray:
+    """Each patient's dominant factor in one factorisation of non-negative patients by features."""
+    from sklearn.decomposition import non_negative_factorization
+
+    amounts, factors, _ = non_negative_factorization(
+        values, n_components=rank, init="random", random_state=seed, tol=0, max_iter=ITERATIONS
+    )
+    return (amounts * np.linalg.norm(factors, axis=1)).argmax(axis=1).astype(np.int8)
+
+
+def consensus_nmf(
+    standardised: FloatArray, rank: int, *, runs: int, seed: int, progress: Progress
+) -> Clustering:
+    """Cluster patients by features, advancing `progress` once for each run.
+
+    Each feature becomes two, its parts above and below the mean. Each run takes a random 80% of the features:
+    on the same data the solver nearly always reaches the same optimum, which would make noise look stable.
+    """
+    values = np.nan_to_num(standardised).astype(np.float32)
+    features = values.shape[1]
+
+    def run(number: int) -> IntArray:
+        rng = random_stream(seed, "subtypes", rank, number)
+        part = values[:, rng.permutation(features)[: max(round(FEATURE_SHARE * features), 1)]]
+        return factorise(np.maximum(np.hstack([part, -part]), 0), rank, int(rng.integers(2**31)))
+
+    return _cut(np.array(parallel_map(run, range(runs), progress)), rank, seed)
+
+
+def _cut(memberships: IntArray, rank: int, seed: int) -> Clustering:
+    from scipy.cluster.hierarchy import cophenet, fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    sample = np.sort(random_stream(seed, "tree").permutation(memberships.shape[1])[:_MOST_IN_TREE])
+    consensus = consensus_matrix(memberships, memberships[:, sample])
+    distances = squareform(1 - consensus[sample], checks=False)
+    tree = linkage(distances, "average")
+    branches = fcluster(tree, rank, "maxclust") - 1
+    members = np.eye(branches.max() + 1)[branches]
+    agreement = consensus @ members / members.sum(axis=0)
+    nearest = agreement.argmax(axis=1)
+    by_size = np.argsort(np.argsort(-np.bincount(nearest), kind="stable"))
+    heights = cophenet(tree)
+    cophenetic = float(np.corrcoef(distances, heights)[0, 1]) if np.ptp(heights) else 0.0
+    return Clustering(rank, memberships, by_size[nearest], agreement.max(axis=1), cophenetic)
+
+
+def most_stable(clusterings: list[Clustering]) -> Clustering:
+    """The highest rank that is about as stable as the best: stability falls once true clusters are split."""
+    best = max(found.cophenetic for found in clusterings)
+    stable = [found for found in clusterings if found.cophenetic >= best - _AS_STABLE]
+    return max(stable, key=lambda found: found.rank)

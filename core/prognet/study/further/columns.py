@@ -1,0 +1,134 @@
+"""The clinical columns and marker genes that the further analyses use: offered, checked and coded."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from prognet.arrays import FloatArray, IntArray
+from prognet.cohort.covariates import repeats_outcome
+from prognet.cohort.levels import as_categories, is_numeric, name_words
+from prognet.cohort.model import Cohort
+from prognet.readers.gene_ids import resolve_genes
+from prognet.settings.analysis import AnalysisSettings
+from prognet.study.characteristics import described_columns
+from prognet.study.result import StudyResult
+
+MOST_LEVELS = 12
+_COLUMN_KEYS = ("cox_columns", "subtype_column", "score_columns", "subgroup_columns")
+# A column of numbers with no more values than this, such as grade, is taken as categories.
+_FEW_NUMBERS = 5
+_SUBTYPE = re.compile(r"subtype|pam ?50|\bcms\b|intclust|lehmann")
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A column over several cohorts. `values`, by cohort, are numbers or index `levels`; NaN if missing."""
+
+    name: str
+    levels: tuple[str, ...]
+    values: dict[str, FloatArray]
+
+    def of(self, cohorts: Iterable[Cohort]) -> FloatArray:
+        return np.concatenate([self.values[cohort.name] for cohort in cohorts])
+
+    def codes(self, cohorts: Iterable[Cohort]) -> IntArray:
+        return np.nan_to_num(self.of(cohorts), nan=-1).astype(np.int64)
+
+    def in_groups(self) -> "Variable":
+        """Numbers cut at their median over all cohorts."""
+        if self.levels:
+            return self
+        known = np.concatenate([values[np.isfinite(values)] for values in self.values.values()])
+        cut = min(np.median(known), np.unique(known)[-2])
+        groups = {name: np.where(np.isnan(v), np.nan, v > cut) for name, v in self.values.items()}
+        return Variable(self.name, (f"{cut:.4g} or less", f"over {cut:.4g}"), groups)
+
+
+def variable(cohorts: Sequence[Cohort], name: str) -> Variable:
+    columns = [cohort.clinical.get(name, pd.Series(np.nan, cohort.clinical.index)) for cohort in cohorts]
+    together = pd.Series(np.concatenate([column.to_numpy(object) for column in columns]))
+    levels: tuple[str, ...] = ()
+    if (
+        all(is_numeric(column) or not column.count() for column in columns)
+        and together.nunique() > _FEW_NUMBERS
+    ):
+        values = together.to_numpy(np.float64)
+    else:
+        categories = as_categories(together).cat
+        levels, values = (
+            tuple(categories.categories),
+            np.where(categories.codes < 0, np.nan, categories.codes),
+        )
+    parts = np.split(values, np.cumsum([len(column) for column in columns])[:-1])
+    return Variable(name, levels, {cohort.name: part for cohort, part in zip(cohorts, parts, strict=True)})
+
+
+def usual_columns(result: StudyResult) -> list[str]:
+    names = described_columns(result.cohorts, result.settings.analysis.covariates)
+    return [name for name in names if not _column_problem(result.cohorts, name)]
+
+
+def subtype_column(result: StudyResult) -> str | None:
+    """The chosen one, or else a column of the training patients that is named like a subtype."""
+    names = (str(name) for cohort in result.training for name in cohort.clinical)
+    found = (n for n in names if _SUBTYPE.search(name_words(n)) and not _column_problem(result.training, n))
+    return result.settings.analysis.further.subtype_column or next(found, None)
+
+
+def column_choices(result: StudyResult, key: str) -> tuple[str, ...]:
+    """The clinical columns that may be given for this key of the settings."""
+    cohorts = _cohorts_for(result.cohorts, key)
+    names = dict.fromkeys(str(name) for cohort in cohorts for name in cohort.clinical)
+    return tuple(name for name in names if not _column_problem(cohorts, name))
+
+
+def marker_symbols(analysis: AnalysisSettings) -> tuple[str, ...]:
+    typed = analysis.further.marker_genes
+    return tuple(dict.fromkeys(typed if analysis.keep_ids or not typed else resolve_genes(typed).symbols))
+
+
+def setting_problems(
+    cohorts: Sequence[Cohort],
+    analysis: AnalysisSettings,
+    keys: Sequence[str] = (*_COLUMN_KEYS, "marker_genes"),
+) -> Iterator[str]:
+    """A sentence for each column or gene, under these keys of `[analysis.further]`, that cannot be used."""
+    for key in (key for key in keys if key in _COLUMN_KEYS):
+        given = getattr(analysis.further, key) or ()
+        for name in [given] if isinstance(given, str) else given:
+            if problem := _column_problem(_cohorts_for(cohorts, key), name):
+                yield f'Further analyses, {key}: the column "{name}" {problem}'
+    layers = [layer for cohort in cohorts if cohort.role == "training" for layer in cohort.layers.values()]
+    for gene in marker_symbols(analysis) if "marker_genes" in keys else ():
+        if not any(gene in layer.genes for layer in layers):
+            yield (
+                f'Further analyses, marker_genes: "{gene}" was not measured in the training patients. '
+                "Check its spelling, or remove it."
+            )
+
+
+def _cohorts_for(cohorts: Sequence[Cohort], key: str) -> Sequence[Cohort]:
+    """Subtypes and risk scores are made in the training patients, so their columns must be there."""
+    in_training = key in ("subtype_column", "cox_columns")
+    return [cohort for cohort in cohorts if cohort.role == "training" or not in_training]
+
+
+def _column_problem(cohorts: Sequence[Cohort], name: str) -> str | None:
+    having = [cohort for cohort in cohorts if name in cohort.clinical]
+    if not having:
+        known = [str(column) for cohort in cohorts for column in cohort.clinical]
+        nearest = get_close_matches(name, known, n=1, cutoff=0)
+        fix = f'The nearest one is "{nearest[0]}".' if nearest else "Remove it."
+        return f"is not in {' or '.join(cohort.name for cohort in cohorts)}. {fix}"
+    if any(repeats_outcome(cohort.clinical[name], cohort.outcome) for cohort in having):
+        return "is the outcome again. Choose another."
+    levels = len(variable(having, name).levels)
+    if levels == 1 or not any(cohort.clinical[name].count() for cohort in having):
+        return "does not vary among the patients. Choose another."
+    if levels > MOST_LEVELS:
+        return f"has {levels} categories, and the limit is {MOST_LEVELS}. Merge them, or choose another."
+    return None

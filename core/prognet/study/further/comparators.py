@@ -1,0 +1,125 @@
+"""What a signature is set against in Haider 2018: models without modules, and single layers."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from prognet.arrays import BoolArray, FloatArray
+from prognet.discovery.scoring import subnetwork_terms
+from prognet.discovery.terms import Terms
+from prognet.evidence.cross_validation import assign_folds
+from prognet.evidence.performance import fold_mean
+from prognet.evidence.trials import Trial, features_of, judge_subnetworks, standardised_design, weighted_terms
+from prognet.evidence.validation import c_estimate
+from prognet.runtime.parallel import parallel_map, random_stream
+from prognet.runtime.progress import Progress
+from prognet.signature.learning import Model, plain_model
+from prognet.study.explore import basis_in
+from prognet.study.frames import estimate_columns
+from prognet.study.further.modules import all_modules, pathway_signature
+from prognet.study.further.monte_carlo import ALL_LAYERS
+from prognet.study.further.samples import stage, trial_in, whole_populations
+from prognet.study.rebuilding import rebuild
+from prognet.study.result import StudyResult
+from prognet.survival.concordance import concordance_influence, harrell_c
+from prognet.survival.elastic_net import cross_validated_elastic_net
+from prognet.survival.estimate import Estimate, normal_estimate
+from prognet.survival.folds import stratified_folds
+
+COMPARED = ("Pathway signature", "Lasso on all their genes", "All their genes as one set")
+
+
+def comparators(result: StudyResult, progress: Progress) -> pd.DataFrame:
+    """On the folds of the first repeat, and in the validation patients. `lead` is the signature's."""
+    count, (training, *others) = result.settings.analysis.folds, whole_populations(result)
+    with stage(progress, "comparators", count + len(others)):
+        fitted = rebuild(result, progress)
+        space, patients = fitted.space, fitted.space.pool.patients
+        folds = assign_folds(space, patients, 0)
+
+        def in_fold(fold: int) -> list[float]:
+            trial = Trial.of(space, patients.take(folds != fold), patients.take(folds == fold), progress)
+            return [harrell_c(score, trial.outcome) for score in _compared_scores(trial, progress)]
+
+        by_model = np.array(parallel_map(in_fold, range(count), progress)).T
+        rows = [
+            _row(
+                training.name,
+                "held out",
+                name,
+                fold_mean(c, count),
+                fold_mean(by_model[0] - c, count, lowest=-1),
+            )
+            for name, c in zip(COMPARED, by_model, strict=True)
+        ]
+        for population in others:
+            outcome, scores = population.outcome, _compared_scores(trial_in(fitted, population), progress)
+            first, first_influence = concordance_influence(scores[0], outcome)
+            for name, score in zip(COMPARED, scores, strict=True):
+                c, influence = concordance_influence(score, outcome)
+                lead = normal_estimate(first - c, float(np.linalg.norm(first_influence - influence)))
+                rows.append(_row(population.name, "validation", name, c_estimate(score, outcome), lead))
+            progress.advance()
+    return pd.DataFrame(rows)
+
+
+def _row(cohort: str, basis: str, model: str, c_index: Estimate | None, lead: Estimate | None) -> dict:
+    columns = estimate_columns("c_index", c_index) | estimate_columns(
+        "lead", None if model == COMPARED[0] else lead
+    )
+    return {"cohort": cohort, "basis": basis, "model": model} | columns
+
+
+def _compared_scores(trial: Trial, progress: Progress) -> list[FloatArray]:
+    return [
+        pathway_signature(trial, progress).model,
+        trial.scores(partial(_lasso_on_genes, trial, progress)).model,
+        trial.sums(_one_set(trial)).model,
+    ]
+
+
+def _lasso_on_genes(trial: Trial, progress: Progress, measured: BoolArray | None) -> Model:
+    space, training = trial.space, trial.training
+    features = features_of(trial.weighing, np.unique(space.modules.gene_members.indices), measured)
+    weights = np.empty(0)
+    if len(features):
+        folds = stratified_folds(training.outcome, 10, random_stream(space.settings.seed, "learner"))
+        design = standardised_design(space, training, features)
+        fit = cross_validated_elastic_net(design, training.outcome, folds, alpha=1.0, progress=progress)
+        weights = fit.coefficients
+    return plain_model(space, training, weighted_terms([features], [weights]))
+
+
+def _one_set(trial: Trial) -> Terms:
+    """Every term of every module, once."""
+    terms = subnetwork_terms(trial.space, trial.weighing, all_modules(trial.space))
+    repeats = pd.DataFrame({"first": terms.first, "second": terms.second, "level": terms.level}).duplicated()
+    once = terms.take(~repeats.to_numpy())
+    return Terms(1, np.zeros_like(once.subnetwork), once.first, once.second, once.level, once.weight)
+
+
+def layers(result: StudyResult, progress: Progress) -> pd.DataFrame:
+    """A row for each population, subnetwork and layer that gives it a score there."""
+    parts = []
+    with stage(progress, "layers"):
+        fitted = rebuild(result, progress)
+        pool = fitted.space.pool
+        terms = subnetwork_terms(fitted.space, fitted.weighing, fitted.candidates)
+        layer_of = np.searchsorted(pool.starts, terms.first, side="right") - 1
+        choices = {layer.name: terms.take(layer_of == number) for number, layer in enumerate(pool.layers)}
+        for population in whole_populations(result):
+            present = [
+                name for name in choices if any(name in cohort.layers for cohort in population.cohorts)
+            ]
+            trial, basis = trial_in(fitted, population), basis_in(population)
+            for layer in [*present, ALL_LAYERS] if len(present) > 1 else ():
+                progress.check()
+                scores = trial.sums(choices.get(layer, terms))
+                table = judge_subnetworks(scores, trial.outcome, tested=basis == "validation")
+                names = {"subnetwork": list(result.signature.subnetworks), "layer": layer}
+                parts.append(pd.DataFrame({"cohort": population.name, "basis": basis} | names).join(table))
+    table = pd.concat(parts, ignore_index=True).drop(columns="validated").dropna(subset="c_index")
+    ranks = {item.subnetwork.name: rank for rank, item in enumerate(result.subnetworks)}
+    order = np.lexsort((table["subnetwork"].map(ranks), table["basis"] == "apparent"))
+    return table.iloc[order].reset_index(drop=True)

@@ -1,0 +1,47 @@
+"""Which patients judge a further analysis."""
+
+from contextlib import AbstractContextManager
+
+from prognet.evidence.transfer import Fitted
+from prognet.evidence.trials import Trial, held_out_third
+from prognet.runtime.progress import Progress
+from prognet.study.explore import Population, basis_in, populations
+from prognet.study.further.registry import ANALYSES
+from prognet.study.further.results import Sample
+from prognet.study.result import StudyResult
+from prognet.study.sections import Basis
+
+
+def stage(progress: Progress, name: str, total: int = 0) -> AbstractContextManager[None]:
+    return progress.stage(name, ANALYSES[name].title, total)
+
+
+def whole_populations(result: StudyResult) -> list[Population]:
+    """All the training patients and then, if there are any, all the validation patients."""
+    return list({p.role: p for p in reversed(populations(result))}.values())[::-1]
+
+
+def sample_of(population: Population, basis: Basis | None = None) -> Sample:
+    names = tuple(cohort.name for cohort in population.cohorts)
+    return Sample(population.name, basis or basis_in(population), names)
+
+
+def population_of(result: StudyResult, sample: Sample) -> Population:
+    cohorts = tuple(cohort for cohort in result.cohorts if cohort.name in sample.cohorts)
+    return Population(sample.name, cohorts[0].role, cohorts)
+
+
+def trial_in(fitted: Fitted, population: Population) -> Trial:
+    """The weights of all the training patients, tried in a validation population or on themselves."""
+    patients = fitted.space.pool.patients
+    judges = patients if population.role == "training" else population.cohorts
+    return Trial(fitted.space, patients, fitted.weighing, judges)
+
+
+def unseen_trial(result: StudyResult, fitted: Fitted, progress: Progress) -> tuple[Sample, Trial]:
+    """The validation patients or, without any, a third of the training patients."""
+    population = whole_populations(result)[-1]
+    if population.role == "validation":
+        return sample_of(population), trial_in(fitted, population)
+    third = Sample(f"A third of {population.name}", "held out", sample_of(population).cohorts)
+    return third, held_out_third(fitted.space, progress)
