@@ -1,5 +1,6 @@
 """From dropped files to a cohort, on made-up files and on real downloads."""
 
+import itertools
 import shutil
 import tomllib
 
@@ -28,7 +29,7 @@ def test_dropped_files_need_no_typing(tmp_path, turn):
     paths = [
         files.write("expression.csv", turn(files.matrix_rows()), separator=","),
         files.write("b.xlsx", turn(files.clinical_rows())),
-        files.write("c.txt", list(zip(GENES, GENES[1:], strict=False))),
+        files.write("c.txt", list(itertools.pairwise(GENES))),
         files.write("d.gmt", [["set", "", *GENES]]),
         files.write("e.txt", []),
     ]

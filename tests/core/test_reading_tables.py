@@ -69,6 +69,7 @@ CLINICAL_HEADERS = {
     "cBioPortal": lambda head: [["#Patient", *"abcd"], ["#STRING", *["NUMBER"] * 4], ["#1", *"1111"], head],
     "Biotab": lambda head: [head, ["barcode", *"abcd"], ["CDE_ID:", *["CDE_ID:5"] * 4]],
     "R": lambda head: [head[1:]],
+    "R, then a spreadsheet": lambda head: [[*head[1:], ""]],
     "commented": lambda head: [["#" + head[0], *head[1:]]],
     "title": lambda head: [["Follow-up", "", "", "", ""], [""] * 5, head, []],
 }
@@ -77,6 +78,7 @@ MATRIX_HEADERS = {
     "GCT": lambda head: [["#1.2"], [24, 12], head],
     "GCT 1.3": lambda head: [["#1.3"], [24, 12, 0, 1], head, ["batch", *"ababababababab"[:12]]],
     "R": lambda head: [head[1:]],
+    "R, then a spreadsheet": lambda head: [[*head[1:], ""]],
     "empty corner": lambda head: [["", *head[1:]]],
 }
 
@@ -292,7 +294,7 @@ def test_files_are_read_inside_archives(files, name):
 def test_raw_rows_and_repeated_column_names(files):
     path = files.write("rows.csv", [["a", " b "], [], ["007", "NA", "c"]], separator=",")
     assert read_rows(path).to_numpy().tolist() == [["a", "b", ""], ["007", "NA", "c"]]
-    rows = [[*row, "os_months" if not n else n] for n, row in enumerate(files.clinical_rows())]
+    rows = [[*row, n if n else "os_months"] for n, row in enumerate(files.clinical_rows())]
     with pytest.raises(InputError, match='two different columns called "os_months"'):
         files.load(clinical=rows, time="os_months", event="os_event")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from prognet.arrays import BoolArray
+from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.columns import named_column
 from prognet.cohort.covariates import covariate_problems
 from prognet.cohort.endpoint_choice import choose_endpoint
@@ -29,17 +29,22 @@ def build_cohort(sources: Sources, settings: CohortSettings, *, covariates: Sequ
     layers = {
         name: replace(
             source.layer,
-            values=source.layer.values[source.rows[kept]],
+            values=_take(source.layer.values, source.rows[kept]),
             min_detected=settings.min_detected.get(name, source.layer.min_detected),
         )
         for name, source in sources.layers.items()
     }
     filters = tuple(
-        f"{name}: a feature is used where at least {layer.min_detected:.0%} of the patients have a value other than 0."
+        f"{name}: a feature is used if it is other than 0 in at least {layer.min_detected:.0%} of patients."
         for name, layer in layers.items()
         if layer.min_detected
     )
     return replace(cohort, layers=layers, notes=cohort.notes + filters)
+
+
+def _take(values: FloatArray, rows: IntArray) -> FloatArray:
+    """`rows` ascend, so as many as there are means all of them, and needs no copy."""
+    return values if len(rows) == len(values) else values[rows]
 
 
 def select_patients(sources: Sources, settings: CohortSettings, *, covariates: Sequence[str] = ()) -> Cohort:
@@ -55,11 +60,8 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
         date_order=settings.date_order,
     )
     table = clinical_table(sources, settings, covariates=covariates)
-    disputed = [
-        p
-        for name in (*columns.time, columns.event, columns.start)
-        for p in patients.conflicts.get(name or "", ())
-    ]
+    outcome_columns = (*columns.time, columns.event, columns.start or "")
+    disputed = [patient for name in outcome_columns for patient in patients.conflicts.get(name, ())]
     faults = {"Rows that disagree on the outcome": table.index.isin(disputed), **follow_up.faults}
     exclusions = {
         **{f"No tumour sample in {name}": source.rows < 0 for name, source in sources.layers.items()},
@@ -72,7 +74,7 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
                 table[named_column(table, name, patients.source)].isna().to_numpy()
             )
     flow, kept = _flow(sources, exclusions)
-    used = {*columns.time, columns.event, *covariates, *settings.keep, *settings.between}
+    used = {*outcome_columns, *covariates, *settings.keep, *settings.between}
     limit = settings.follow_up_limit or np.inf
     months, event = follow_up.months[kept], follow_up.event[kept]
     notes = [
@@ -116,7 +118,7 @@ def clinical_table(
             level_keys(table[name]).map(into).where(pd.notna, table[name].astype(object))
         )
     table = _with_columns(table, added)
-    # Cohorts spell one covariate differently ("AGE", "Age"), and are compared under the name that was asked for.
+    # Cohorts spell one covariate differently ("AGE", "Age"), and meet under the name that was asked for.
     spelled = {
         name: other for name in covariates for other in table.columns if name_words(other) == name_words(name)
     }

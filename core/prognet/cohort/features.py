@@ -158,9 +158,11 @@ def _from_genes(file: str, labels: list[list[str]], dropped: dict[str, list[int]
 
 
 def _from_probes(file: str, ids: list[str], genes: list[tuple[str, ...]], keep_ids: bool) -> Features:
-    distinct = sorted({gene for own in genes for gene in own})
+    groups = set(genes)
+    distinct = sorted({gene for group in groups for gene in group})
     current = dict(zip(distinct, distinct if keep_ids else resolve_genes(distinct).symbols, strict=True))
-    symbols = [{current[gene] for gene in own} for own in genes]
+    symbols_of = {group: {current[gene] for gene in group} for group in groups}
+    symbols = [symbols_of[group] for group in genes]
     dropped = {
         "Probe with no gene in its table": [row for row, own in enumerate(symbols) if not own],
         "Probe of several genes": [row for row, own in enumerate(symbols) if len(own) > 1],
@@ -176,8 +178,11 @@ def _grouped(
     dropped: dict[str, list[int]],
     notes: list[str],
 ) -> Features:
-    nameless = [row for row, name in enumerate(names) if is_missing(name) or is_total(name)]
-    nameless += [row for row, name in enumerate(ids) if _NOT_A_GENE.fullmatch(name) and row not in nameless]
+    nameless = [
+        row
+        for row, name in enumerate(names)
+        if is_missing(name) or is_total(name) or _NOT_A_GENE.fullmatch(ids[row])
+    ]
     flow, gone = [FlowStep("In the file", len(ids))], set[int]()
     for reason, rows in {"No gene id": nameless, **dropped}.items():
         if leaving := [row for row in rows if row not in gone]:

@@ -83,7 +83,10 @@ def read_follow_up(
         "No follow-up time": np.isnan(months),
         "Negative follow-up time": months < 0,
     }
-    note = f'{source}: {columns.name} is {some(columns.time)} in {unit}; {coding} in "{columns.event}" is an event.'
+    note = (
+        f"{source}: {columns.name} is {some(columns.time)} in {unit}; "
+        f'{coding} in "{columns.event}" is an event.'
+    )
     return FollowUp(months, event, faults, note)
 
 
@@ -113,10 +116,11 @@ def _unit(table: pd.DataFrame, name: str, together: tuple[str, ...], source: str
         return told[0]
     if not len(values) or (not told and longest > _LIFETIME_MONTHS):
         return "days"
+    median = np.median(values)
     answers = tuple(
         Answer(
             unit.capitalize(),
-            f"median {np.median(values) * months / 12:.1f} years, longest {values.max() * months / 12:.1f} years",
+            f"median {median * months / 12:.1f} years, longest {values.max() * months / 12:.1f} years",
             {"time_unit": unit},
         )
         for unit, months in _MONTHS.items()
@@ -155,9 +159,10 @@ def _months_between(
     months = {o: (days[o][1:] - days[o][0]) / DAYS_PER_MONTH for o in orders if not unread[o].any()}
     if not months:
         column, row = np.argwhere(min(unread.values(), key=np.sum))[0]
+        cells = table[names[column]]
         raise InputError(
-            f'{source}: "{table[names[column]].iloc[row]}" in "{names[column]}" (patient {table.index[row]}) is '
-            "not a date in the same form as the others. Write every date as year-month-day."
+            f'{source}: "{cells.iloc[row]}" in "{cells.name}" (patient {table.index[row]}) '
+            "is not a date in the same form as the others. Write every date as year-month-day."
         )
     first, *rest = months.values()
     if rest and not np.array_equal(first, rest[0], equal_nan=True):

@@ -8,7 +8,7 @@ import numpy as np
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.features import Features
 from prognet.cohort.identifiers import NORMAL, PRIMARY, Sample
-from prognet.cohort.model import Layer
+from prognet.cohort.model import Layer, LayerKind
 from prognet.cohort.scales import KEPT_UNLOGGED, Scale, detect_scale, kind_by_name, transformed
 from prognet.errors import InputError
 from prognet.readers.cells import some
@@ -68,13 +68,13 @@ def choose_samples(view: Oriented, found: Sequence[Sample | None]) -> tuple[dict
 
 def sample_values(view: Oriented, features: Features, columns: IntArray) -> FloatArray:
     rows = [rows[0] for rows in features.rows[:: len(features.rows) * len(columns) // _BLOCK_VALUES + 1]]
-    return view.values[np.ix_(rows, columns)]
+    return view.values[np.ix_(np.array(rows), columns)]
 
 
 def layer_scale(name: str, view: Oriented, features: Features, columns: IntArray) -> Scale:
     hints = ("mutation" * view.matrix.mutations, name, "methylation" * features.names[0].startswith("cg"))
-    kinds = [kind for kind in map(kind_by_name, hints) if kind != "other"]
-    return detect_scale(sample_values(view, features, columns), (*kinds, "other")[0], len(features.names))
+    kind: LayerKind = next((kind for kind in map(kind_by_name, hints) if kind != "other"), "other")
+    return detect_scale(sample_values(view, features, columns), kind, len(features.names))
 
 
 def make_layer(
@@ -91,7 +91,7 @@ def make_layer(
     step = _BLOCK_VALUES // len(columns) + 1
     totals = np.zeros(len(columns))
     if transform == "log2 CPM":
-        counted = [row for rows in features.rows for row in rows]
+        counted = np.array([row for rows in features.rows for row in rows])
         for at in range(0, len(counted), step):
             totals += np.nansum(
                 view.values[np.ix_(counted[at : at + step], columns)], axis=0, dtype=np.float64

@@ -70,8 +70,10 @@ def _without(cohort: Cohort, training: Cohort) -> Cohort:
     if not shared.any():
         return cohort
     names = some([patient for patient, both in zip(cohort.patients, shared, strict=True) if both])
-    found = f"{shared.sum():,} patients of {cohort.name} are also in the training cohort {training.name} ({names})"
+    found = f"{shared.sum():,} patients of {cohort.name} are also in the training cohort {training.name}"
     if not cohort.outcome.event[~shared].any():
-        raise InputError(f"{found}, and no event is left without them. Use a cohort of other patients.")
+        raise InputError(
+            f"{found} ({names}), and no event is left without them. Use a cohort of other patients."
+        )
     rest = subset(cohort, ~shared, reason=f"Also in the training cohort {training.name}")
-    return replace(rest, notes=(*rest.notes, f"{found}. They are left out of {cohort.name}."))
+    return replace(rest, notes=(*rest.notes, f"{found}, and are left out: {names}."))

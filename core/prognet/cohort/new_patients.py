@@ -93,7 +93,8 @@ def _features_in_rows(matrix: Matrix, known: set[str], keep_ids: bool) -> Orient
 
 def _own_patients(samples: list[str]) -> tuple[list[str], list[Sample]]:
     numbers: dict[str, int] = {}
-    patients, found = [], []
+    patients: list[str] = []
+    found = []
     for sample in samples:
         key = loose_key(sample) if is_barcode(sample) else sample
         if key not in numbers:

@@ -75,13 +75,15 @@ def read_sources(
 ) -> Sources:
     progress = progress or Progress()
     tables = [read_table(path, progress) for path in settings.clinical]
-    matrices = parallel_map(lambda path: read_omics(path, progress), settings.layers.values())
-    ids = [axis for matrix in matrices for axis in (matrix.columns, *matrix.labels.values())]
+    read = parallel_map(lambda path: read_omics(path, progress), settings.layers.values())
+    matrices = {name: read.pop(0) for name in settings.layers}
+    ids = [axis for matrix in matrices.values() for axis in (matrix.columns, *matrix.labels.values())]
     patients = join_clinical(tables, ids, settings)
     # Each matrix is let go as soon as its layer is made.
-    layers = {
-        name: _join(name, matrices.pop(0), patients, settings, keep_ids, progress) for name in settings.layers
-    }
+    joined = parallel_map(
+        lambda name: _join(name, matrices.pop(name), patients, settings, keep_ids, progress), settings.layers
+    )
+    layers = dict(zip(settings.layers, joined, strict=True))
     paths = [*settings.clinical, *settings.layers.values(), *settings.probes.values()]
     return Sources(settings, patients, layers, _hashes(paths, progress))
 
@@ -147,8 +149,8 @@ def _match(matrix: Matrix, patients: Patients) -> tuple[Oriented, str, IdLookup]
         return best
     if len(matrix.columns) == 1:
         raise InputError(
-            f"{matrix.path.name} holds a single sample, which is not in {patients.source}. Use a matrix of all "
-            "patients or, for a GDC download, its sample sheet."
+            f"{matrix.path.name} holds a single sample, which is not in {patients.source}. Use a matrix of "
+            "all patients or, for a GDC download, its sample sheet."
         )
     turned = gene_share(views[0].samples) > max(0.5, gene_share(views[1].samples))
     raise InputError(
@@ -170,6 +172,7 @@ def _join(
     view, id_column, lookup = _match(matrix, patients)
     found = [lookup.find(sample) for sample in view.samples]
     chosen, sample_notes = choose_samples(view, found)
+    progress.check()
     probes = None
     if name in settings.probes:
         probes = read_probe_genes(
@@ -178,6 +181,7 @@ def _join(
     features = name_features(
         matrix, view.labels, probes=probes, keep_ids=keep_ids, clinical=set(patients.table.columns)
     )
+    progress.check()
     column_of = np.array([chosen.get(number, -1) for number in patients.numbers])
     columns = column_of[column_of >= 0]
     scale = layer_scale(name, view, features, columns)

@@ -68,6 +68,8 @@ def to_number(cell: str, mark: DecimalMark) -> float | None:
 
 
 def is_number(cell: str) -> bool:
+    if _PLAIN.fullmatch(cell):
+        return True
     values = to_number(cell, "."), to_number(cell, ",")
     return any(value is not None and not math.isnan(value) for value in values)
 

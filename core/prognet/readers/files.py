@@ -84,7 +84,7 @@ def _members(archive: Path, _modified: int) -> dict[Path, zipfile.ZipInfo | tarf
 def files_within(folder: Path) -> list[Path]:
     """The visible files at any depth of a folder, an archive, or a folder in an archive."""
     archive = file_on_disk(folder)
-    found = []
+    found: list[Path] = []
     with explaining_failures(archive):
         paths = _members(archive, archive.stat().st_mtime_ns) if is_archive(archive) else folder.rglob("*")
         for count, path in enumerate(paths):

@@ -1,5 +1,6 @@
 """Where a table's header is, beneath titles and comments, and where its data begin."""
 
+import re
 from dataclasses import dataclass
 
 from prognet.errors import InputError
@@ -7,6 +8,10 @@ from prognet.readers.cells import is_missing, is_number
 from prognet.readers.tables import Head, Row
 
 _SAMPLE_ROWS = 60
+_NAMES_IDS = re.compile(
+    r"^$|^\D*(gene|hugo|symbol|probe|patient|sample|case|name|code|\bnr|\bno\b|id\b|\bid|ref)\D*$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,8 @@ class Layout:
 def find_layout(head: Head) -> Layout:
     rows = head.rows
     top = _header_row(head)
-    header, start, measures = rows[top], top + 1, []
+    header, start = rows[top], top + 1
+    measures: Row = []
     while start < len(rows) and _continues_header(header, rows, start):
         measures = rows[start] if header[0] == "Hybridization REF" else measures
         start += 1
@@ -42,8 +48,14 @@ def find_layout(head: Head) -> Layout:
     if body and all(len(row) == len(header) + 1 for row in body[:5]):
         # Either each row ends in a separator, or R wrote no name above its row names.
         header = ["", *header] if any(row[-1] for row in body) else [*header, ""]
+    elif body and not header[-1] and not _NAMES_IDS.search(header[0]) and _ends_in_values(body, len(header)):
+        header = ["", *header[:-1]]  # R's short header again, after a spreadsheet has padded it.
     series = [row for row in rows[:top] if row and row[0].startswith("!")]
     return Layout(header, start, body, measures, series)
+
+
+def _ends_in_values(body: list[Row], width: int) -> bool:
+    return 2 * sum(len(row) == width and bool(row[-1]) for row in body) > len(body)
 
 
 def _filled(row: Row) -> int:
@@ -99,12 +111,4 @@ def _continues_header(header: Row, rows: list[Row], at: int) -> bool:
 
 def _lacks_header(first: Row) -> bool:
     """As in HTSeq's counts: an id and a number, where a header would name its first column."""
-    named = first[0].casefold().replace("_", " ").split(" ")[0] in (
-        "",
-        "gene",
-        "hugo",
-        "id",
-        "symbol",
-        "probe",
-    )
-    return len(first) == 2 and is_number(first[1]) and not named
+    return len(first) == 2 and is_number(first[1]) and not _NAMES_IDS.search(first[0])

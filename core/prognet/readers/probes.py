@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from prognet.errors import InputError
@@ -65,9 +66,10 @@ def read_probe_genes(path: Path, *, promoters_only: bool, progress: Progress) ->
     region = find_column(header, _REGION_COLUMN) if promoters_only else None
     columns = [find_column(header, *_PROBE_COLUMNS) or 0, gene, region or 0]
     genes: dict[str, tuple[str, ...]] = {}
+    parse = cache(genes_in)
     for probe, cell, place in read_columns(head, layout, columns, progress):
         if region is None or _PROMOTER.search(place):
-            genes[probe] = tuple(dict.fromkeys(genes.get(probe, ()) + genes_in(cell)))
+            genes[probe] = tuple({*genes[probe], *parse(cell)}) if probe in genes else parse(cell)
     if promoters_only and region is None and any(probe.startswith("cg") for probe in genes):
         raise InputError(
             f"{path.name} has no column UCSC_RefGene_Group, so promoter probes cannot be told from others. "

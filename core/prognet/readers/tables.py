@@ -107,7 +107,7 @@ def all_rows(head: Head, *, limit: int = MAX_TEXT, progress: Progress | None = N
     """Every row of the file that `head` begins."""
 
     def lines() -> Iterator[str]:
-        for block in text_blocks(head.path, limit=limit):
+        for block in text_blocks(head.path, limit=limit, size=500_000):
             if progress:
                 progress.check()
             yield from io.StringIO(block)
