@@ -91,11 +91,10 @@ def run(
     threads: Threads = None,
 ) -> None:
     """Run the whole analysis."""
-    from prognet.report.outputs import check_output_folder, write_outputs
-
     from prognet.project.model import Project, Run
     from prognet.project.other_studies import open_other_studies
     from prognet.readers.study_file import read_study
+    from prognet.report.outputs import check_output_folder, write_outputs
     from prognet.runtime.parallel import using_threads
     from prognet.study.run import run_study
 
@@ -117,9 +116,8 @@ def report(
     run_name: Annotated[str | None, typer.Option("--run", help="Which run; by default the latest.")] = None,
 ) -> None:
     """Write a saved project's outputs again, with no source files and no recomputation."""
-    from prognet.report.outputs import write_outputs
-
     from prognet.project.file import open_project
+    from prognet.report.outputs import write_outputs
 
     with terminal.progress_bar() as progress:
         project = open_project(project_file, progress)

@@ -15,12 +15,8 @@ SPEARMAN, ODDS_RATIO, RANK_VARIANCE = "Spearman’s ρ", "Odds ratio", "Share of
 
 
 def rank_correlations(values: FloatArray) -> FloatArray:
-    """Spearman's correlation between the columns. A missing value takes the middle rank."""
-    ranks = pd.DataFrame(values).rank()
-    centred = np.nan_to_num((ranks - ranks.mean()).to_numpy())
-    size = np.linalg.norm(centred, axis=0)
-    scaled = centred / np.where(size > 0, size, np.nan)
-    return np.clip(scaled.T @ scaled, -1.0, 1.0)
+    """Spearman's correlation between the columns, each pair on the rows that have both."""
+    return pd.DataFrame(values).corr(method="spearman").to_numpy()
 
 
 def associate(scores: RiskScores, values: FloatArray, levels: Sequence[str] = ()) -> tuple[str, Estimate]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from prognet.cohort.covariates import covariate_problems, repeats_outcome
 from prognet.cohort.model import Cohort
 from prognet.settings.analysis import AnalysisSettings
+from prognet.study.further.columns import setting_problems
 
 # With fewer, a held-out fold has next to no pairs of patients to compare.
 EVENTS_PER_FOLD = 2
@@ -26,7 +27,7 @@ def readiness(cohorts: Sequence[Cohort], analysis: AnalysisSettings) -> Readines
     names = " and ".join(cohort.name for cohort in training)
     events = sum(cohort.outcome.events for cohort in training)
     needed = EVENTS_PER_FOLD * analysis.folds
-    problems, warnings = [], []
+    problems, warnings = list(setting_problems(cohorts, analysis)), []
     if events < needed:
         fewer = f", or use {events // EVENTS_PER_FOLD} folds" if events >= 3 * EVENTS_PER_FOLD else ""
         problems.append(

@@ -22,7 +22,6 @@ def with_validation(
     result: StudyResult, settings: CohortSettings, cohort: Cohort, progress: Progress | None = None
 ) -> StudyResult:
     """The result with one more validation cohort. The signature and the verdict stay as they are."""
-    progress = progress or Progress()
     if any(cohort.name == other.name for other in result.cohorts):
         raise InputError(
             f'This study already has a cohort named "{cohort.name}". Give the new one another name.'
@@ -35,14 +34,29 @@ def with_validation(
     )
     hashes = {f"{cohort.name}: {file}": digest for file, digest in cohort.input_hashes.items()}
     result = replace(result, settings=study, cohorts=cohorts, input_hashes=result.input_hashes | hashes)
+    return _validated_again(result, progress or Progress())
+
+
+def with_existing_score(
+    result: StudyResult, column: str | None, progress: Progress | None = None
+) -> StudyResult:
+    """The result with its validation cohorts compared with another clinical column, or with none."""
+    analysis = result.settings.analysis.model_copy(update={"existing_score": column})
+    settings = result.settings.model_copy(update={"analysis": analysis})
+    return _validated_again(replace(result, settings=settings), progress or Progress())
+
+
+def _validated_again(result: StudyResult, progress: Progress) -> StudyResult:
     with progress.stage("scoring", "Scoring the validation cohorts"):
         fitted = rebuild(result, progress)
         scored = [score_cohort(fitted, each, progress) for each in result.validation_cohorts]
     return with_validation_results(result, fitted, scored, progress)
 
 
-def validate_signature(signature: Signature, cohort: Cohort, progress: Progress | None = None) -> Validation:
+def validate_signature(
+    signature: Signature, cohort: Cohort, progress: Progress | None = None, *, existing: str | None = None
+) -> Validation:
     """A saved signature cannot be refitted, so it needs at least half of its weight in the cohort."""
     with (progress or Progress()).stage("validation", "Checking the saved signature"):
         applied = apply_saved(signature, cohort.layers, name=cohort.name)
-        return validate(signature, [ScoredCohort(cohort, applied, applied)])
+        return validate(signature, [ScoredCohort(cohort, applied, applied)], existing)

@@ -13,7 +13,6 @@ from prognet.settings.study_file import StudySettings
 from prognet.study import judging
 from prognet.study.discovering import first_result
 from prognet.study.further.across_studies import OtherStudy
-from prognet.study.further.columns import setting_problems
 from prognet.study.further.registry import chosen_analyses
 from prognet.study.further.running import run_or_note
 from prognet.study.readiness import readiness
@@ -47,7 +46,7 @@ def run_study(
                     keep_ids=analysis.keep_ids,
                     progress=progress,
                 )
-        if problems := (*readiness(cohorts, analysis).problems, *setting_problems(cohorts, analysis)):
+        if problems := readiness(cohorts, analysis).problems:
             raise InputError(problems[0])
         for stage in _stages(settings, cohorts, earlier, others, progress):
             result = replace(stage, seconds=dict(progress.seconds))
