@@ -1,6 +1,7 @@
 """Figures of the screen: the volcano plot, the hottest genes, and enrichment."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,9 @@ def volcano_chart(
     x, y = np.log2(features["hazard_ratio"].to_numpy()), -np.log10(np.maximum(p_value, _SMALLEST_P))
     chosen, hot = features["gene"].isin(set(selected)).to_numpy(), p_value < SIGNIFICANCE
 
-    def points(rows: np.ndarray, labelled: int, **style: object) -> Points:
+    def points(rows: np.ndarray, labelled: int, **style: Any) -> Points:
         best = tuple(np.argsort(p_value[rows], kind="stable")[:labelled].tolist()) if labelled else ()
-        return Points(x[rows], y[rows], names=tuple(genes[rows]), labelled=best, **style)  # type: ignore[arg-type]
+        return Points(x[rows], y[rows], names=tuple(genes[rows]), labelled=best, **style)
 
     top = 0 if selected else _LABELLED
     marks: list[Points | Rule] = [
@@ -86,7 +87,7 @@ def heat_chart(result: StudyResult, *, top: int = 20) -> PlotChart:
 def enrichment_chart(table: pd.DataFrame, name: str, *, top: int = 8) -> PlotChart:
     """The best rows of a table from `enrich`."""
     best = table.head(top)
-    labels = (f"{shortened(row.gene_set, 52)} ({row.overlap}/{row.size})" for row in best.itertuples())
+    labels = (f"{shortened(r['gene_set'], 52)} ({r['overlap']}/{r['size']})" for r in best.to_dict("records"))
     lengths = -np.log10(np.maximum(best["q_value"].to_numpy(float), _SMALLEST_P))
     return PlotChart(
         title=name,

@@ -62,7 +62,7 @@ def subnetwork_heat_map(
         return None
     kept = measured[np.argsort(features["p_value"].to_numpy()[measured], kind="stable")[:_MOST_FEATURES]]
     genes, layers = features["gene"].to_numpy(), features["layer"].to_numpy()
-    layer_order = [layer_names(result).index(layer) for layer in layers[kept]]
+    layer_order = np.array([layer_names(result).index(layer) for layer in layers[kept]])
     kept = kept[np.lexsort((-features["z"].to_numpy()[kept], layer_order))]
     several = len(layer_names(result)) > 1
     shown = f" The {len(kept)} strongest of {len(measured)} are shown." if len(kept) < len(measured) else ""

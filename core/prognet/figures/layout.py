@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 
-from prognet.arrays import FloatArray, IntArray
+from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.figures.charts import LABEL_DROP, LABEL_SIZE
 
 _EDGE_LENGTH = 50.0
@@ -78,9 +78,9 @@ def _spread(places: FloatArray, widths: FloatArray) -> FloatArray:
     return places * [stretch, 1 / stretch] * max(room, 1.0)
 
 
-def _collides(spots: FloatArray, width: float, others: FloatArray, widths: FloatArray) -> np.ndarray:
+def _collides(spots: FloatArray, width: float, others: FloatArray, widths: FloatArray) -> BoolArray:
     across = np.abs(spots[:, :1] - others[:, 0]) < (widths + width) / 2
-    return (across & (np.abs(spots[:, 1:] - others[:, 1]) < _BOX_HEIGHT)).any(axis=1)
+    return np.asarray((across & (np.abs(spots[:, 1:] - others[:, 1]) < _BOX_HEIGHT)).any(axis=1))
 
 
 def _separated(places: FloatArray, widths: FloatArray) -> FloatArray:

@@ -46,8 +46,10 @@ def comparison_chart(
         place = labels.index(curve.label)
         label = f"{curve.label} ({count_text(int(curve.events.sum()), 'event')})"
         styled.append(StyledCurve(curve, label, colours[place % len(colours)], LINE_STYLES[place % 4]))
+    pooled = population in POOLED_NAMES.values()
+    patients = population.lower() if pooled else population
     caption = [
-        f"Kaplan-Meier curves of {endpoint} in {population.lower() if _is_pooled(population) else population}, with 95% bands; ticks mark censoring.",
+        f"Kaplan-Meier curves of {endpoint} in {patients}, with 95% bands; ticks mark censoring.",
         explain(basis or ""),
         _HELD_OUT_P if basis == "held out" else "",
     ]
@@ -57,15 +59,9 @@ def comparison_chart(
         caption=" ".join(filter(None, caption)),
         basis=basis,
         curves=tuple(styled),
-        y_label="Event-free (mixed endpoints)"
-        if " or " in endpoint and _is_pooled(population)
-        else sentence_case(endpoint),
+        y_label="Event-free (mixed endpoints)" if pooled and " or " in endpoint else sentence_case(endpoint),
         notes=_notes(comparison, basis, permutation_p),
     )
-
-
-def _is_pooled(population: str) -> bool:
-    return population in POOLED_NAMES.values()
 
 
 def _notes(comparison: GroupComparison, basis: Basis | None, permutation_p: float | None) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The parts of a report as plain data. The template shows their text as it is, and never reads it as markup."""
+"""The parts of a report as plain data. The template never reads their text as markup."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

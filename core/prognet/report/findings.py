@@ -41,8 +41,8 @@ def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterat
         return
     yield blocks.heading("Held-out evidence")
     yield blocks.table(
-        f"The models on the same held-out patients, with 95% intervals. Uno’s C and the Brier score (lower is "
-        f"better) are at {result.horizon:g} months. Difference in C: t{explain('lead')[1:]}",
+        "The models on the same held-out patients, with 95% intervals. Uno’s C and the Brier score (lower "
+        f"is better) are at {result.horizon:g} months. Difference in C: t{explain('lead')[1:]}",
         ["Model", "C-index", "Uno’s C", "Brier score", "Difference in C"],
         [
             [

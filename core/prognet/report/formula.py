@@ -73,8 +73,8 @@ def formula_section(result: StudyResult) -> Iterator[Block]:
     yield blocks.heading("The full formula")
     if signature.formula.forest:
         yield blocks.paragraph(
-            "The score comes from a random survival forest, which has no short formula. The file signature.json "
-            "holds every tree, and the table “formula” the terms of each subnetwork’s score."
+            "The score comes from a random survival forest, which has no short formula. The file "
+            "signature.json holds every tree, and the table “formula” the terms of each subnetwork’s score."
         )
         return
     if not signature.formula.term_weights().any():
@@ -93,24 +93,28 @@ def formula_section(result: StudyResult) -> Iterator[Block]:
 
 def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
     signature = result.signature
-    yield f"Score = {_digits(score_constant(signature))} + Σ weight × (value − centre) / spread, over the terms below."
+    yield (
+        f"Score = {_digits(score_constant(signature))} + Σ weight × (value − centre) / spread, over the "
+        "terms below."
+    )
     if terms["centre"].isna().any():
         yield "“A × B” is the product of two standardised values, and “A = 1” counts 1 where A has that call."
     cuts = listed([*map(_digits, group_cuts(signature.formula.cuts, signature.group_count))])
     yield (
-        "A missing value adds nothing. The score has mean 0 and SD 1 in the training patients, a higher score "
-        f"means higher risk, and the risk groups are cut at {cuts}."
+        "A missing value adds nothing. The score has mean 0 and SD 1 in the training patients, a higher "
+        f"score means higher risk, and the risk groups are cut at {cuts}."
     )
     if (risk := signature.risk) and math.isfinite(
         hazard := np.interp(signature.horizon, risk.months, risk.hazard, right=np.nan)
     ):
         yield (
-            f"The risk of an event by {signature.horizon:g} months is 1 − exp(−{_digits(hazard * math.exp(-risk.offset))} × "
-            f"exp({_digits(risk.slope)} × score)), fitted to held-out scores."
+            f"The risk of an event by {signature.horizon:g} months is 1 − "
+            f"exp(−{_digits(hazard * math.exp(-risk.offset))} × exp({_digits(risk.slope)} × score)), fitted "
+            "to held-out scores."
         )
     yield (
-        f"Centres and spreads are those of {result.training[0].name}; data from another platform must be standardised "
-        "within their own cohort. The file signature.json has the same at full precision."
+        f"Centres and spreads are those of {result.training[0].name}; data from another platform must be "
+        "standardised within their own cohort. The file signature.json has the same at full precision."
     )
 
 

@@ -49,9 +49,9 @@ def screen(result: StudyResult, cite: References) -> Iterator[str]:
     analysis = result.settings.analysis
     adjusted = f", adjusted for {listed(analysis.covariates)}" if analysis.covariates else ""
     yield (
-        f"Each standardised feature was tested in a Cox model {cite('cox')} with Efron’s ties {cite('efron')}"
-        f"{adjusted}, by the likelihood-ratio test, with q values within each layer {cite('benjamini')}. A patient "
-        "with a missing value was left out of that feature’s model only."
+        f"Each standardised feature was tested in a Cox model {cite('cox')} with Efron’s ties "
+        f"{cite('efron')}{adjusted}, by the likelihood-ratio test, with q values within each layer "
+        f"{cite('benjamini')}. A patient with a missing value was left out of that feature’s model only."
     )
     if len(result.training) > 1:
         yield "Each cohort was standardised on its own, and had its own baseline hazard."
@@ -74,16 +74,17 @@ def diffusion(result: StudyResult, cite: References) -> Iterator[str]:
         for given, n in zip(analysis.networks, result.networks, strict=True)
     ]
     yield (
-        f"Heat was diffused as in HotNet2 {method} on {'; and on '.join(networks)}. Subnetworks were "
-        f"the strongly connected components of at least {analysis.min_genes} genes among those that exchanged "
+        f"Heat was diffused as in HotNet2 {method} on {'; and on '.join(networks)}. Subnetworks were the "
+        f"strongly connected components of at least {analysis.min_genes} genes among those that exchanged "
         "more heat than the threshold."
     )
     quick = "the smallest, above a floor, at which no component exceeded 20 genes"
     if result.hotnet2:
         yield (
-            f"The threshold came from {count_text(analysis.rewired_networks, 'rewired network')} with the same "
-            f"degrees, and the number of subnetworks was tested on {analysis.heat_permutations:,} permutations of the "
-            f"heat. Within folds and permutations of the outcome, the threshold was instead {quick}."
+            f"The threshold came from {count_text(analysis.rewired_networks, 'rewired network')} with the "
+            f"same degrees, and the number of subnetworks was tested on {analysis.heat_permutations:,} "
+            "permutations of the heat. Within folds and permutations of the outcome, the threshold was "
+            f"instead {quick}."
         )
     else:
         yield f"The threshold was {quick}."
@@ -100,8 +101,8 @@ def pathways(result: StudyResult, cite: References) -> Iterator[str]:
     modules = sum(len(collection.modules) for collection in result.collections)
     yield (
         f"Following SIMMS {method}, the pathways of {listed(sources)} were split into connected modules, "
-        "with interactions from STRING where a gene set had none; those with fewer than 3 interactions, and near "
-        f"copies of a larger one, were dropped, which left {modules:,}."
+        "with interactions from STRING where a gene set had none; those with fewer than 3 interactions, "
+        f"and near copies of a larger one, were dropped, which left {modules:,}."
     )
     parts = {"node": "genes", "edge": "interactions", "node+edge": "genes and interactions"}[
         analysis.module_model
@@ -124,9 +125,10 @@ def signature(result: StudyResult, cite: References) -> Iterator[str]:
     scaling = "mean and SD" if analysis.scaling == "mean" else "median and MAD"
     split = analysis.uses_split_weights and result.collections
     yield (
-        f"A patient’s score for a subnetwork was the sum of its features with P < 0.5, standardised by the training "
-        f"{scaling} and weighted by their z in the screen"
-        f"{' or, in pathway modules, by their log₂ hazard ratios' if split else ''}. A missing value added nothing."
+        "A patient’s score for a subnetwork was the sum of its features with P < 0.5, standardised by the "
+        f"training {scaling} and weighted by their z in the "
+        f"screen{' or, in pathway modules, by their log₂ hazard ratios' if split else ''}. A missing value "
+        "added nothing."
     )
     count = count_text(len(result.subnetworks), "subnetwork score")
     yield f"The {count} went into {_learner(result, cite)}."
@@ -140,7 +142,10 @@ def signature(result: StudyResult, cite: References) -> Iterator[str]:
 def _learner(result: StudyResult, cite: References) -> str:
     learner = result.settings.analysis.chosen_learner
     if learner == "ridge":
-        return "a ridge Cox model, standardised and with a penalty of the number of events times the number of scores"
+        return (
+            "a ridge Cox model, standardised and with a penalty of the number of events times the number "
+            "of scores"
+        )
     if learner == "forest":
         return f"a random survival forest {cite('ishwaran')}"
     if learner in ("forward", "backward"):

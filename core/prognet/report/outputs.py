@@ -26,7 +26,7 @@ def write_outputs(
     progress: Progress | None = None,
     figures: Collection[str] | None = None,
 ) -> None:
-    """Without `report` there are no figures and no PDF. `figures` are keys in the catalogue; by default all."""
+    """Without `report` there are no figures and no PDF. `figures` are catalogue keys; by default all."""
     progress = progress or Progress()
     with staged(folder) as stage:
         with progress.stage("tables", "Gathering the tables"):

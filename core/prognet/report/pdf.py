@@ -57,7 +57,8 @@ def typeset(
         folder, result = Path(scratch), run.result
         report = {
             "title": report_title(result),
-            "footer": f"Prognet {result.versions['prognet']} · {run.name} · For research use, not for clinical decisions",
+            "footer": f"Prognet {result.versions['prognet']} · {run.name} · For research use, not for "
+            "clinical decisions",
             "blocks": list(_blocks(run, tables, pictures)),
         }
         (folder / "report.json").write_text(json.dumps(report))

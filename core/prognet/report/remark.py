@@ -1,4 +1,4 @@
-"""The 20 items of REMARK (McShane et al. 2005), answered where the run knows and left to the author where not."""
+"""The 20 items of REMARK (McShane et al. 2005): answered from the run, or left to the author."""
 
 from collections.abc import Iterator
 
@@ -60,7 +60,8 @@ def _design(result: StudyResult) -> list[_Item]:
         ),
         (
             "Candidate variables",
-            f"{count_text(len(result.features), 'feature')} of {count_text(len(result.genes), 'gene')}. {covariates}",
+            f"{count_text(len(result.features), 'feature')} of {count_text(len(result.genes), 'gene')}. "
+            f"{covariates}",
             "Any other variables that were considered.",
         ),
         (
@@ -71,7 +72,8 @@ def _design(result: StudyResult) -> list[_Item]:
         ("Statistical methods", "Under Methods.", "Every other run or setting that was tried."),
         (
             "Marker values and cut points",
-            f"A continuous score, with groups cut at the training {analysis.risk_groups}; no cut was searched for.",
+            f"A continuous score, with groups cut at the training {analysis.risk_groups}; no cut was "
+            "searched for.",
             "",
         ),
     ]
@@ -94,7 +96,8 @@ def _results(result: StudyResult) -> list[_Item]:
         ),
         (
             "Marker and standard variables",
-            "The workbook has each patient’s score; the score heat map shows the clinical variables recorded.",
+            "The workbook has each patient’s score; the score heat map shows the clinical variables "
+            "recorded.",
             "Tests of association, if wanted.",
         ),
         ("Univariable results", held_out + (f"Hazard ratio per SD: {ratios}." if ratios else ""), ""),

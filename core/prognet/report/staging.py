@@ -39,13 +39,13 @@ def explaining_failures(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Close any of its files that are open in another "
-            "program, free some space, or choose another place."
+            f"Cannot write {path}: {error.strerror or error}. Close any of its files that are open in "
+            "another program, free some space, or choose another place."
         ) from error
 
 
 def check_output_folder(folder: Path) -> None:
-    """Raise `InputError`, before a long run, if its outputs could not go there. It changes nothing."""
+    """Raise `InputError`, before a long run, if its outputs could not go there."""
     with explaining_failures(folder):
         for path in (folder, *(folder / name for name in _SUBFOLDERS)):
             if path.exists() and not path.is_dir():
@@ -56,8 +56,8 @@ def check_output_folder(folder: Path) -> None:
         for name in FIXED_NAMES:
             if _is_taken(folder / name) and name not in written:
                 raise InputError(
-                    f"{folder / name} is not among the outputs that Prognet wrote there, and would be overwritten. "
-                    "Move it away, or choose another folder."
+                    f"{folder / name} is not among the outputs that Prognet wrote there, and would be "
+                    "overwritten. Move it away, or choose another folder."
                 )
         nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
         tempfile.TemporaryFile(dir=nearest).close()

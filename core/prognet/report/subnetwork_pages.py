@@ -82,8 +82,9 @@ def _sentences(item: SubnetworkResult) -> Iterator[str]:
             else f", better than {percent_text(v.beats_random)} of random gene sets"
         )
         yield (
-            f"In {v.cohort} ({count_text(v.genes_measured, 'gene')} measured): HR per SD {estimate_text(v.hazard_ratio)}, "
-            f"{p_phrase(v.q_value, 'q')}; C-index {number_text(v.c_index.value)}{beats}."
+            f"In {v.cohort} ({count_text(v.genes_measured, 'gene')} measured): HR per SD "
+            f"{estimate_text(v.hazard_ratio)}, {p_phrase(v.q_value, 'q')}; C-index "
+            f"{number_text(v.c_index.value)}{beats}."
         )
 
 
@@ -124,11 +125,11 @@ def _enrichment(result: StudyResult, item: SubnetworkResult) -> Iterator[Block]:
         ["Gene set", "Overlap", "q"],
         [
             [
-                f"{shortened(row.gene_set, 66)} ({row.collection})",
-                f"{row.overlap}/{row.size}",
-                p_text(row.q_value),
+                f"{shortened(row['gene_set'], 66)} ({row['collection']})",
+                f"{row['overlap']}/{row['size']}",
+                p_text(row["q_value"]),
             ]
-            for row in best.itertuples()
+            for row in best.to_dict("records")
         ],
         narrow=True,
     )

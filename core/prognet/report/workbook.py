@@ -79,10 +79,10 @@ def _fill(sheet: Worksheet, frame: pd.DataFrame, bold: object, progress: Progres
         texts = [str(name), *(value for value in values.head(50).tolist() if isinstance(value, str))]
         sheet.set_column(column, column, min(max(*map(len, texts), 9) + 2, 50))
         sheet.write_string(0, column, str(name), bold)
-    for row, values in enumerate(frame.itertuples(index=False, name=None), 1):
+    for row, cells in enumerate(frame.itertuples(index=False, name=None), 1):
         if row % _ROWS_AT_ONCE == 1:
             progress.check()
-        for column, value in enumerate(values):
+        for column, value in enumerate(cells):
             if isinstance(value, bool):
                 sheet.write_boolean(row, column, value)
             elif isinstance(value, float | int) and math.isfinite(value):

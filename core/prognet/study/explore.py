@@ -23,10 +23,7 @@ SIGNATURE_SUBJECT = "Signature"
 POOLED_NAMES = {"training": "All training cohorts", "validation": POOLED}
 
 
-@once_each
-def _endpoints(cohort: Cohort) -> dict[str, tuple[IntArray, Outcome]]:
-    own = {cohort.endpoint: (np.arange(len(cohort.patients)), cohort.outcome)}
-    return own | {name: found for name, found in endpoints(cohort).items() if name not in own}
+_endpoints = once_each(endpoints)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def _lookup(result: StudyResult) -> _Lookup:
     layers = tuple(dict.fromkeys(name for cohort in result.training for name in cohort.layers))
     gene, layer = (
         genes.get_indexer(pd.Index(features["gene"])),
-        pd.Index(layers).get_indexer(features["layer"]),
+        pd.Index(layers).get_indexer(pd.Index(features["layer"])),
     )
     by_p = np.argsort(features["p_value"].to_numpy(), kind="stable")
     rows = by_p[np.unique((layer * (len(genes) + 1) + gene)[by_p], return_index=True)[1]]

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from prognet.arrays import FloatArray
+from prognet.arrays import FloatArray, IntArray
 from prognet.figures.drawing.canvas import LINE, TEXT, Canvas, fitted, widest, wrapped
 from prognet.figures.marks import Axis, Range
 
@@ -20,7 +21,7 @@ _LONGEST_SLANTED = 110.0
 class Ticks:
     axis: Axis
     limits: Range
-    at: FloatArray
+    at: FloatArray | IntArray
     labels: list[str]
     size: float = TEXT
     slanted: bool = False
@@ -92,7 +93,9 @@ def mark_x(canvas: Canvas, axes: Axes, ticks: Ticks, left: float, width: float, 
     if ticks.axis.log:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
-    slant = {"rotation": _SLANT, "ha": "right", "rotation_mode": "anchor"} if ticks.slanted else {}
+    slant: dict[str, Any] = (
+        {"rotation": _SLANT, "ha": "right", "rotation_mode": "anchor"} if ticks.slanted else {}
+    )
     axes.set_xticks(ticks.at, ticks.labels, size=ticks.size, **slant)
     axes.set_xlim(ticks.limits)
     if ticks.axis.label:

@@ -1,5 +1,7 @@
 """Each kind of mark on a plot's axes, with its key and its extent."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
@@ -58,11 +60,11 @@ def draw_mark(axes: Axes, mark: Mark, scale: ColourScale | None, theme: Theme) -
             _draw_boxes(axes, mark, theme)
         case Rule():
             colour, weight = (mark.colour, 1.3) if mark.colour else (theme.muted, 0.7)
+            style: dict[str, Any] = {"color": colour, "linewidth": weight, "linestyle": DASHES[mark.style]}
             if mark.along == "diagonal":
-                line = axes.axline((0.5, 0.5), (1, 1))
+                axes.axline((0.5, 0.5), (1, 1), **style)
             else:
-                line = axes.axvline(mark.at) if mark.along == "x" else axes.axhline(mark.at)
-            line.set(color=colour, linewidth=weight, linestyle=DASHES[mark.style])
+                (axes.axvline if mark.along == "x" else axes.axhline)(mark.at, **style)
 
 
 def _rectangles(

@@ -65,7 +65,7 @@ _settings_lock = threading.RLock()
 
 
 @cache
-def _settings() -> dict[str, Any]:
+def _settings() -> dict[Any, Any]:
     installed = {font.name for font in fontManager.ttflist}
     defaults = {key: value for key, value in dict.items(mpl.rcParamsDefault) if key != "backend"}
     return defaults | {

@@ -74,9 +74,7 @@ def _free_corner(
 
     def heights(share_of_width: float) -> list[float]:
         month = months[0] + share_of_width * (months[1] - months[0])
-        at = (
-            c.curve.survival[max(np.searchsorted(c.curve.time, month, "right") - 1, 0)] for c in chart.curves
-        )
+        at = (c.curve.survival[c.curve.time <= max(month, 0)][-1] for c in chart.curves)
         return [(survival - shares[0]) / (shares[1] - shares[0]) for survival in at]
 
     if min(heights(across), default=1) > down:
