@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from prognet.figures.further.catalogue import further_entries
-from prognet.study.further.tables import further_tables
 from PySide6.QtWidgets import QWidget
 
+from prognet.figures.further.catalogue import further_entries
 from prognet.project.other_studies import open_other_studies
 from prognet.runtime.progress import Progress
 from prognet.study.further.registry import ANALYSES, is_done, obstacle
 from prognet.study.further.running import run_further, with_settings
+from prognet.study.further.tables import further_tables
 from prognet.study.result import StudyResult
 from prognet_app.context import Context
 from prognet_app.results.extending import Extender

@@ -46,7 +46,8 @@ def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
     splitter.setHandleWidth(8)
     for widget, _ in parts:
         splitter.addWidget(widget)
-    splitter.setSizes([share * 100 for _, share in parts])
+    # Sizes far above any minimum are taken as proportions.
+    splitter.setSizes([10_000 * share // sum(each for _, each in parts) for _, share in parts])
     return splitter
 
 

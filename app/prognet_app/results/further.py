@@ -1,6 +1,6 @@
 """The papers' further analyses, each run on request."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QListWidget, QStackedWidget
 
@@ -22,6 +22,7 @@ class FurtherPage(RunPage):
         self.list.setAccessibleName("Analyses")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.addItems([analysis.title for analysis in ANALYSES.values()])
+        self.list.setIconSize(QSize(18, 18))
         self.list.setCurrentRow(0)
         self.views = [AnalysisView(context, name) for name in ANALYSES]
         self._stack, self._card = QStackedWidget(), Card("Analysis")

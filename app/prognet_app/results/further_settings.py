@@ -34,10 +34,10 @@ class FurtherForm(QWidget):
         without = [key for key in FurtherSettings.model_fields if key not in keys or key in listed]
         self.form = SettingsForm(FurtherSettings, self._edit, without=without, choices=self._single_columns)
         self.setLayout(column(self.form, *map(self._list_row, listed), spacing=10))
-        self.setMaximumWidth(760)
+        self.setContentsMargins(0, 10, 0, 6)
 
     def settings_for(self, result: StudyResult) -> FurtherSettings:
-        return result.settings.analysis.further.updated(**self.edits)
+        return FurtherSettings.model_validate(result.settings.analysis.further.model_dump() | self.edits)
 
     def show_result(self, result: StudyResult) -> None:
         self._result, settings = result, self.settings_for(result)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar
@@ -10,13 +11,13 @@ from prognet.figures.charts import Chart
 from prognet.figures.formatting import shortened
 from prognet.study.sections import distinct
 from prognet_app.context import Context
-from prognet_app.results.arranging import enlarge_button
+from prognet_app.results.arranging import enlarge_button, small_button
 from prognet_app.results.loading import Loader
 from prognet_app.results.panel import ChartPanel
 from prognet_app.results.result_table import ResultTable
 from prognet_app.results.views.survival import SurvivalView
 from prognet_app.widgets.controls import Choice
-from prognet_app.widgets.layout import column, row
+from prognet_app.widgets.layout import column, holder, row
 from prognet_app.widgets.text import label, literal
 
 _MOST_TABS = 6
@@ -47,7 +48,11 @@ class Gallery(QFrame):
         self.panel = ChartPanel(context, SurvivalView(), framed=False)
         self.table = ResultTable(context, "Results")
         self.description = label(role="muted", wrap=True)
-        self.header = row(self.tabs, self.choice, None)
+        self.place = label(role="muted")
+        previous = small_button("mdi6.chevron-left", "Previous figure or table", partial(self._step, -1))
+        following = small_button("mdi6.chevron-right", "Next figure or table", partial(self._step, 1))
+        self._stepper = holder(row(self.choice, previous, self.place, following, spacing=4))
+        self.header = row(self.tabs, self._stepper, None)
         self._loader = Loader(context.jobs)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.panel)
@@ -59,7 +64,7 @@ class Gallery(QFrame):
             self.header.addWidget(enlarge_button(self))
             layout.setContentsMargins(10, 4, 8, 8)
         self.setLayout(layout)
-        self.choice.hide()
+        self._stepper.hide()
         self.tabs.currentChanged.connect(self._turn_to)
 
     def load(self, inputs: tuple, find: Callable[[], Sequence[Exhibit]], otherwise: str = "") -> None:
@@ -81,7 +86,7 @@ class Gallery(QFrame):
         self.choice.set_options({title: index for index, title in enumerate(titles)})
         many = len(titles) > _MOST_TABS or sum(map(len, titles)) > _MOST_TAB_LETTERS
         self.tabs.setVisible(not many)
-        self.choice.setVisible(many)
+        self._stepper.setVisible(many)
         if exhibits:
             self._turn_to(current)
         else:
@@ -89,9 +94,13 @@ class Gallery(QFrame):
             self.description.hide()
             self._stack.setCurrentIndex(0)
 
+    def _step(self, by: int) -> None:
+        self.tabs.setCurrentIndex((self.tabs.currentIndex() + by) % len(self.exhibits))
+
     def _turn_to(self, index: int) -> None:
         exhibit = self.exhibits[index]
         self.choice.set_value(index)
+        self.place.setText(f"{index + 1} of {len(self.exhibits)}")
         self.description.setText(exhibit.description)
         self.description.setVisible(bool(exhibit.description))
         if isinstance(exhibit.content, pd.DataFrame):

@@ -48,7 +48,7 @@ class GenesPage(RunPage):
         self.neighbours = ResultTable(context, "Neighbours")
         upper, self.plots = tabbed("All genes", {"Volcano plot": self.volcano, "Hottest genes": self.hottest})
         lower, self.around = tabbed("Neighbours", {"Neighbours": self.network, "As a table": self.neighbours})
-        views = split((upper, 1), (split((self.curves, 1), (lower, 1)), 1), vertical=True)
+        views = split((upper, 46), (split((self.curves, 1), (lower, 1)), 54), vertical=True)
         self.actions_row.addWidget(self.scope_bar)
         self.body.addWidget(split((self._list_card(), 30), (views, 70)), 1)
         for tabs in (self.plots, self.around):
@@ -101,7 +101,7 @@ class GenesPage(RunPage):
 
     def _list_card(self) -> Card:
         card = Card()
-        card.body.setContentsMargins(8, 0, 8, 8)
+        card.body.setContentsMargins(8, 8, 8, 8)
         self.table.toolbar.addWidget(enlarge_button(card))
         tip = "Score the selected genes, or a list that you paste, as a subnetwork of your own."
         own = button("Make a subnetwork…", self._make_own, role="primary", tip=tip)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeySequence
-from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QToolTip
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QStackedWidget, QToolTip
 
 from prognet.figures.charts import WIDTHS, Chart, NetworkChart
 from prognet.figures.glossary import explain, heading
@@ -41,6 +41,7 @@ class ChartPanel(QFrame):
         self._picture: PictureView | None = None
         self._badge = QFrame()
         self._badge.setLayout(row(self.basis))
+        self._badge.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.basis.setContentsMargins(7, 1, 7, 1)
         self._help = small_button("mdi6.help-circle-outline", "About this figure", self._show_help)
         self._more = small_button("mdi6.tray-arrow-down", "Copy or export", self._drop_menu)

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from prognet.figures.catalogue import catalogue
@@ -36,7 +36,7 @@ class ReportPage(RunPage):
         self._left_out: set[tuple[str, str]] = set()
         self._loader = Loader(self.jobs)
         self._listed: Run | None = None
-        self.list = QTreeWidget(headerHidden=True, indentation=14, uniformRowHeights=True)
+        self.list = QTreeWidget(headerHidden=True, indentation=14)
         self.list.setAccessibleName("Figures in the report")
         self.preview, self.figure = ReportPreview(context), ChartPanel(context, framed=False)
         card, self.tabs = tabbed("Preview", {"Pages": self.preview, "One figure": self.figure})
@@ -79,8 +79,10 @@ class ReportPage(RunPage):
         for entry in entries:
             if entry.section not in sections:
                 section = sections[entry.section] = QTreeWidgetItem([entry.section])
+                section.setSizeHint(0, QSize(0, self.fontMetrics().height() + 14))
                 section.setFlags(section.flags() | Qt.ItemFlag.ItemIsAutoTristate)
             item = QTreeWidgetItem(sections[entry.section], [entry.title])
+            item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 8))
             item.setToolTip(0, tooltip(entry.title))
             item.setCheckState(0, _UNCHECKED if (entry.section, entry.title) in self._left_out else _CHECKED)
             self._entries.append((item, entry))

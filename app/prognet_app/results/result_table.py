@@ -13,7 +13,7 @@ from prognet_app.results.exporting import save_table
 from prognet_app.results.loading import Loader
 from prognet_app.widgets.table import DataTable
 
-_WIDEST_NAME = 380
+_NARROWEST_NAME, _WIDEST_NAME = 120, 380
 
 
 class ResultTable(DataTable):
@@ -23,7 +23,7 @@ class ResultTable(DataTable):
         super().__init__(name, searchable=searchable, multiple=multiple)
         self.loader = Loader(context.jobs)
         self._context = context
-        self._first_column_share: float | None = None
+        self._columns_in_view = 0
         self.view.addAction("Export data…").triggered.connect(self.export)
 
     def show_frame(self, frame: pd.DataFrame, titles: Mapping[str, str] | None = None) -> None:
@@ -36,9 +36,9 @@ class ResultTable(DataTable):
         )
         self._narrow_first_column()
 
-    def keep_first_column_within(self, share: float) -> None:
-        """Long names then leave room for the numbers beside them."""
-        self._first_column_share = share
+    def keep_in_view(self, columns: int) -> None:
+        """Cut the names in the first column short, so that this many columns need no scrolling."""
+        self._columns_in_view = columns
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -57,5 +57,7 @@ class ResultTable(DataTable):
         save_table(self._context, self.view.accessibleName(), partial(self.frame.take, self.model.rows))
 
     def _narrow_first_column(self) -> None:
-        if self._first_column_share:
-            self.view.setColumnWidth(0, min(int(self.width() * self._first_column_share), _WIDEST_NAME))
+        if self._columns_in_view:
+            others = sum(map(self.view.columnWidth, range(1, self._columns_in_view)))
+            room = self.width() - others - self.view.verticalScrollBar().sizeHint().width() - 6
+            self.view.setColumnWidth(0, max(_NARROWEST_NAME, min(room, _WIDEST_NAME)))

@@ -18,17 +18,10 @@ from prognet_app.results.scope_bar import ScopeBar
 from prognet_app.results.subnetwork_details import SubnetworkDetails
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.layout import Card, row
-from prognet_app.widgets.text import label
 
 # The honest evidence comes first, where a narrow table still shows it.
 _FIRST_COLUMNS = ["subnetwork", "selection_adjusted_p", "stability", "validation_c_index", "size"]
 _SHORT_TITLES = {"selection_adjusted_p": "Adj. P"}
-_REMINDERS = {
-    None: "No verdict yet: these may be chance findings.",
-    "no evidence": "The verdict is “no evidence”: these may be chance findings.",
-    "not tested": "Not tested: these may be chance findings.",
-    "prognostic": "",
-}
 
 
 class SubnetworksPage(RunPage):
@@ -38,8 +31,7 @@ class SubnetworksPage(RunPage):
         self.scope_bar = ScopeBar(selection)
         self.table = ResultTable(context, "Subnetworks", searchable=True)
         self.table.search.setPlaceholderText("Search names and genes")
-        self.table.keep_first_column_within(0.5)
-        self.reminder = label(role="muted", wrap=True)
+        self.table.keep_in_view(3)
         self.remove_button = button(
             "Remove", self._remove, role="quiet", tip="Remove this subnetwork of your own"
         )
@@ -52,7 +44,7 @@ class SubnetworksPage(RunPage):
         views = split(
             (split((self.network, 1), (self.curves, 1)), 62), (self.details.card, 38), vertical=True
         )
-        self.content = UnlessEmpty(context, split((self._list_card(), 28), (views, 72)))
+        self.content = UnlessEmpty(context, split((self._list_card(), 30), (views, 70)))
         self.actions_row.addWidget(self.scope_bar)
         self.body.addWidget(self.content, 1)
         self.table.row_chosen.connect(
@@ -77,8 +69,6 @@ class SubnetworksPage(RunPage):
         gene = self.selection.picks.gene
         gene = gene if gene in (*subnetwork.genes, *subnetwork.connectors) else None
         self.scope_bar.show_scope(scope)
-        self.reminder.setText(_REMINDERS[result.verdict.prognostic if result.verdict else None])
-        self.reminder.setVisible(bool(self.reminder.text()))
         self.remove_button.setVisible(subnetwork.source == "own")
         self.back_button.setVisible(gene is not None)
         self._select_row()
@@ -93,11 +83,10 @@ class SubnetworksPage(RunPage):
 
     def _list_card(self) -> Card:
         card = Card()
-        card.body.setContentsMargins(8, 0, 8, 6)
+        card.body.setContentsMargins(8, 8, 8, 6)
         self.table.toolbar.addWidget(enlarge_button(card))
         own = button("Make your own…", self._make_own, role="quiet", icon="mdi6.plus")
         card.body.addWidget(self.table, 1)
-        card.body.addWidget(self.reminder)
         card.body.addLayout(row(own, None, self.remove_button))
         return card
 

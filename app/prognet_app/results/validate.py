@@ -106,7 +106,7 @@ class ValidatePage(Page):
         self.messages.remove("saved")
         if saved:
             text = (
-                f"You are checking {saved.name}. Its verdict in its own study was “{saved.signature.verdict}”. "
+                f"You are checking {saved.name}, whose own study’s verdict was “{saved.signature.verdict}”. "
                 "These results are not kept in the project, so export those you need."
             )
             self.messages.post(

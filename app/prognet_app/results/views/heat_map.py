@@ -15,7 +15,7 @@ from prognet.figures.formatting import cell_text, number_text
 from prognet.figures.marks import Range
 from prognet.figures.palette import Pixels, rgba
 from prognet_app.results.views.canvas import Canvas, stepped
-from prognet_app.results.views.sketch import CENTRE, RIGHT, Key, dot_key, pen, scale_key, write
+from prognet_app.results.views.sketch import CENTRE, RIGHT, Key, dot_key, kept_together, pen, scale_key, write
 from prognet_app.theme import theme
 
 _LEVELS_IN_LEGEND = 8
@@ -72,7 +72,7 @@ class HeatMapView(Canvas):
         keys = [scale_key(chart.scale, self.small)]
         for track in chart.tracks:
             levels = [dot_key(*level) for level in track.legend[:_LEVELS_IN_LEGEND]]
-            keys += [Key(f"  {track.name}:"), *levels]
+            keys += kept_together([Key(f"{track.name}:"), *levels], self.small, self.width() - 20)
         names = [*chart.row_labels, *(track.name for track in chart.tracks)]
         left = min(max(map(self.text_width, names), default=0) + 12, self.width() * 0.3)
         top = self._track_height * len(chart.tracks) + 5

@@ -37,6 +37,8 @@ from prognet_app.theme import theme
 
 _LARGEST_FIT = 1.9  # pixels per unit, so that four genes do not fill the screen
 _LABEL_PIXELS = (9, 15)
+_CROWDED = 1.5  # labels this much larger than the layout allowed for also keep off each other's genes
+_MOST_LABELS = 150
 _NUDGE = 6.0
 
 
@@ -154,17 +156,18 @@ class NetworkView(Canvas):
             super().keyPressEvent(event)
 
     def label_places(self, shown: list[tuple[Node, QPointF]], font: QFont) -> list[tuple[Node, QRectF]]:
-        """Where labels would collide, the selected gene keeps its own, and then the hottest do."""
-        metrics, drop = QFontMetricsF(font), LABEL_DROP * self._scale
+        """In a drawing too small for all labels, the selected gene keeps its own, and then the hottest do."""
+        metrics, scale, height = QFontMetricsF(font), self._scale, font.pixelSize()
+        crowded = _LABEL_PIXELS[0] > _CROWDED * LABEL_SIZE * scale
         placed: list[tuple[Node, QRectF]] = []
-        taken = np.empty((len(shown), 3))
-        height = font.pixelSize()
-        for node, centre in sorted(shown, key=lambda pair: self._precedence(pair[0])):
-            x, y, width = centre.x(), centre.y() + drop + height / 2, metrics.horizontalAdvance(node.gene)
-            others = taken[: len(placed)].T
-            if not ((abs(others[0] - x) < (others[2] + width) / 2 + 2) & (abs(others[1] - y) < height)).any():
-                taken[len(placed)] = x, y, width
-                placed.append((node, around(x, y, width, height)))
+        taken: list[QRectF] = []
+        for node, centre in sorted(shown, key=lambda pair: self._precedence(pair[0]))[:_MOST_LABELS]:
+            below = centre.y() + LABEL_DROP * scale + height / 2
+            place = around(centre.x(), below, metrics.horizontalAdvance(node.gene), height)
+            claimed = place.adjusted(-4, -2 * LABEL_DROP * scale, 4, 2) if crowded else place
+            if not any(map(claimed.intersects, taken)):
+                taken.append(claimed)
+                placed.append((node, place))
         return placed
 
     @property

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea
 
-from prognet.figures.charts import Chart, FlowChart, ForestChart, PlotChart
+from prognet.figures.charts import Chart, FlowChart, ForestChart, HeatMap, PlotChart
 from prognet_app.jobs import JobRunner
 from prognet_app.results.exporting import chart_image
 from prognet_app.results.loading import Loader
@@ -15,7 +15,7 @@ from prognet_app.widgets.text import tooltip
 
 _MILLISECONDS_AFTER_RESIZE = 80
 _SCROLL_BAR = 14
-_PIXELS_PER_CATEGORY, _AXIS_PIXELS = 15, 70
+_PIXELS_PER_CATEGORY, _AXIS_PIXELS = 13, 90
 _SMALLEST = (280, 150)
 
 
@@ -71,6 +71,7 @@ class PictureView(QScrollArea):
         if isinstance(chart, ForestChart | FlowChart):
             return None
         rows = len(chart.y.categories) if isinstance(chart, PlotChart) else 0
+        rows = len(chart.row_labels) if isinstance(chart, HeatMap) else rows
         return max(self.height() - 2, rows * _PIXELS_PER_CATEGORY + _AXIS_PIXELS, _SMALLEST[1])
 
     def _show(self, image: QImage) -> None:

@@ -8,7 +8,6 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QLinearGradient, QPainter, QPen, QPolygonF
 
 from prognet.arrays import FloatArray
-from prognet.figures.formatting import number_text
 from prognet.figures.palette import ColourScale, LineStyle
 from prognet_app.theme import theme
 
@@ -67,6 +66,7 @@ class Key:
     symbol: Callable[[QPainter, QRectF], object] | None = None
     width: float = 0
     tip: str = ""
+    starts_line: bool = False
 
     def extent(self, font: QFont) -> float:
         return self._indent + QFontMetricsF(font).horizontalAdvance(self.text)
@@ -86,11 +86,24 @@ def flow(keys: Sequence[Key], font: QFont, width: float) -> list[QRectF]:
     height, x, y, places = QFontMetricsF(font).height() + 2, 0.0, 0.0, []
     for key in keys:
         extent = min(key.extent(font), width)
-        if x and x + extent > width:
+        if x and (key.starts_line or x + extent > width):
             x, y = 0.0, y + height
         places.append(QRectF(x, y, extent, height))
         x += extent + _KEY_GAP
     return places
+
+
+def kept_together(keys: Sequence[Key], font: QFont, width: float) -> Sequence[Key]:
+    """The keys as one, so that no line breaks between them, if one line can hold them."""
+    places = flow(keys, font, width)
+    if places[-1].top():
+        return keys
+
+    def symbol(painter: QPainter, whole: QRectF) -> None:
+        for key, place in zip(keys, places, strict=True):
+            key.paint(painter, place.translated(whole.topLeft()))
+
+    return [Key("", symbol, places[-1].right() + _SYMBOL_GAP)]
 
 
 def dot_key(text: str, colour: str, tip: str = "") -> Key:
@@ -107,7 +120,7 @@ def line_key(text: str, colour: str, style: LineStyle = "solid", *, width: float
 
 
 def scale_key(scale: ColourScale, font: QFont, tip: str = "") -> Key:
-    low, high = (number_text(end).removesuffix(".00").removesuffix(".0") for end in (scale.low, scale.high))
+    low, high = (f"{end:.3g}".replace("-", "−") for end in (scale.low, scale.high))
     lead = f"{scale.label}  {low} "
     indent = QFontMetricsF(font).horizontalAdvance(lead)
 

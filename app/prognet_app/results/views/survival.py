@@ -55,7 +55,9 @@ class SurvivalView(Canvas):
         left = max(min(names, _WIDEST_GROUP_NAME) + 30, self.text_width("100%") + self.line + 12)
         area = QRectF(left, 8, self.width() - left - 14, self.height() - 14 - self.line * (2 + len(curves)))
         keys = [line_key(each.label, each.colour, each.style) for each in curves]
-        keys += [Key(note, tip=_note_tip(note)) for note in self.chart.notes]
+        keys += [
+            Key(note, tip=_note_tip(note), starts_line=not at) for at, note in enumerate(self.chart.notes)
+        ]
         if not self._place_in_corner(keys, area):
             area.setTop(self.place_keys(keys, at_top=True) + 6)
         return area
