@@ -68,11 +68,13 @@ class AnalysisRunner(QObject):
 
         def work(progress: Progress) -> StudyResult:
             with IMPORTING:
+                from prognet.project.other_studies import open_other_studies
                 from prognet.study.run import run_study
             return run_study(
                 settings,
                 cohorts=cohorts,
                 earlier=earlier,
+                others=open_other_studies(settings.analysis.further, progress),
                 progress=progress,
                 on_result=lambda result: self._jobs.post(progress, partial(self._take, result)),
             )

@@ -40,29 +40,23 @@ def user(qtbot):
     user = User(qtbot)
     yield user
     user.leave()
+    if user.crashes:
+        raise user.crashes[0]
     assert not user.surprises, "these dialogs were not expected"
 
 
-def _watch_for_crashes(context):
-    errors = []
-    context.jobs.crashed.connect(errors.append)
-    return errors
-
-
-def _end_jobs(context, errors):
+def _end_jobs(context):
     context.jobs.close()
     assert context.jobs.wait(PATIENCE_MILLISECONDS / 1000)
-    if errors:
-        raise errors[0]
 
 
 @pytest.fixture
 def context(user):
     """The state and the job runner, for a page that is tested without the main window."""
     user.context = context = Context()
-    errors = _watch_for_crashes(context)
+    context.jobs.crashed.connect(user.crashes.append)
     yield context
-    _end_jobs(context, errors)
+    _end_jobs(context)
     context.deleteLater()
 
 
@@ -76,7 +70,7 @@ def launch(user):
     def open_one():
         window = user.window = MainWindow()
         user.context = window.context
-        window.crashes = _watch_for_crashes(window.context)
+        window.context.jobs.crashed.connect(user.crashes.append)
         opened.append(window)
         window.resize(1366, 700)
         window.show()
@@ -86,7 +80,7 @@ def launch(user):
     for window in opened:
         window.hide()
         window.deleteLater()
-        _end_jobs(window.context, window.crashes)
+        _end_jobs(window.context)
 
 
 @pytest.fixture

@@ -179,6 +179,7 @@ def test_a_saved_project_is_explored_and_rerun_without_its_files(launch, user, f
 
     shutil.move(files.clinical.parent, tmp_path / "moved")
     state = launch().context.state
+    user.settle()
     user.press("work.prognet")
     user.settle()
     assert state.result.held_out.c_index == before.held_out.c_index

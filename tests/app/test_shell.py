@@ -97,7 +97,7 @@ def test_the_example_runs_in_a_real_x11_window(display, tmp_path):
         for line in app.stdout:
             platform, x, y, name = line.rstrip("\n").split(" ", 3)
             assert platform == "xcb"
-            assert name != "Copy details", "the dialog for unexpected errors opened"
+            assert name != "Copy details", errors.read_text()
             if name == wanted:
                 return xdotool("mousemove", x, y, "click", "1")
         pytest.fail(f"{wanted} never appeared: {errors.read_text()}")
@@ -161,5 +161,5 @@ def test_an_unexpected_error_gives_details_to_copy(window, user):
     user.press("Carry on")
 
     assert "ZeroDivisionError" in QApplication.clipboard().text()
-    assert isinstance(window.crashes.pop(), ZeroDivisionError)
+    assert isinstance(user.crashes.pop(), ZeroDivisionError)
     assert window.isVisible()

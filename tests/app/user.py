@@ -28,6 +28,7 @@ class User:
         self.context = None
         self.window = None
         self.clicks = 0
+        self.crashes = []
         self.surprises = []
         self.questions = []
         self._answers = []
@@ -40,7 +41,11 @@ class User:
         self._watch.timeout.disconnect()
 
     def wait_until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MILLISECONDS)
+        """Gives up as soon as a job has crashed, since what is awaited may then never come."""
+        known = len(self.crashes)
+        self.qtbot.waitUntil(lambda: bool(condition() or self.crashes[known:]), timeout=PATIENCE_MILLISECONDS)
+        if self.crashes[known:] and not condition():
+            raise self.crashes[known]
 
     def settle(self):
         """Wait until no job is running, even after the pages have caught up."""

@@ -148,6 +148,15 @@ def _notes(card: FileCard, sources: Sources | None, locked: bool) -> list[str]:
     if card.role == "probes":
         notes.append(f"Names the genes of the probes in the layer {card.layer}.")
     for note in sources.notes_on(card.path) if sources else ():
-        text = note.removeprefix(card.path.name).lstrip(":, ") if note.startswith(card.path.name) else note
-        notes.append(text[0].upper() + text[1:] if text.split()[0].islower() else text)
+        if card.role not in CLINICAL or note.startswith(card.path.name):  # one on joined tables shows once
+            notes.append(without_file_names(note, sources, card.path.name))
     return notes
+
+
+def without_file_names(note: str, sources: Sources | None, name: str = "") -> str:
+    """A card has no need to repeat which file it is about."""
+    for prefix in filter(None, (sources.patients.source if sources else "", name)):
+        if note.startswith((f"{prefix}: ", f"{prefix}, ")):
+            text = note[len(prefix) + 2 :]
+            return text[0].upper() + text[1:] if text.split()[0].islower() else text
+    return note

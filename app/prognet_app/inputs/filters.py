@@ -1,15 +1,18 @@
 """Which patients to analyse: a row for each clinical column, where one click keeps a category."""
 
 import math
+import re
 from collections.abc import Callable, Collection
 from functools import partial
+from itertools import islice
 
 import pandas as pd
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QHBoxLayout, QMenu
 
-from prognet.cohort.covariates import MAX_CATEGORIES
-from prognet.cohort.levels import is_numeric, level_counts, level_key
+from prognet.cohort.covariates import MAX_CATEGORIES, repeats_outcome
+from prognet.cohort.levels import is_numeric, level_counts, level_key, name_words
+from prognet.cohort.model import Cohort
 from prognet.settings.cohort import CohortSettings
 from prognet_app.widgets.controls import button, search_box
 from prognet_app.widgets.layout import Card, clear, column, row
@@ -19,8 +22,11 @@ from prognet_app.widgets.text import ElidedLabel, label, literal, tooltip
 _ROWS_SHOWN = 12
 _MOST_NUMBERS_AS_CATEGORIES = 8
 _MOST_CHIPS = 4
-_CHIP_CHARACTERS = 44
-_NAME_WIDTH = 104
+_CHIP_CHARACTERS = 40
+_NAME_WIDTH = 124
+_USUAL_FILTERS = re.compile(
+    r"\b(age|sex|gender|stage|grade|subtype|pam50|histolog\w*|er|pr|her2|tnbc|receptor status|mutation)\b"
+)
 
 
 class FilterCard(Card):
@@ -28,6 +34,7 @@ class FilterCard(Card):
         super().__init__("Patients to include", "Click a category to keep only its patients. Filters add up.")
         self._edit = edit
         self._table, self._offered = pd.DataFrame(), list[str]()
+        self._cohort: Cohort | None = None
         self._keep: dict[str, tuple[str, ...]] = {}
         self._between: dict[str, tuple[float, float]] = {}
         self._toggles: dict[tuple[str, str], QAbstractButton | QAction] = {}
@@ -42,13 +49,15 @@ class FilterCard(Card):
         self._rows = column(spacing=5)
         self.body.addLayout(self._rows)
 
-    def show_table(self, table: pd.DataFrame, hidden: Collection[str], settings: CohortSettings) -> None:
-        self._keep, self._between = settings.keep, settings.between
+    def show_table(
+        self, table: pd.DataFrame, hidden: Collection[str], settings: CohortSettings, cohort: Cohort | None
+    ) -> None:
+        self._keep, self._between, self._cohort = settings.keep, settings.between, cohort
         if table is not self._table:
             self._table = table
-            self._offered = [
-                name for name in table.columns if name not in hidden and _can_filter(table[name])
-            ]
+            self._offered = [name for name in table.columns if name not in hidden]
+            if len(self._offered) > _ROWS_SHOWN:
+                self._offered.sort(key=lambda name: _interest(table[name]), reverse=True)
             self._lay_out()
         self._show_choices()
 
@@ -57,17 +66,29 @@ class FilterCard(Card):
         self._toggles, self._menus, self._ranges = {}, {}, {}
         found = [name for name in self._offered if self.search.text().casefold() in name.casefold()]
         in_use = [name for name in (*self._keep, *self._between) if name in self._table]
-        shown = list(dict.fromkeys([*found[:_ROWS_SHOWN], *in_use]))
+        usable = list(islice(filter(self._is_usable, found), _ROWS_SHOWN + 1))
+        shown = list(dict.fromkeys([*usable[:_ROWS_SHOWN], *in_use]))
+        beside = all(self.fontMetrics().horizontalAdvance(name) <= _NAME_WIDTH for name in shown)
         for name in shown:
             title = ElidedLabel(name)
-            title.setFixedWidth(_NAME_WIDTH)
             ranged = name in self._between or (name not in self._keep and _is_measure(self._table[name]))
-            self._rows.addLayout(row(title, self._range(name) if ranged else self._categories(name), None))
-        if more := len(set(found) - set(shown)):
-            self._rows.addWidget(label(f"{more} more: type part of a column's name above.", "muted"))
+            choices = row(self._range(name) if ranged else self._categories(name), None)
+            if beside:
+                title.setFixedWidth(_NAME_WIDTH)
+            self._rows.addLayout(row(title, choices) if beside else column(title, choices, spacing=2))
+        if len(usable) > _ROWS_SHOWN:
+            self._rows.addWidget(label("For the other columns, type part of a name above.", "muted"))
         elif not shown:
             self._rows.addWidget(label("There is no such column to filter on.", "muted"))
         self._show_choices()
+
+    def _is_usable(self, name: str) -> bool:
+        values, cohort = self._table[name], self._cohort
+        if not (_is_measure(values) or 1 < values.nunique() <= MAX_CATEGORIES):
+            return False
+        return not (
+            cohort and name in cohort.clinical and repeats_outcome(cohort.clinical[name], cohort.outcome)
+        )
 
     def _categories(self, name: str) -> QHBoxLayout:
         counts = level_counts(self._table[name])
@@ -139,5 +160,6 @@ def _is_measure(values: pd.Series) -> bool:
     return is_numeric(values) and values.nunique() > _MOST_NUMBERS_AS_CATEGORIES
 
 
-def _can_filter(values: pd.Series) -> bool:
-    return _is_measure(values) or 1 < values.nunique() <= MAX_CATEGORIES
+def _interest(values: pd.Series) -> tuple[bool, bool]:
+    """Of very many columns, those that most patients have come first, and of these the usual ones."""
+    return bool(values.notna().mean() > 0.7), bool(_USUAL_FILTERS.search(name_words(values.name)))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from prognet.cohort.levels import is_numeric
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.base import explain
-from prognet.settings.further import FurtherSettings
+from prognet.study.further.columns import setting_problems
 from prognet.study.readiness import readiness
 from prognet_app.context import Context
 from prognet_app.inputs.covariates import proposed_covariates, with_covariates
@@ -92,8 +92,15 @@ class AnalysisPage(Page):
                 action=("Show it", lambda: self.context.go("data")),
                 alternative=("Undo it", editor.discard),
             )
-        elif problem := next(iter(ready.problems), self._runner.problem):
-            self.messages.post("blocked", problem)
+        elif unknown := next(iter(setting_problems(cohorts, analysis)), ""):
+            self.messages.post(
+                "blocked", unknown, action=("Use the defaults", lambda: self._edit(further={}))
+            )
+        elif ready.problems:
+            self.messages.post("blocked", ready.problems[0])
+        self.messages.remove("refused")
+        if self._runner.problem:
+            self.messages.post("refused", self._runner.problem)
         for number, warning in enumerate(ready.warnings):
             self.advice.post(f"warning {number}", warning, "warning")
         if not editor.draft.analysis.covariates and (usual := proposed_covariates(cohorts)):
@@ -103,7 +110,7 @@ class AnalysisPage(Page):
                 "info",
                 action=("Compare", lambda: editor.propose(with_covariates(editor.draft, cohorts, usual))),
             )
-        return not (editor.problem or ready.problems)
+        return "blocked" not in self.messages.texts
 
     def _run(self) -> None:
         self.setFocus()  # a number that is still being typed takes effect
@@ -149,23 +156,19 @@ class _Advanced(QWidget):
         self.form = SettingsForm(
             AnalysisSettings, edit, without=_SHOWN_ELSEWHERE, choices=("existing_score",)
         )
-        self.further = SettingsForm(FurtherSettings, edit_further, without=("analyses", "gene_sets"))
         self.gene_sets = SourceList(
             "Gene sets for enrichment",
             "Used only to describe what a subnetwork's genes do.",
             GENE_SETS,
             lambda chosen: edit_further(gene_sets=chosen),
         )
-        usual = {key: value for key, value in AnalysisSettings() if key not in _SHOWN_ELSEWHERE[:3]}
-        method, further = Card("Method"), Card("More analyses")
+        usual = {key: value for key, value in AnalysisSettings() if key in (*self.form.controls, "further")}
+        method = Card("Method")
         method.header.addWidget(button("Restore the defaults", lambda: edit(**usual), role="quiet"))
         method.body.addWidget(self.form)
-        further.body.addWidget(self.further)
-        self.setLayout(column(method, self.gene_sets, further, spacing=12))
-        further.setVisible(bool(self.further.controls))
+        self.setLayout(column(method, self.gene_sets, spacing=12))
 
     def show_settings(self, analysis: AnalysisSettings, score_columns: list[str]) -> None:
         names = [*score_columns, *filter(None, [analysis.existing_score])]
         self.form.show_settings(analysis, {"existing_score": {"None": None} | {name: name for name in names}})
-        self.further.show_settings(analysis.further)
         self.gene_sets.show_chosen(analysis.further.gene_sets)

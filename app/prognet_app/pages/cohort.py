@@ -114,17 +114,18 @@ class CohortPage(EditingPage):
             self.edit(**columns.changes)
 
     def _show_columns(self, settings: CohortSettings, sources: Sources) -> None:
-        if self._tables_for != (sources, settings.merge):
+        key = (sources, settings.merge, settings.time, settings.event)
+        if self._tables_for != key:
             try:
                 self._tables = (_measured(sources, settings), _measured(sources, settings.updated(merge={})))
             except InputError:
                 return  # the editor meets the same fault, and reports it
-            self._tables_for = (sources, settings.merge)
+            self._tables_for = key
         # Choosing patients or adjusting by their outcome would make every result meaningless.
         endpoints = [*sources.endpoints, *filter(None, [endpoint_columns(sources, settings)])]
         outcomes = {name for each in endpoints for name in (*each.time, each.event)}
         hidden = outcomes | {name for name, _ in sources.patients.lookups}
-        self.filters.show_table(self._tables[0], hidden, settings)
+        self.filters.show_table(self._tables[0], hidden, settings, self.cohort)
         self.covariates.show_table(self._tables[1], hidden, self.position, self.state.cohorts)
 
     def _show_cohort(self) -> None:

@@ -1,5 +1,6 @@
 """The main window: the rail, the pages, and what happens on a drop, an error or a close."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
@@ -74,6 +75,7 @@ class MainWindow(QMainWindow):
     def show_unexpected(self, error: BaseException) -> None:
         """One dialog at a time, since a fault in drawing would repeat without end."""
         if self.findChild(UnexpectedErrorDialog) is None:
+            logging.getLogger("prognet").error("Unexpected error", exc_info=error)
             UnexpectedErrorDialog(self, error).open()
             self._recovery.copy_now()
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QColor, QTextCursor, QTextTable, QTextTableCellFormat, QTextTableFormat
+from PySide6.QtGui import QColor, QTextCursor, QTextLength, QTextTable, QTextTableCellFormat, QTextTableFormat
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from prognet_app.theme import theme
@@ -86,6 +86,14 @@ def _rule(table: QTextTable) -> None:
     style.setBorder(0)
     style.setBorderCollapse(True)
     style.setCellPadding(6)
+    # Qt shares the width out evenly, which squeezes a column of sentences beside one of names.
+    longest = [
+        max(table.cellAt(line, place).firstCursorPosition().block().length() for line in range(table.rows()))
+        for place in range(table.columns())
+    ]
+    shares = [(length + 4) ** 0.6 for length in longest]
+    percent = QTextLength.Type.PercentageLength
+    style.setColumnWidthConstraints([QTextLength(percent, 100 * share / sum(shares)) for share in shares])
     table.setFormat(style)
     line = QTextTableCellFormat()
     line.setBottomBorder(1)
