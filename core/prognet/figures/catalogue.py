@@ -52,8 +52,8 @@ def catalogue(
         ),
         *_genes(result),
         *_subnetworks(result, own, layouts or {}),
-        *_patients(result, own),
         *_validation(result),
+        *_patients(result, own),
         *further_entries(result),
     ]
     keys = distinct(entry.key for entry in entries)

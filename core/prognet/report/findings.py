@@ -71,7 +71,7 @@ def genes_section(pictures: Sequence[Picture]) -> Iterator[Block]:
 
 def scores_section(pictures: Sequence[Picture]) -> Iterator[Block]:
     if figures := figures_of(pictures, sections.PATIENTS):
-        yield blocks.heading("Patients’ scores")
+        yield blocks.heading("Patterns among patients")
         yield from side_by_side(figures)
 
 
@@ -134,7 +134,6 @@ def further_section(
             caption = " ".join(filter(None, [f"{table.title}.", table.description, cut]))
             parts.append(blocks.frame_table(caption, table.frame.head(_MOST_ROWS)))
     if parts:
-        yield blocks.PAGE_BREAK
         yield blocks.heading(sections.FURTHER)
         yield from (blocks.paragraph(found.conclusion, lead="HotNet2.") for found in result.hotnet2)
         yield from parts

@@ -93,9 +93,10 @@ def formula_section(result: StudyResult) -> Iterator[Block]:
 
 def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
     signature = result.signature
+    constant = _digits(score_constant(signature))
     yield (
-        f"Score = {_digits(score_constant(signature))} + Σ weight × (value − centre) / spread, over the "
-        "terms below."
+        f"Score = {'' if constant == '0' else f'{constant} + '}Σ weight × (value − centre) / spread, over "
+        "the terms below."
     )
     if terms["centre"].isna().any():
         yield "“A × B” is the product of two standardised values, and “A = 1” counts 1 where A has that call."
@@ -104,13 +105,13 @@ def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
         "A missing value adds nothing. The score has mean 0 and SD 1 in the training patients, a higher "
         f"score means higher risk, and the risk groups are cut at {cuts}."
     )
-    if (risk := signature.risk) and math.isfinite(
-        hazard := np.interp(signature.horizon, risk.months, risk.hazard, right=np.nan)
-    ):
+    if signature.verdict != "prognostic":
+        yield "This score was not shown to predict outcome."
+    elif (risk := signature.risk) and signature.horizon <= risk.months[-1]:
+        hazard = np.interp(signature.horizon, risk.months, risk.hazard) * math.exp(-risk.offset)
         yield (
-            f"The risk of an event by {signature.horizon:g} months is 1 − "
-            f"exp(−{_digits(hazard * math.exp(-risk.offset))} × exp({_digits(risk.slope)} × score)), fitted "
-            "to held-out scores."
+            f"The risk of an event by {signature.horizon:g} months is 1 − exp(−{_digits(hazard)} × "
+            f"exp({_digits(risk.slope)} × score)), fitted to held-out scores."
         )
     yield (
         f"Centres and spreads are those of {result.training[0].name}; data from another platform must be "

@@ -143,12 +143,15 @@ def _learner(result: StudyResult, cite: References) -> str:
     learner = result.settings.analysis.chosen_learner
     if learner == "ridge":
         return (
-            "a ridge Cox model, standardised and with a penalty of the number of events times the number "
-            "of scores"
+            "a ridge Cox model. Each standardised score had the penalty events × Σv / v, where v is the SD "
+            "of the raw score over the squared mean number of subnetworks that hold its features"
         )
     if learner == "forest":
         return f"a random survival forest {cite('ishwaran')}"
     if learner in ("forward", "backward"):
         return f"a Cox model with {learner} selection by Akaike’s criterion"
     kind = "a lasso" if learner == "lasso" else "an elastic-net (α = 0.5)"
-    return f"{kind} Cox model {cite('simon')}, with the penalty chosen by 10-fold cross-validation"
+    return (
+        f"{kind} Cox model {cite('simon')}, with Breslow’s ties and the penalty chosen by 10-fold "
+        "cross-validation"
+    )

@@ -3,6 +3,7 @@
 #let sans = "DejaVu Sans"
 #let (ink, muted, accent) = (rgb("#1b1f24"), rgb("#59626c"), rgb("#0b4a75"))
 #let small = 8.3pt
+#let tallest = 230mm
 
 #set document(title: report.title)
 #set text(font: ("Libertinus Serif", sans), size: 10pt, fill: ink, lang: "en", region: "gb", ligatures: false)
@@ -15,6 +16,7 @@
     #report.footer #h(1fr) #counter(page).display("1 of 1", both: true)
   ],
 )
+#show regex("\\b([Pq] [=<≤] [0-9.]*[0-9]|C-index)"): box
 #show heading: set text(font: sans, fill: accent, weight: "bold")
 #show heading.where(level: 1): set text(size: 12pt)
 #show heading.where(level: 1): set block(above: 7mm, below: 3.5mm)
@@ -28,7 +30,10 @@
 }
 
 #let picture(part) = block(breakable: false, width: 100%, {
-  image(part.file, width: 100%)
+  layout(room => {
+    let tall = measure(image(part.file, width: room.width)).height > tallest
+    align(center, if tall { image(part.file, height: tallest) } else { image(part.file, width: 100%) })
+  })
   block(above: 1.2mm, inset: (x: 1.3mm), caption("Figure", part.caption))
 })
 

@@ -12,7 +12,7 @@ from prognet.cohort.model import Cohort, Outcome
 from prognet.study.memo import once_each
 from prognet.survival.curves import kaplan_meier
 
-_MOST_LEVELS = 12
+_MOST_LEVELS = 8
 _MOST_VARIABLES = 10
 _PATIENTS_PER_LEVEL = 3
 

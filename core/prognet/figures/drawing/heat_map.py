@@ -10,7 +10,7 @@ from prognet.figures.drawing.keys import draw_legend, joined, legend_height, sca
 from prognet.figures.marks import Axis, Range
 from prognet.figures.palette import Pixels
 
-_TRACK, _ROW, _TALLEST = 8.0, 8.0, 400.0
+_TRACK, _ROW, _TALLEST = 8.0, 7.5, 340.0
 
 
 def draw_heat_map(canvas: Canvas, chart: HeatMap) -> None:
@@ -40,7 +40,7 @@ def draw_heat_map(canvas: Canvas, chart: HeatMap) -> None:
                 left - 3, canvas.top + (place + 0.5) * _TRACK, name, ha="right", color=canvas.theme.muted
             )
         canvas.top += _TRACK * len(names) + 3
-    natural = min(max(_ROW * (y1 - y0), 40), _TALLEST) if chart.row_labels else min(0.8 * width, _TALLEST)
+    natural = min(max(_ROW * (y1 - y0), 40), _TALLEST) if chart.row_labels else min(width, _TALLEST)
     height = canvas.room(natural, x_ticks.depth + 4 + legend_height(canvas, keys))
     axes = canvas.axes(left, canvas.top, width, height)
     _show(canvas, axes, chart, chart.scale.pixels(chart.values), (x0, x1))

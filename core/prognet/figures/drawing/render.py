@@ -97,8 +97,10 @@ def natural_width(chart: Chart) -> int:
                 wide = len(chart.x.categories) > 12 or widest(chart.y.categories) > 120
         case ForestChart():
             wide = chart.wide
+        case HeatMap():
+            wide = bool(chart.row_labels)
         case _:
-            wide = isinstance(chart, HeatMap)
+            wide = False
     return TWO_COLUMNS if wide else ONE_COLUMN
 
 
