@@ -9,10 +9,9 @@ from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 
 ITERATIONS = 100
-FEATURE_SHARE = 0.8
+FEATURE_SHARE = 0.5
 # The tree takes time and memory by the square of the patients, so beyond this it is grown on a sample.
 _MOST_IN_TREE = 1000
-_AS_STABLE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,7 @@ def consensus_nmf(
 ) -> Clustering:
     """Cluster patients by features, advancing `progress` once for each run.
 
-    Each feature becomes two, its parts above and below the mean. Each run takes a random 80% of the features:
+    Each feature becomes two, its parts above and below the mean. Each run takes a random half of the features:
     on the same data the solver nearly always reaches the same optimum, which would make noise look stable.
     """
     values = np.nan_to_num(standardised).astype(np.float32)
@@ -87,7 +86,5 @@ def _cut(memberships: IntArray, rank: int, seed: int) -> Clustering:
 
 
 def most_stable(clusterings: list[Clustering]) -> Clustering:
-    """The highest rank that is about as stable as the best: stability falls once true clusters are split."""
-    best = max(found.cophenetic for found in clusterings)
-    stable = [found for found in clusterings if found.cophenetic >= best - _AS_STABLE]
-    return max(stable, key=lambda found: found.rank)
+    """Among equals the highest rank, since true clusters can be merged stably but not split so."""
+    return max(clusterings, key=lambda found: (round(found.cophenetic, 6), found.rank))
