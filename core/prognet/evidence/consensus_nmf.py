@@ -53,7 +53,7 @@ def consensus_nmf(
 ) -> Clustering:
     """Cluster patients by features, advancing `progress` once for each run.
 
-    Each feature becomes two, its parts above and below the mean. Each run takes a random half of the features:
+    Each feature becomes two, its parts above and below 0. Each run takes a random half of the features:
     on the same data the solver nearly always reaches the same optimum, which would make noise look stable.
     """
     values = np.nan_to_num(standardised).astype(np.float32)

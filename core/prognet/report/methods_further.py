@@ -59,7 +59,7 @@ def _modules(result: StudyResult, cite: References) -> Iterator[str]:
     further = result.further
     compared = {
         "under the node, edge and node + edge models": further.module_models,
-        "by its weighted score, its mean, its first principal component and a lasso": further.scoring_methods,
+        "by its weighted score, mean, first principal component and a lasso": further.scoring_methods,
     }
     for how, found in compared.items():
         if found:

@@ -30,7 +30,8 @@ def across_study_entries(result: StudyResult, found: AcrossStudies) -> Iterator[
             partial(_dots, found),
             table="across_studies",
         )
-        build = partial(_overlap, found.overlap)
+    if len(compared := found.overlap[found.overlap["tested"] > 0]):
+        build = partial(_overlap, compared)
         yield Entry(
             "across_studies_shared", FURTHER, "Overlap of studies", build, table="across_studies_overlap"
         )
@@ -62,7 +63,7 @@ def _dots(found: AcrossStudies) -> PlotChart:
 
 
 def _overlap(table: pd.DataFrame) -> PlotChart:
-    at = np.arange(len(table))
+    at = np.arange(len(table), dtype=float)
     labels = [
         studies if np.isnan(p_value) else f"{studies} ({p_phrase(p_value)})"
         for studies, p_value in zip(table["studies"], table["p_value"], strict=True)

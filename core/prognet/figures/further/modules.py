@@ -10,10 +10,10 @@ from prognet.discovery.module_count import ENOUGH, ModuleCount
 from prognet.figures.charts import ForestChart, ForestRow, PlotChart
 from prognet.figures.entry import Entry
 from prognet.figures.formatting import estimate_text, sentence_case
-from prognet.figures.further.pieces import estimate_in
+from prognet.figures.further.pieces import LINE_COLOURS, estimate_in
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Bars, Boxes, Line, Mark, Points, Rule
-from prognet.figures.palette import CATEGORY_COLOURS, GREY, LINE_STYLES, MARKERS, ORANGE
+from prognet.figures.palette import GREY, LINE_STYLES, MARKERS, ORANGE
 from prognet.study.further.monte_carlo import ALL_LAYERS
 from prognet.study.further.results import ModuleScores
 from prognet.study.further.tables import VALIDATED
@@ -21,7 +21,6 @@ from prognet.study.result import StudyResult
 from prognet.study.sections import FURTHER
 
 _MOST_SUBNETWORKS = 30
-_LINE_COLOURS = tuple(CATEGORY_COLOURS[place] for place in (0, 1, 2, 7, 4, 5, 6))
 
 
 def module_model_entries(result: StudyResult, found: ModuleScores) -> Iterator[Entry]:
@@ -56,7 +55,7 @@ def scoring_method_entries(result: StudyResult, found: ModuleScores) -> Iterator
 
 
 def _c_indices(found: ModuleScores) -> PlotChart:
-    summary, at = found.summary, np.arange(len(found.summary))
+    summary, at = found.summary, np.arange(len(found.summary), dtype=float)
     samples = tuple(
         found.modules.loc[found.modules["method"] == m, "c_index"].to_numpy() for m in summary["method"]
     )
@@ -84,7 +83,7 @@ def _ranked_p(found: ModuleScores, title: str) -> PlotChart:
         label = f"{method} ({rows['validated'].sum()})"
         heights = -np.log10(np.maximum(p_values, 1e-300))
         marks.append(
-            Line(np.arange(1, len(heights) + 1), heights, label, _LINE_COLOURS[place], LINE_STYLES[place])
+            Line(np.arange(len(heights)) + 1.0, heights, label, LINE_COLOURS[place], LINE_STYLES[place])
         )
     return PlotChart(
         title=title,
@@ -100,7 +99,7 @@ def _ranked_p(found: ModuleScores, title: str) -> PlotChart:
 
 def _validated(found: ModuleScores) -> PlotChart:
     summary = found.summary
-    at, scored = np.arange(len(summary)), summary["modules_scored"].to_numpy()
+    at, scored = np.arange(len(summary), dtype=float), summary["modules_scored"].to_numpy()
     return PlotChart(
         title="Validated modules, by way of scoring",
         subtitle=found.sample.name,
@@ -134,7 +133,7 @@ def _module_count(found: ModuleCount, kept: int | str) -> PlotChart:
         y=Axis("Apparent C-index"),
         marks=(
             Rule("x", chosen, "Enough", ORANGE),
-            Boxes(np.arange(len(found.sizes)), tuple(found.c_indices.T)),
+            Boxes(np.arange(len(found.sizes), dtype=float), tuple(found.c_indices.T)),
         ),
     )
 
@@ -146,16 +145,18 @@ def comparator_entries(result: StudyResult, table: pd.DataFrame) -> Iterator[Ent
 
 def _comparators(table: pd.DataFrame) -> ForestChart:
     rows = []
-    for (basis, cohort), part in table.groupby(["basis", "cohort"], sort=False):
-        rows.append(ForestRow(f"{sentence_case(str(basis))}: {cohort}", heading=True))
+    for basis, part in table.groupby("basis", sort=False):
+        rows.append(ForestRow(sentence_case(str(basis)), heading=True))
         for record in part.to_dict("records"):
             c_index, lead = estimate_in(record, "c_index"), estimate_in(record, "lead")
             cells = estimate_text(c_index), estimate_text(lead, difference=True)
             rows.append(ForestRow(record["model"], c_index, cells))
     return ForestChart(
         title="The pathway signature and models without modules",
-        caption="C-indices with 95% intervals, in patients who had no part in the models. Held-out values "
-        "are means over the folds of the first repeat.",
+        subtitle="; ".join(table["cohort"].unique()),
+        caption="C-indices with 95% intervals. Both other models take all the genes of all the modules: "
+        "one selects among them, and one scores them as a single module. Held-out values are means over "
+        "the folds of the first repeat.",
         rows=tuple(rows),
         axis=Axis("C-index"),
         reference=0.5,
@@ -175,7 +176,7 @@ def _layers(table: pd.DataFrame) -> PlotChart:
     marks: list[Mark] = [Rule("x", 0.5, "Chance")]
     for place, layer in enumerate([ALL_LAYERS, *sorted(set(table["layer"]) - {ALL_LAYERS})]):
         rows = table[table["layer"] == layer]
-        colour = _LINE_COLOURS[(place - 1) % len(_LINE_COLOURS)] if place else GREY
+        colour = LINE_COLOURS[(place - 1) % len(LINE_COLOURS)] if place else GREY
         marker = MARKERS[place % len(MARKERS)]
         at = names.get_indexer(rows["subnetwork"])
         marks.append(Points(rows["c_index"].to_numpy(), at, layer, colour, marker, 4.0 if place else 7.0))

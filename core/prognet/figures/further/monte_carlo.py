@@ -39,7 +39,13 @@ def _ranking(found: MonteCarlo) -> PlotChart:
         if rows.any():
             at = np.flatnonzero(rows)
             marks.append(
-                Boxes(at, tuple(found.c_indices[at]), label * bool(recurs.any()), colour, horizontal=True)
+                Boxes(
+                    at.astype(float),
+                    tuple(found.c_indices[at]),
+                    label * bool(recurs.any()),
+                    colour,
+                    horizontal=True,
+                )
             )
     shown = f" The first {len(table)} of {len(found.subnetworks)} are shown." * (
         len(found.subnetworks) > len(table)
@@ -58,20 +64,27 @@ def _ranking(found: MonteCarlo) -> PlotChart:
 
 def _selections(found: MonteCarlo) -> PlotChart:
     splits = found.c_indices.shape[1]
-    table = found.features.sort_values("splits_chosen", ascending=False, kind="stable")
-    table = table[table["splits_chosen"] > 0].drop_duplicates(["layer", "feature"]).head(_MOST_FEATURES)
+    name = found.subnetworks["subnetwork"].iloc[0]
+    table = found.features[found.features["subnetwork"] == name].head(_MOST_FEATURES)
     shares, layers = table["splits_chosen"].to_numpy() / splits, table["layer"].to_numpy()
     bars = [
-        Bars(np.flatnonzero(layers == layer), shares[layers == layer], layer, colour, horizontal=True)
+        Bars(
+            np.flatnonzero(layers == layer).astype(float),
+            shares[layers == layer],
+            layer,
+            colour,
+            horizontal=True,
+        )
         for layer, colour in zip(
             found.features["layer"].unique(), CATEGORY_COLOURS * len(layers), strict=False
         )
         if layer in layers
     ]
     return PlotChart(
-        title="Features chosen most often",
-        caption=f"The share of {splits} splits in which the elastic net of a subnetwork gave the feature a "
-        "weight. " + explain("apparent"),
+        title="Features chosen in the leading subnetwork",
+        subtitle=name,
+        caption=f"The share of {splits} splits in which the elastic net gave the feature a weight. "
+        + explain("apparent"),
         basis="apparent",
         x=Axis("Splits that chose it", percent=True),
         y=Axis("Gene", tuple(table["gene"])),
@@ -129,7 +142,7 @@ def _genome_wide(found: GenomeWide) -> PlotChart:
     held_out = np.flatnonzero(found.models["basis"] == "held out")
     marks: list[Mark] = [
         _CHANCE,
-        Boxes(held_out, tuple(found.c_indices[held_out]), "Held out", horizontal=True),
+        Boxes(held_out.astype(float), tuple(found.c_indices[held_out]), "Held out", horizontal=True),
     ]
     caption = (
         f"C-index in the test part of {found.c_indices.shape[1]} random splits, of elastic nets whose "

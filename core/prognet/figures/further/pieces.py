@@ -7,11 +7,15 @@ import numpy as np
 
 from prognet.arrays import IntArray
 from prognet.figures.charts import SurvivalChart
+from prognet.figures.palette import CATEGORY_COLOURS, GREY, YELLOW
 from prognet.figures.survival import comparison_chart
 from prognet.study.further.results import GroupSurvival
 from prognet.survival.estimate import Estimate
 
 Record = Mapping[Hashable, Any]
+
+# Yellow is too faint for a line.
+LINE_COLOURS = (*(colour for colour in CATEGORY_COLOURS if colour != YELLOW), GREY)
 
 # A map of patients by patients shows no more with more, and its table grows by the square.
 _MOST_IN_SQUARE = 200

@@ -139,7 +139,7 @@ def _against(plot: ScoreAgainst, rows: pd.DataFrame) -> PlotChart:
         labels = (
             f"{plot.levels[level]} (n = {len(part)})" for level, part in zip(present, samples, strict=True)
         )
-        mark, x = Boxes(np.arange(len(present)), samples), Axis(plot.variable, tuple(labels))
+        mark, x = Boxes(np.arange(len(present), dtype=float), samples), Axis(plot.variable, tuple(labels))
     return PlotChart(
         title=f"Signature against {plot.variable}",
         subtitle=plot.sample.name,

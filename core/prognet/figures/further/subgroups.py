@@ -8,7 +8,7 @@ import pandas as pd
 
 from prognet.figures.charts import ForestChart, ForestRow
 from prognet.figures.entry import Entry
-from prognet.figures.formatting import estimate_text, number_text, p_phrase, p_text
+from prognet.figures.formatting import estimate_text, number_text, p_text
 from prognet.figures.further.pieces import estimate_in
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis
@@ -42,8 +42,8 @@ def _forest(table: pd.DataFrame, title: str, caption: str) -> ForestChart:
         records = part.to_dict("records")
         if column:
             p_value = records[0].get("interaction_p", np.nan)
-            differ = "" if np.isnan(p_value) else f" ({p_phrase(p_value, 'interaction P')})"
-            rows.append(ForestRow(f"{column}{differ}", heading=True))
+            test = () if np.isnan(p_value) else ("", "", "Interaction", p_text(p_value))
+            rows.append(ForestRow(str(column), cells=test, heading=True))
         for record in records:
             ratio = estimate_in(record, "hazard_ratio")
             counts = f"{record['events']}/{record['patients']}"

@@ -10,10 +10,10 @@ from prognet.arrays import IntArray
 from prognet.evidence.consensus_nmf import consensus_matrix
 from prognet.figures.charts import HeatMap, PlotChart, SurvivalChart, Track
 from prognet.figures.entry import Entry
-from prognet.figures.further.pieces import evenly_spaced, group_curves, patients_label
+from prognet.figures.further.pieces import LINE_COLOURS, evenly_spaced, group_curves, patients_label
 from prognet.figures.heat_maps import category_track, clinical_track
 from prognet.figures.marks import Axis, Bars, Line, Points, Rule
-from prognet.figures.palette import AMOUNT_RAMP, CATEGORY_COLOURS, SIGNED_RAMP, ColourScale, level_colours
+from prognet.figures.palette import AMOUNT_RAMP, SIGNED_RAMP, ColourScale, level_colours
 from prognet.study.further.results import GroupSurvival, Subtypes
 from prognet.study.further.samples import population_of
 from prognet.study.genes import standardised_values
@@ -36,7 +36,7 @@ def subtype_entries(result: StudyResult, found: Subtypes) -> Iterator[Entry]:
             f"subtype_survival_{slug(one.endpoint)}",
             f"{one.subject}: {one.endpoint}, {one.population}",
         )
-        yield Entry(key, PATIENTS, title, partial(_survival, one))
+        yield Entry(key, PATIENTS, title, partial(_survival, found, one))
     if found.cross_table is not None:
         title = f"Subtypes against {found.column}"
         yield Entry(
@@ -52,7 +52,7 @@ def _order(found: Subtypes) -> IntArray:
 
 def _tracks(result: StudyResult, found: Subtypes, order: IntArray) -> tuple[Track, ...]:
     population = population_of(result, found.sample)
-    tracks = [category_track("Subtype", found.clustering.clusters[order], found.labels, CATEGORY_COLOURS)]
+    tracks = [category_track("Subtype", found.clustering.clusters[order], found.labels, LINE_COLOURS)]
     if len(population.cohorts) > 1:
         names = found.sample.cohorts
         tracks.append(
@@ -113,26 +113,30 @@ def _ranks(found: Subtypes) -> PlotChart:
         title="Number of subtypes",
         subtitle=found.sample.name,
         caption="The cophenetic correlation is 1 where all factorisations agree. Unless a number is set, "
-        "the highest within 0.01 of the best is taken. Some number is always chosen, even where the "
-        "patients form no groups.",
+        "the most stable is taken. Some number is always chosen, even where the patients form no groups.",
         x=Axis("Subtypes", whole=True),
         y=Axis("Cophenetic correlation"),
         marks=(Rule("x", found.clustering.rank, "Chosen"), Line(ranks, stability), Points(ranks, stability)),
     )
 
 
-def _survival(one: GroupSurvival) -> SurvivalChart:
+def _survival(found: Subtypes, one: GroupSurvival) -> SurvivalChart:
     chart = group_curves(one, one.subject)
     assigned = " Each patient was given the nearest subtype of the training patients." * (
         one.basis == "validation"
     )
-    return replace(chart, caption=chart.caption + assigned)
+    colours = dict(zip(found.labels, LINE_COLOURS, strict=False))
+    curves = tuple(
+        replace(styled, colour=colours.get(styled.curve.label, LINE_COLOURS[place % len(LINE_COLOURS)]))
+        for place, styled in enumerate(chart.curves)
+    )
+    return replace(chart, curves=curves, caption=chart.caption + assigned)
 
 
 def _cross_table(found: Subtypes) -> PlotChart:
     assert found.cross_table is not None
     counts = found.cross_table.drop(columns="subtype")
-    values, at = counts.to_numpy(float), np.arange(counts.shape[1])
+    values, at = counts.to_numpy(float), np.arange(counts.shape[1], dtype=float)
     return PlotChart(
         title=f"Subtypes against {found.column}",
         subtitle=found.sample.name,
@@ -141,9 +145,7 @@ def _cross_table(found: Subtypes) -> PlotChart:
         x=Axis("Patients", whole=True),
         y=Axis(str(found.column), tuple(name.removeprefix(f"{found.column}: ") for name in counts.columns)),
         marks=tuple(
-            Bars(
-                at, values[row], label, CATEGORY_COLOURS[row], horizontal=True, base=values[:row].sum(axis=0)
-            )
+            Bars(at, values[row], label, LINE_COLOURS[row], horizontal=True, base=values[:row].sum(axis=0))
             for row, label in enumerate(found.labels)
         ),
     )

@@ -27,7 +27,7 @@ from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.estimate import Estimate, normal_estimate
 from prognet.survival.folds import stratified_folds
 
-COMPARED = ("Pathway signature", "Lasso on all their genes", "All their genes as one set")
+COMPARED = ("Pathway signature", "Lasso on all genes", "One gene set")
 
 
 def comparators(result: StudyResult, progress: Progress) -> pd.DataFrame:
@@ -82,7 +82,7 @@ def _compared_scores(trial: Trial, progress: Progress) -> list[FloatArray]:
 def _lasso_on_genes(trial: Trial, progress: Progress, measured: BoolArray | None) -> Model:
     space, training = trial.space, trial.training
     features = features_of(trial.weighing, np.unique(space.modules.gene_members.indices), measured)
-    weights = np.empty(0)
+    weights: FloatArray = np.empty(0)
     if len(features):
         folds = stratified_folds(training.outcome, 10, random_stream(space.settings.seed, "learner"))
         design = standardised_design(space, training, features)

@@ -146,7 +146,8 @@ def chosen_analyses(settings: AnalysisSettings) -> tuple[str, ...]:
             name for name, one in ANALYSES.items() if settings.published and one.paper.startswith(authors)
         ]
         names = (*STANDARD, *published, *(name for name, asked in _asked_for(settings).items() if asked))
-    return tuple(name for name in ANALYSES if name in names)
+    needed = {ANALYSES[name].needs for name in names}
+    return tuple(name for name in ANALYSES if name in names or name in needed)
 
 
 def obstacle(result: StudyResult, name: str) -> str | None:

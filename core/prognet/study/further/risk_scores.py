@@ -61,9 +61,9 @@ def risk_scores(result: StudyResult, progress: Progress) -> SubnetworkRisk:
                 cox.append(_cox_tables(result, list(kept), scores, population, progress))
                 curves += [
                     GroupSurvival(name, population.name, population.endpoint, basis, found)
-                    for name, found in list(zip(kept, groups, strict=True))[:_WITH_CURVES]
+                    for name, found in zip(kept, groups, strict=True)
                     if len(found.curves) > 1
-                ]
+                ][:_WITH_CURVES]
             progress.advance()
         weights = [_coefficients(space, numbers) for numbers in features]
     coefficients = {

@@ -54,7 +54,8 @@ def run_further(
         result = run_further(result, analysis.needs, progress)
     with using_threads(None):
         found = _functions(others)[name](result, progress)
-    changes = {other: None for other, one in ANALYSES.items() if one.needs == name} | {name: found}
+    changes: dict[str, Any] = {other: None for other, one in ANALYSES.items() if one.needs == name}
+    changes[name] = found
     notes = {other: note for other, note in result.further.notes.items() if other != name}
     return replace(
         result,
