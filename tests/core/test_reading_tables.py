@@ -18,7 +18,7 @@ from prognet.readers import clinical, matrix
 from prognet.readers.cells import decimal_mark, to_number
 from prognet.readers.hashes import file_hash
 from prognet.readers.omics import read_omics
-from prognet.readers.tables import read_rows
+from prognet.readers.tables import all_rows, read_head
 from prognet.readers.text import read_text
 from prognet.runtime.progress import Progress
 from tests.core.cohort_files import GENES, Files, noted, turned
@@ -203,6 +203,7 @@ def test_text_that_looks_like_code_stays_text(files):
         (lambda good: gzip.compress(good)[:-30], "cut short"),
         (lambda good: good[:-20], "line 25.*cut short"),
         (lambda good: good.split(b"\n")[0], "no rows"),
+        (lambda good: good.split(b"\n")[0] + b"\nAKT1", "no rows"),
         (lambda good: b"PK\x03\x04" + good, "cut short or damaged"),
         (lambda good: good.replace(b"\nMYC\t", b"\nMYC\tabout "), 'line 17, column "P01": "about'),
         (lambda good: b"Dear_colleague\nHello\n", "not a table"),
@@ -293,7 +294,7 @@ def test_files_are_read_inside_archives(files, name):
 
 def test_raw_rows_and_repeated_column_names(files):
     path = files.write("rows.csv", [["a", " b "], [], ["007", "NA", "c"]], separator=",")
-    assert read_rows(path).to_numpy().tolist() == [["a", "b", ""], ["007", "NA", "c"]]
+    assert list(all_rows(read_head(path))) == [["a", "b"], [], ["007", "NA", "c"]]
     rows = [[*row, n if n else "os_months"] for n, row in enumerate(files.clinical_rows())]
     with pytest.raises(InputError, match='two different columns called "os_months"'):
         files.load(clinical=rows, time="os_months", event="os_event")

@@ -90,8 +90,14 @@ def _judge(path: Path, layout: Layout) -> Verdict:
     if (form := omics_form(header)) != "matrix":
         return "layer", _FORMS[form], 0
     table = Table(path, header, [_padded(row, len(header)) for row in layout.body])
+    if _is_prose(layout):
+        return "unused", "Text that is not a table", 0
     plain: Verdict = "clinical", "Clinical table with no survival columns that can be recognised", 0
     return _with_survival(table) or _with_genes(table, layout) or plain
+
+
+def _is_prose(layout: Layout) -> bool:
+    return len({len(row) for row in layout.body}) > max(2, len(layout.body) / 2)
 
 
 def _with_survival(table: Table) -> Verdict | None:

@@ -12,6 +12,7 @@ from prognet.readers.cells import is_missing, is_total, some
 from prognet.readers.gene_ids import resolve_genes
 from prognet.readers.matrix import Matrix
 from prognet.readers.probes import genes_in, look_like_probes
+from prognet.runtime.progress import Progress
 
 ProbeGenes = Mapping[str, tuple[str, ...]]
 
@@ -69,6 +70,7 @@ def name_features(
     matrix: Matrix,
     labels: list[list[str]],
     *,
+    progress: Progress,
     probes: ProbeGenes | None = None,
     keep_ids: bool = False,
     known: Collection[str] = (),
@@ -88,22 +90,22 @@ def name_features(
                 f"{file} has ids such as {some(ids)}, but its probe table has {some(list(probes))}. "
                 "Choose the table for this platform."
             )
-        return _from_probes(file, ids, [probes.get(name, ()) for name in ids], keep_ids)
+        return _from_probes(file, progress, ids, [probes.get(name, ()) for name in ids], keep_ids)
     dropped = {"A clinical variable": _clinical_rows(ids, clinical)}
     if keep_ids:
-        return _grouped(file, ids, ids, ids, dropped, [])
+        return _grouped(file, progress, ids, ids, ids, dropped, [])
     shares = [gene_share(ids) for ids in labels]
     if look_like_probes(ids) or (matrix.platform and shares[0] < 0.5):
         if max(shares[1:], default=0) > 0.3:
             return _from_probes(
-                file, ids, list(map(genes_in, labels[shares.index(max(shares[1:]), 1)])), False
+                file, progress, ids, list(map(genes_in, labels[shares.index(max(shares[1:]), 1)])), False
             )
         if not set(known).isdisjoint(ids):
-            return _grouped(file, ids, ids, ids, {}, [])
+            return _grouped(file, progress, ids, ids, ids, {}, [])
         if shares[0] < 0.5:
             raise InputError(_which_table(matrix, ids))
     usable = [ids for ids, share in zip(labels, shares, strict=True) if share >= 0.5 * max(shares) > 0]
-    return _from_genes(file, usable or [ids], dropped)
+    return _from_genes(file, progress, usable or [ids], dropped)
 
 
 def _which_table(matrix: Matrix, ids: list[str]) -> str:
@@ -125,7 +127,9 @@ def _which_table(matrix: Matrix, ids: list[str]) -> str:
     )
 
 
-def _from_genes(file: str, labels: list[list[str]], dropped: dict[str, list[int]]) -> Features:
+def _from_genes(
+    file: str, progress: Progress, labels: list[list[str]], dropped: dict[str, list[int]]
+) -> Features:
     """The first column names the gene. Later ones, such as Entrez ids, step in where it is not recognised."""
     ids, match = list(labels[0]), resolve_genes(labels[0])
     symbols, open_rows = list(match.symbols), [row for row, found in enumerate(match.matched) if not found]
@@ -154,10 +158,13 @@ def _from_genes(file: str, labels: list[list[str]], dropped: dict[str, list[int]
             f"{file}: {len(unmatched):,} ids are no known human gene. They are screened as typed, but no "
             f"built-in network has them: {some(unmatched, 20)}."
         )
-    return _grouped(file, ids, symbols, symbols, dropped, notes)
+    return _grouped(file, progress, ids, symbols, symbols, dropped, notes)
 
 
-def _from_probes(file: str, ids: list[str], genes: list[tuple[str, ...]], keep_ids: bool) -> Features:
+def _from_probes(
+    file: str, progress: Progress, ids: list[str], genes: list[tuple[str, ...]], keep_ids: bool
+) -> Features:
+    progress.check()
     groups = set(genes)
     distinct = sorted({gene for group in groups for gene in group})
     current = dict(zip(distinct, distinct if keep_ids else resolve_genes(distinct).symbols, strict=True))
@@ -167,17 +174,19 @@ def _from_probes(file: str, ids: list[str], genes: list[tuple[str, ...]], keep_i
         "Probe with no gene in its table": [row for row, own in enumerate(symbols) if not own],
         "Probe of several genes": [row for row, own in enumerate(symbols) if len(own) > 1],
     }
-    return _grouped(file, ids, ids, [min(own, default="") for own in symbols], dropped, [])
+    return _grouped(file, progress, ids, ids, [min(own, default="") for own in symbols], dropped, [])
 
 
 def _grouped(
     file: str,
+    progress: Progress,
     ids: list[str],
     names: list[str],
     genes: list[str],
     dropped: dict[str, list[int]],
     notes: list[str],
 ) -> Features:
+    progress.check()
     nameless = [
         row
         for row, name in enumerate(names)
@@ -189,17 +198,20 @@ def _grouped(
             gone.update(leaving)
             flow.append(FlowStep(reason, len(ids) - len(gone), tuple(ids[row] for row in leaving)))
             notes.append(f"{file}: left out. {reason}: {some(flow[-1].left_out)}.")
+    progress.check()
     groups: dict[str, list[int]] = {}
     for row, name in enumerate(names):
         if row not in gone:
             groups.setdefault(name, []).append(row)
     if not groups:
         raise InputError(f"{file} has no row that names a gene: its ids are {some(ids)}. Check the file.")
+    progress.check()
     order = sorted(groups)
     if repeats := tuple(ids[row] for name in order for row in groups[name][1:]):
         flow.append(FlowStep("Merged with another row of the same gene", len(order), repeats))
         merged = [name for name in order if len(groups[name]) > 1]
         notes.append(f"{file}: {some(merged)} have several rows, which are merged into each patient's mean.")
+    progress.check()
     rows_of = [groups[name] for name in order]
     return Features(
         tuple(order), tuple(genes[rows[0]] for rows in rows_of), rows_of, tuple(flow), tuple(notes)

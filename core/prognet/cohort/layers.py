@@ -102,6 +102,10 @@ def make_layer(
         return transformed(view.values[rows].take(columns, axis=1), transform, totals)
 
     values = np.empty((len(columns), len(features.names)), np.float32)
+    for row in values:
+        # Memory is claimed when first written to. The first block alone would claim it all, in one long wait.
+        progress.check()
+        row[::1024] = 0
     for at in range(0, len(features.names), step):
         values[:, at : at + step] = block([rows[0] for rows in features.rows[at : at + step]]).T
     for position, rows in enumerate(features.rows):

@@ -62,7 +62,9 @@ def load_layers(
         chosen, sample_notes = choose_samples(view, found)
         table = (probes or {}).get(name)
         genes = read_probe_genes(table, promoters_only=False, progress=progress) if table else None
-        features = name_features(view.matrix, view.labels, probes=genes, keep_ids=keep_ids, known=known)
+        features = name_features(
+            view.matrix, view.labels, probes=genes, keep_ids=keep_ids, known=known, progress=progress
+        )
         columns = np.array(list(chosen.values()))
         scale = layer_scale(name, view, features, columns)
         trained = (transforms or {}).get(name, "none")

@@ -179,7 +179,12 @@ def _join(
             settings.probes[name], promoters_only=settings.promoters_only, progress=progress
         )
     features = name_features(
-        matrix, view.labels, probes=probes, keep_ids=keep_ids, clinical=set(patients.table.columns)
+        matrix,
+        view.labels,
+        probes=probes,
+        keep_ids=keep_ids,
+        clinical=set(patients.table.columns),
+        progress=progress,
     )
     progress.check()
     column_of = np.array([chosen.get(number, -1) for number in patients.numbers])

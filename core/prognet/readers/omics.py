@@ -44,11 +44,17 @@ def read_omics(path: Path, progress: Progress) -> Matrix:
     """`path` may also be a GDC download's folder or archive, with the sample sheet inside."""
     if path.is_dir() or is_archive(path):
         path = _sample_sheet_in(path)
-    head = read_head(path)
+    matrix = _read_form(read_head(path), progress)
+    if not matrix.values.size:
+        raise InputError(f"{path.name} has a header and no rows of values. Download or save it again.")
+    return matrix
+
+
+def _read_form(head: Head, progress: Progress) -> Matrix:
     layout = find_layout(head)
     match omics_form(layout.header):
         case "sample sheet":
-            return _read_samples(path, progress)
+            return _read_samples(head.path, progress)
         case "mutations":
             return _read_mutations(head, layout, progress)
         case "long":

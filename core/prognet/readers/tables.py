@@ -8,11 +8,9 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import clevercsv
-import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from prognet.errors import InputError
@@ -113,9 +111,3 @@ def all_rows(head: Head, *, limit: int = MAX_TEXT, progress: Progress | None = N
             yield from io.StringIO(block)
 
     return split_lines(head.path, lines(), head.separator) if head.separator else iter(head.rows)
-
-
-def read_rows(path: Path, *, rows: int | None = None, progress: Progress | None = None) -> pd.DataFrame:
-    """The rows that are not blank (the first `rows` of them), as stripped text; short ones end in ""."""
-    filled = filter(any, all_rows(read_head(path), progress=progress))
-    return pd.DataFrame(islice(filled, rows), dtype=object).where(pd.notna, "")
