@@ -36,10 +36,14 @@ def write_study(folder, patients, genes, probes):
             csv.write_csv(pa.table(columns, names=["id", *cohort.patients]), file, options)
     table = pd.DataFrame({"probe": np.concatenate(names), "gene": layer.genes * probes})
     table.to_csv(folder / "probes.tsv", sep="\t", index=False)
-    return (
-        '[[cohort]]\nclinical = "clinical.tsv"\ntime = "os_months"\nevent = "os_event"\nlayers = { mrna = "mrna.tsv" }\n'
-        + ('probes = { mrna = "probes.tsv" }\n' if probes > 1 else "")
-    )
+    lines = ["[[cohort]]", 'clinical = "clinical.tsv"', 'layers = { mrna = "mrna.tsv" }']
+    lines += [
+        'time = "os_months"',
+        'event = "os_event"',
+        'probes = { mrna = "probes.tsv" }' * (probes > 1),
+        "",
+    ]
+    return "\n".join(lines)
 
 
 def timed(work, *arguments):
