@@ -18,8 +18,8 @@ def svg_texts(svg):
     return ["".join(text.itertext()) for text in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
-def pdf_pages(content):
-    return [page.extract_text() for page in PdfReader(io.BytesIO(content)).pages]
+def pdf_pages(content, most=None):
+    return [page.extract_text() for page in PdfReader(io.BytesIO(content)).pages[:most]]
 
 
 def squeezed(text):

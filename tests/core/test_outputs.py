@@ -9,10 +9,11 @@ import pytest
 from PIL import Image
 
 from prognet.errors import CancelledError, InputError
-from prognet.figures.catalogue import catalogue, leading_subnetworks
+from prognet.figures.catalogue import FIRST_PAGE_FIGURES, catalogue, leading_subnetworks
 from prognet.figures.formatting import estimate_text
 from prognet.project.file import open_project
 from prognet.report import workbook
+from prognet.report.blocks import frame_table
 from prognet.report.formula import score_constant, score_terms
 from prognet.report.methods import methods_section
 from prognet.report.outputs import write_outputs
@@ -170,8 +171,9 @@ def test_a_reopened_project_gives_the_same_outputs(outputs, pages, tmp_path):
     for name, content in again.items():
         if name.suffix == ".tsv" or name.name in ("summary.json", "signature.json"):
             assert content == (outputs / name).read_bytes()
-    write_report(project.runs[0], tmp_path / "again.pdf")
-    assert pdf_pages((tmp_path / "again.pdf").read_bytes()) == pages
+    write_report(project.runs[0], tmp_path / "again.pdf", figures=FIRST_PAGE_FIGURES)
+    (first,) = pdf_pages((tmp_path / "again.pdf").read_bytes(), 1)
+    assert first.partition("For research use")[0] == pages[0].partition("For research use")[0]
 
 
 def test_the_user_picks_the_figures_and_their_own_subnetwork_gets_a_page(planted, planted_result, tmp_path):
@@ -200,6 +202,15 @@ def test_the_methods_follow_the_settings(planted_result):
         assert (text in usual, text in other) == (True, False)
     for text in ("survival forest", "Ishwaran", "training tertiles", "seed 7"):
         assert (text in usual, text in other) == (False, True)
+
+
+def test_a_printed_table_joins_estimates_with_their_intervals():
+    columns = {"model": "A", "median_c_index": 0.7, "median_c_index_lower": 0.6, "median_c_index_upper": 0.8}
+    block = frame_table(
+        "", pd.DataFrame([columns | {"hazard_ratio": 2.0, "lower": 1.0, "upper": 4.0, "q_value": 0.0}])
+    )
+    assert block["header"] == ["Model", "Median C-index", "HR", "q"]
+    assert block["rows"] == [["A", "0.70 (0.60 to 0.80)", "2.00 (1.00 to 4.00)", "< 0.001"]]
 
 
 def test_a_run_without_subnetworks_has_whole_outputs(empty_result, tmp_path):

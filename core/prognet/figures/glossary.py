@@ -1,5 +1,7 @@
 """A heading and a one-sentence explanation for each statistic, for hovers, captions and tables."""
 
+import re
+
 from prognet.figures.formatting import sentence_case
 
 _TERMS = {
@@ -131,5 +133,5 @@ def heading(column: str) -> str:
         return words if " " in column else sentence_case(words.replace("_", " "))
     if not start.endswith("_"):
         return start + entry[0]
-    ending = entry[0].lower() if entry[0][1:].islower() and "’" not in entry[0] else entry[0]
+    ending = entry[0].lower() if re.fullmatch(r"[A-Z][a-z ]+(95%)?", entry[0]) else entry[0]
     return f"{heading(start[:-1])} {ending}"

@@ -6,10 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from prognet.figures.formatting import cell_text
+from prognet.figures.formatting import cell_text, estimate_text
 from prognet.figures.glossary import heading as column_heading
+from prognet.survival.estimate import Estimate
 
 Block = dict[str, Any]
+_WIDEST_CELL = 28
 
 PAGE_BREAK: Block = {"kind": "page_break"}
 
@@ -59,26 +61,24 @@ def table(
     }
 
 
-def frame_table(caption: str, frame: pd.DataFrame, *, narrow: bool = False) -> Block:
-    """Any table, with its leading columns of text aligned left."""
-    names = [str(name) for name in frame.columns]
-    rows = (
-        [cell_text(*cell) for cell in zip(names, row, strict=True)] for row in frame.itertuples(index=False)
-    )
-    texts = [not pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
-    left = max([*texts, False].index(False), 1)
-    longest = [
-        frame.iloc[:, place].astype(str).str.len().max() if text else 0 for place, text in enumerate(texts)
+def frame_table(caption: str, frame: pd.DataFrame) -> Block:
+    """Any table. Each estimate shares a cell with its interval, and columns are as wide as their text."""
+    cells = {str(name): [cell_text(str(name), value) for value in values] for name, values in frame.items()}
+    for name in list(cells):
+        stems = (f"{name}_", name.removesuffix("hazard_ratio"))
+        stem = next((stem for stem in stems if {f"{stem}lower", f"{stem}upper"} <= cells.keys()), None)
+        if stem is not None:
+            bounds = frame[[name, f"{stem}lower", f"{stem}upper"]].to_numpy(float)
+            cells[name] = [estimate_text(Estimate(*row)) for row in bounds]
+            del cells[f"{stem}lower"], cells[f"{stem}upper"]
+    header = [column_heading(name) for name in cells]
+    shares = [
+        max(*map(len, f"{title} –".split()), min(max(map(len, texts)), _WIDEST_CELL)) + 3
+        for title, texts in zip(header, cells.values(), strict=True)
     ]
-    shares = [1 if length > 20 else 0 for length in longest]
-    return table(
-        caption,
-        [*map(column_heading, names)],
-        rows,
-        left=left,
-        shares=shares if any(shares) else (1,),
-        narrow=narrow,
-    )
+    numeric = [pd.api.types.is_numeric_dtype(frame[name]) for name in cells]
+    left = max([*numeric, True].index(True), 1)
+    return table(caption, header, zip(*cells.values(), strict=True), left=left, shares=shares)
 
 
 def side_by_side(blocks: Iterable[Block]) -> list[Block]:

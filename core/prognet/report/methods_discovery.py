@@ -124,12 +124,18 @@ def signature(result: StudyResult, cite: References) -> Iterator[str]:
     analysis = result.settings.analysis
     scaling = "mean and SD" if analysis.scaling == "mean" else "median and MAD"
     split = analysis.uses_split_weights and result.collections
+    weights = ["their z in the screen"] if result.networks or not split else []
+    weights += ["their log₂ hazard ratios in pathway modules"] if split else []
     yield (
         "A patient’s score for a subnetwork was the sum of its features with P < 0.5, standardised by the "
-        f"training {scaling} and weighted by their z in the "
-        f"screen{' or, in pathway modules, by their log₂ hazard ratios' if split else ''}. A missing value "
-        "added nothing."
+        f"training {scaling} and weighted by {', or '.join(weights)}. A missing value added nothing."
     )
+    if result.collections and analysis.module_model != "node":
+        place = "in place of" if analysis.module_model == "edge" else "beside"
+        yield (
+            f"Interactions entered a module’s score, {place} single genes, as the product of their two "
+            "features."
+        )
     count = count_text(len(result.subnetworks), "subnetwork score")
     yield f"The {count} went into {_learner(result, cite)}."
     if analysis.clinical_terms and analysis.covariates and analysis.chosen_learner != "forest":
