@@ -105,6 +105,7 @@ class ChartPanel(QFrame):
             self._badge.setToolTip(tooltip(explain(basis)))
             self._badge.setProperty("level", "warning" if basis == "apparent" else "info")
             self._badge.style().polish(self._badge)
+            self._badge.updateGeometry()
 
     def _build_menu(self) -> None:
         context, menu = self._context, self.menu

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QGridLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QPlainTextEdit, QPushButton, QWidget
 
 from prognet.signature.model import Signature
 from prognet.study.score import ScoredPatients, score_files
@@ -40,6 +40,9 @@ class ScoringDialog(QDialog):
         self._rows: dict[tuple[str, str], tuple[ElidedLabel, QPushButton]] = {}
         self.scale = Choice("Scale", _SCALES, lambda _: self._outdate())
         self.messages, self.table = Messages(), ResultTable(context, "Scores", searchable=True)
+        self.reading = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.reading.setAccessibleName("How the files were read")
+        self.reading.setFixedHeight(4 * self.fontMetrics().height() + 10)
         self.score_button = button("Score", self._score, role="primary")
         self.export_button = button("Export scores…", self.table.export)
         layout = column(
@@ -48,6 +51,7 @@ class ScoringDialog(QDialog):
             row(label("Scale of the data"), self.scale, None, self.score_button),
             self.messages,
             self.table,
+            self.reading,
             row(None, self.export_button, button("Close", self.reject)),
         )
         layout.setStretch(4, 1)
@@ -94,6 +98,7 @@ class ScoringDialog(QDialog):
         """Scores of other files must not stay in view."""
         self._jobs.cancel(_JOB)
         self.messages.clear()
+        self.reading.hide()
         self.table.show_frame(self.table.frame.iloc[:0, :0])
         for key, (chosen, remove) in self._rows.items():
             chosen.setText(self.files[key].name if key in self.files else "No file")
@@ -123,7 +128,10 @@ class ScoringDialog(QDialog):
 
     def _show(self, scored: ScoredPatients) -> None:
         self.messages.clear()
-        if scored.notes:
-            self.messages.post("notes", " ".join(scored.notes), "warning")
+        names = tuple(f"{path.name}: " for path in self.files.values())
+        if cautions := [note for note in scored.notes if not note.startswith(names)]:
+            self.messages.post("cautions", "\n".join(cautions), "warning")
+        self.reading.setPlainText("\n".join(note for note in scored.notes if note.startswith(names)))
+        self.reading.setVisible(bool(self.reading.toPlainText()))
         self.table.show_frame(scored.table)
         self.export_button.setEnabled(True)

@@ -106,8 +106,8 @@ class ValidatePage(Page):
         self.messages.remove("saved")
         if saved:
             text = (
-                f"You are checking {saved.name}, whose own study’s verdict was “{saved.signature.verdict}”. "
-                "These results are not kept in the project, so export those you need."
+                f"You are checking a saved signature (verdict: {saved.signature.verdict}). "
+                "The project does not keep these results: export them."
             )
             self.messages.post(
                 "saved", text, "info", action=("Close this signature", self.validator.close_saved)

@@ -18,7 +18,7 @@ from prognet_app.results.result_table import ResultTable
 from prognet_app.results.scope_bar import short_options
 from prognet_app.results.validating import Subject, Validator
 from prognet_app.widgets.controls import Choice
-from prognet_app.widgets.layout import column, row
+from prognet_app.widgets.layout import column, holder, row
 from prognet_app.widgets.text import label, tooltip
 
 _TERMS_OF_MEASURES = {"Net reclassification index": "nri", "AUC of the existing score": "auc"}
@@ -33,20 +33,25 @@ class ValidationResults(QWidget):
         self.cohort = Choice("Cohort", on_change=lambda _: self._show_cohort())
         self.existing = Choice("Existing score", on_change=validator.compare_with)
         self.existing.setToolTip(tooltip("A clinical column in which higher means higher risk."))
+        for choice in (self.cohort, self.existing):
+            choice.setMinimumWidth(110)
         self.forest, self.gallery = Gallery(context), Gallery(context)
         self.measures = ResultTable(context, "Measures")
         self.notes = label(role="muted", wrap=True)
-        left = split((self.forest, 1), (self.measures, 1), vertical=True)
-        choices = row(label("Details for"), self.cohort, label("  Compare with"), self.existing, None)
-        layout = column(choices, split((left, 1), (self.gallery, 1)), self.notes)
-        layout.setStretch(1, 1)
+        left = split((self.forest, 58), (self.measures, 42), vertical=True)
+        choices = row(label("Cohort"), self.cohort, label(" Compare with"), self.existing, None)
+        right = holder(column(choices, self.gallery))
+        layout = column(split((left, 1), (right, 1)), self.notes)
+        layout.setStretch(0, 1)
         self.setLayout(layout)
 
     def show_subject(self, subject: Subject, *, idle: bool) -> None:
         earlier, self._subject = self._subject, subject
-        names = [each.name for each in (subject.pooled, *subject.validations) if each]
+        names = [each.name for each in (*subject.validations, subject.pooled) if each]
         added = earlier and len(subject.validations) > len(earlier.validations) > 0
-        self.cohort.set_options(short_options(names), names[-1] if added else self.cohort.value)
+        self.cohort.set_options(
+            short_options(names), subject.validations[-1].name if added else self.cohort.value
+        )
         if idle:
             columns = short_options(subject.numeric_columns)
             self.existing.set_options({"No existing score": None} | columns, subject.existing_score)
@@ -59,9 +64,14 @@ class ValidationResults(QWidget):
         subject, horizon = self._subject, self._subject.signature.horizon
         shown = next(v for v in (subject.pooled, *subject.validations) if v and v.name == self.cohort.value)
         self.gallery.load((shown,), partial(_figures, shown, horizon))
-        self.measures.loader.load((shown,), partial(_measures, shown, horizon), self.measures.show_frame)
+        self.measures.loader.load((shown,), partial(_measures, shown, horizon), self._show_measures)
         self.notes.setText(" ".join(shown.notes))
         self.notes.setVisible(bool(shown.notes))
+
+    def _show_measures(self, table: pd.DataFrame) -> None:
+        self.measures.show_frame(table)
+        self.measures.view.setColumnWidth(len(table.columns) - 1, 0)  # it then takes the room that is left
+        self.measures.select_values("measure", (_DIFFERENCE,))
 
 
 def _forests(subject: Subject) -> list[Exhibit]:
