@@ -145,9 +145,7 @@ class Documents(QObject):
         def done(_: None) -> None:
             self._state.mark_saved(path, revision)
             self._remember(path)
-            self._context.notify(
-                f"Saved {path.name}. It holds the patients' data, so keep it as you keep them."
-            )
+            self._context.notify(f"Saved {path.name}. It holds patient data, so store it securely.")
             if then:
                 self.settle_unsaved(then)
 

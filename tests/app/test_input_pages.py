@@ -5,6 +5,7 @@ import shutil
 
 import pandas as pd
 import pytest
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QLineEdit
 
 from prognet.cohort.loading import load_cohorts
@@ -155,6 +156,22 @@ def test_the_outcome_is_offered_neither_as_a_filter_nor_as_a_variable(user, stat
     assert not user.sees("os_status", within=page.filters)
 
 
+def test_categories_are_merged_by_giving_them_one_name(window, user, files):
+    files.table.assign(grade=["low", "mid", "high"] * 40).to_csv(files.clinical, index=False)
+    user.drop(files.clinical, files.matrix)
+    user.settle()
+    user.visit("cohort")
+
+    def merge():
+        user.type_into(user.find("mid", QLineEdit), "high")
+        user.press("Merge")
+
+    QTimer.singleShot(0, merge)
+    user.press("Merge…")
+    user.settle()
+    assert window.context.state.cohorts[0].clinical.grade.value_counts().to_dict() == {"high": 80, "low": 40}
+
+
 def test_the_usual_variables_are_proposed(user, state):
     user.visit("analysis")
     user.press("Compare")
@@ -165,9 +182,11 @@ def test_the_usual_variables_are_proposed(user, state):
 def test_a_file_that_was_corrected_is_read_again(user, state, files):
     files.table.head(100).to_csv(files.clinical, index=False)
     os.utime(files.clinical, ns=(0, 0))
-    user.press("Read the files again")
+    user.visit("analysis")
+    user.press("Read it again")
     user.settle()
     assert len(state.cohorts[0].patients) == 100
+    assert not user.sees("has changed")
 
 
 def test_the_advanced_form_covers_the_settings_and_refuses_nonsense(user, state):

@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from prognet_app.pages.base import Page
+
 PATIENCE_MILLISECONDS = 300_000  # a first run compiles the kernels
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -52,8 +54,12 @@ class User:
         while True:
             self.wait_until(lambda: self.context.jobs.idle)
             self.qtbot.wait(20)
-            if self.context.jobs.idle:
+            if self.context.jobs.idle and not self._refresh_is_due():
                 return
+
+    def _refresh_is_due(self):
+        pages = [widget for widget in QApplication.allWidgets() if isinstance(widget, Page)]
+        return any(page.outdated and page.isVisible() for page in pages)
 
     def find(self, name, kind=QWidget, within=None):
         """The first visible widget with this accessible name or text."""

@@ -22,6 +22,7 @@ from prognet_app.inputs.question import question_card
 from prognet_app.pages.base import Page
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.layout import clear, column
+from prognet_app.widgets.messages import Messages
 from prognet_app.widgets.text import literal
 
 _LONGEST_TAB = 32
@@ -41,6 +42,7 @@ class EditingPage(Page):
         self._question: Question | None = None
         self._problem = ""
         self.editor.changed.connect(self.request_refresh)
+        self.refresh_on_return()
         self.state.opened.connect(self._turn_to_first)
 
     @property
@@ -75,6 +77,7 @@ class EditingPage(Page):
         self._show_tabs()
         self._show_problem()
         self._show_state_of_files()
+        warn_of_changed_files(self.messages, self.editor)
 
     def _turn_to_first(self) -> None:
         self.turn_to(0)
@@ -113,10 +116,7 @@ class EditingPage(Page):
         self.messages.remove("files")
         if settings is None or cohort is None or self.editor.pending:
             return
-        if sources and sorted(sources.hashes.values()) != sorted(cohort.input_hashes.values()):
-            text = "The files have changed since this project read them. It still holds the earlier data."
-            self.messages.post("files", text, "warning", action=("Read them again", self.read_again))
-        elif not sources and (missing := missing_files(settings)):
+        if not sources and (missing := missing_files(settings)):
             text = (
                 f"{some([path.name for path in missing])} cannot be found. The project holds the cohort, "
                 "so you can explore it and run it again; to change its patients you need the files."
@@ -124,9 +124,6 @@ class EditingPage(Page):
             self.messages.post("files", text, "info", action=("Find the files…", self._locate))
         else:
             self.editor.look_at(settings)
-
-    def read_again(self) -> None:
-        self.editor.propose(self.editor.draft, reread=True)
 
     def _locate(self) -> None:
         folder = dialogs.open_folder(self, "Choose the folder that holds the files", purpose="data")
@@ -145,6 +142,13 @@ class EditingPage(Page):
             )
         else:
             self.editor.propose(Draft(moved.cohort, moved.analysis))
+
+
+def warn_of_changed_files(messages: Messages, editor: StudyEditor) -> None:
+    messages.remove("changed")
+    if editor.files_changed:
+        text = "A file has changed since it was read. The study still holds the earlier data."
+        messages.post("changed", text, "warning", action=("Read it again", editor.read_again))
 
 
 def _exists(path: Path) -> bool:

@@ -54,6 +54,20 @@ class StudyEditor(QObject):
     def busy(self) -> bool:
         return self._jobs.running(self._job)
 
+    @property
+    def files_changed(self) -> bool:
+        """Whether the study's files now hold something else than its cohorts do."""
+        for settings, cohort in zip(self._state.cohort_settings, self._state.cohorts, strict=False):
+            reading = next((each for each in self._readings if each.sources.serves(settings)), None)
+            if reading and (
+                reading.outdated or set(reading.sources.hashes.values()) != set(cohort.input_hashes.values())
+            ):
+                return not self.pending
+        return False
+
+    def read_again(self) -> None:
+        self.propose(self.draft, reread=True)
+
     def sources(self, settings: CohortSettings) -> Sources | None:
         """The cohort's parsed files, if they have been read."""
         return next((each.sources for each in self._readings if each.sources.serves(settings)), None)

@@ -92,7 +92,7 @@ class FileCardView(Card):
         self._left = holder(column(self.outcome, self.layer, self._promoters, self.notes, None))
         self._right = column()
         self._sides = row(self._left, self._right, spacing=20)
-        self._sides.setStretch(0, 1)
+        self._sides.setStretch(0, 5)
         self.body.addLayout(self._sides)
 
     def show_card(
@@ -109,19 +109,19 @@ class FileCardView(Card):
         self._description.setText("Kept in the project" if locked and card.problem else card.description)
         self.role.set_value(card.role)
         leads = settings is not None and card.role in CLINICAL and card.path == settings.clinical[0]
-        self.outcome.setVisible(leads)
+        self.outcome.setVisible(leads and not locked)
         if settings and leads:
             self.outcome.show_settings(card, settings, sources)
-        self.layer.setVisible(card.role in LAYER)
+        self.layer.setVisible(card.role in LAYER and not locked)
         if card.role in LAYER:
             self.layer.show_settings(card, settings, sources, known_layers)
         self._promoters.setVisible(card.role == "probes" and settings is not None and "meth" in card.layer)
         self._promoters.setChecked(bool(settings and settings.promoters_only))
-        for control in (self.role, self.outcome, self.layer, self._promoters):
+        for control in (self.role, self._promoters):
             control.setEnabled(not locked)
         notes = _notes(card, sources, locked)
         self.notes.show_notes(notes)
-        self._left.setVisible(card.role != "unused" or bool(notes))
+        self._left.setVisible(bool(notes) or not (locked or card.role == "unused"))
         self._show_preview(card.preview if card.role != "unused" else None)
 
     def _show_preview(self, rows: pd.DataFrame | None) -> None:
@@ -138,7 +138,7 @@ class FileCardView(Card):
             self._preview.set_frame(rows.head(_PREVIEW_ROWS))
         if self._preview:
             self._preview.setVisible(wanted)
-        self._sides.setStretch(1, int(wanted))
+        self._sides.setStretch(1, 4 * wanted)
 
 
 def _notes(card: FileCard, sources: Sources | None, locked: bool) -> list[str]:

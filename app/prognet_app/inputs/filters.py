@@ -69,10 +69,11 @@ class FilterCard(Card):
         usable = list(islice(filter(self._is_usable, found), _ROWS_SHOWN + 1))
         shown = list(dict.fromkeys([*usable[:_ROWS_SHOWN], *in_use]))
         beside = all(self.fontMetrics().horizontalAdvance(name) <= _NAME_WIDTH for name in shown)
+        self._rows.setSpacing(5 if beside else 10)
         for name in shown:
             title = ElidedLabel(name)
             ranged = name in self._between or (name not in self._keep and _is_measure(self._table[name]))
-            choices = row(self._range(name) if ranged else self._categories(name), None)
+            choices = row(self._range(name) if ranged else self._categories(name, beside), None)
             if beside:
                 title.setFixedWidth(_NAME_WIDTH)
             self._rows.addLayout(row(title, choices) if beside else column(title, choices, spacing=2))
@@ -90,11 +91,13 @@ class FilterCard(Card):
             cohort and name in cohort.clinical and repeats_outcome(cohort.clinical[name], cohort.outcome)
         )
 
-    def _categories(self, name: str) -> QHBoxLayout:
+    def _categories(self, name: str, beside: bool) -> QHBoxLayout:
         counts = level_counts(self._table[name])
         texts = {level: f"{level} · {count:,}" for level, count in counts.items()}
         line = row(spacing=4)
-        if len(texts) <= _MOST_CHIPS and sum(map(len, texts.values())) <= _CHIP_CHARACTERS:
+        if len(texts) <= _MOST_CHIPS and sum(map(len, texts.values())) <= _CHIP_CHARACTERS + 18 * (
+            not beside
+        ):
             for level, text in texts.items():
                 chip = button(text, partial(self._toggle, name, level), role="chip")
                 chip.setAccessibleName(f"{name}: {level}")

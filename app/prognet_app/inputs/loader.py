@@ -26,6 +26,12 @@ class Reading:
     recipe: tuple[CohortSettings, tuple[str, ...]] | None = None
     cohort: Cohort | None = None
 
+    @property
+    def outdated(self) -> bool:
+        """Whether a file has been changed since. One that has gone does not count."""
+        times = map(_modified, files_of(self.sources.settings))
+        return any(now not in (then, None) for now, then in zip(times, self.modified, strict=True))
+
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
@@ -52,9 +58,7 @@ def read(settings: CohortSettings, keep_ids: bool, known: Sequence[Reading], pro
     fitting = [
         reading
         for reading in known
-        if reading.sources.serves(settings)
-        and reading.keep_ids == keep_ids
-        and all(now in (then, None) for now, then in zip(modified, reading.modified, strict=True))
+        if reading.sources.serves(settings) and reading.keep_ids == keep_ids and not reading.outdated
     ]
     if fitting:
         return max(fitting, key=lambda reading: bool(reading.recipe and reading.recipe[0] == settings))

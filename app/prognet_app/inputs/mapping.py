@@ -40,7 +40,7 @@ class _Choices(QWidget):
         self._grid = grid(8, 6)
         self.setLayout(self._grid)
         for position in (0, 2):
-            self._grid.setColumnMinimumWidth(position, 92)
+            self._grid.setColumnMinimumWidth(position, 78)
             self._grid.setColumnStretch(position + 1, 1)
 
     def _add(self, name: str, tip: str, on_change: Callable[[Any], object]) -> Choice:

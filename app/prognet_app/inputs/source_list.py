@@ -9,11 +9,21 @@ from PySide6.QtWidgets import QCheckBox
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import button, tick_box
 from prognet_app.widgets.layout import Card, clear, grid
-from prognet_app.widgets.text import label
+from prognet_app.widgets.text import ElidedLabel, label
 from prognet_resources.catalogue import Source
 
-_COLUMNS = 3
-_LONGEST_NAME = 24
+_LONGEST_NAME = 32
+_NAME_WIDTH = 150
+_IN_PLAIN_WORDS = {
+    "string": "Confident physical and functional links; a good first choice",
+    "intact": "Interactions that were shown in experiments",
+    "biogrid": "Interactions gathered from the literature",
+    "pid": "Signalling pathways, chosen with cancer in mind",
+    "hallmark": "Fifty broad biological programmes",
+    "wikipathways": "Pathways kept by the research community",
+    "reactome": "A large, detailed collection of pathways",
+    "go": "Genes grouped by what they do",
+}
 
 
 class SourceList(Card):
@@ -29,9 +39,9 @@ class SourceList(Card):
         add = button("Add a file…", self._add_files, role="quiet", icon="mdi6.plus")
         add.setAccessibleName(f"{title}: add a file")
         self.header.addWidget(add)
-        self._grid = grid(8, 8)
-        for position in range(_COLUMNS):
-            self._grid.setColumnStretch(position, 1)
+        self._grid = grid(12, 8)
+        self._grid.setColumnMinimumWidth(0, _NAME_WIDTH)
+        self._grid.setColumnStretch(1, 1)
         self.body.addWidget(label(text, "muted", wrap=True))
         self.body.addLayout(self._grid)
 
@@ -40,7 +50,9 @@ class SourceList(Card):
         for source in (*self._built_in, *chosen):
             if source not in self._boxes:
                 box = self._box(source)
-                self._grid.addWidget(box, *divmod(len(self._boxes), _COLUMNS))
+                words = _IN_PLAIN_WORDS.get(source, f"Your file, in {Path(source).parent}")
+                self._grid.addWidget(box, len(self._boxes), 0)
+                self._grid.addWidget(ElidedLabel(words, "muted"), len(self._boxes), 1)
                 self._boxes[source] = box
         for source, box in self._boxes.items():
             box.setChecked(source in chosen)

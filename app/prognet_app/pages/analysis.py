@@ -13,6 +13,7 @@ from prognet.study.further.columns import setting_problems
 from prognet.study.readiness import readiness
 from prognet_app.context import Context
 from prognet_app.inputs.covariates import proposed_covariates, with_covariates
+from prognet_app.inputs.editing_page import warn_of_changed_files
 from prognet_app.inputs.editor import StudyEditor
 from prognet_app.inputs.settings_form import SettingsForm
 from prognet_app.inputs.source_list import SourceList
@@ -31,7 +32,7 @@ _SIDE_WIDTH = 400
 
 class AnalysisPage(Page):
     def __init__(self, context: Context) -> None:
-        super().__init__(context, "Analysis", "The usual settings are ready: just press Run.")
+        super().__init__(context, "Analysis")
         self._editor, self._runner = context.shared(StudyEditor), context.shared(AnalysisRunner)
         self.run_button = button("Run", self._run, role="primary", icon="mdi6.play", tip="Ctrl+R")
         self.cancel_button = button("Cancel", self._runner.cancel, icon="mdi6.stop")
@@ -62,6 +63,7 @@ class AnalysisPage(Page):
         self.body.addLayout(row(scrolling(choices), side, spacing=12))
         self._editor.changed.connect(self.request_refresh)
         self._runner.changed.connect(self.request_refresh)
+        self.refresh_on_return()
         for sources in (self.networks, self.pathways):
             self.state.opened.connect(sources.forget_files)
 
@@ -74,6 +76,8 @@ class AnalysisPage(Page):
         for card in (self._summary, self.stages, self._runs):
             card.refresh()
         can_run = bool(self.state.cohorts) and self._check()
+        hint = "Results appear as each stage ends." if self._runner.active else "All is ready: press Run."
+        self.subtitle.setText(hint if can_run or self._runner.active else "")
         self.run_button.setVisible(not self._runner.active)
         self.run_button.setEnabled(can_run)
         self.cancel_button.setVisible(self._runner.active)
@@ -82,6 +86,7 @@ class AnalysisPage(Page):
         """Post what stands in the way and what is worth knowing, and say whether a run can start."""
         editor, cohorts, analysis = self._editor, self.state.cohorts, self.state.analysis
         ready = readiness(cohorts, analysis)
+        warn_of_changed_files(self.messages, editor)
         self.advice.clear()
         self.messages.remove("blocked")
         if editor.problem:

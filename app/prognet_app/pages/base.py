@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from prognet_app.context import Context
@@ -33,7 +34,7 @@ class Page(QWidget):
         layout.setStretch(2, 1)
         layout.setContentsMargins(20, 12, 20, 12)
         self.setLayout(layout)
-        self._outdated = True
+        self.outdated = True
         self._refresh_timer = QTimer(self, singleShot=True, interval=0)
         self._refresh_timer.timeout.connect(self._refresh_if_outdated)
         self.state.changed.connect(self.request_refresh)
@@ -47,14 +48,20 @@ class Page(QWidget):
         return False
 
     def request_refresh(self) -> None:
-        self._outdated = True
+        self.outdated = True
         self._refresh_timer.start()
+
+    def refresh_on_return(self) -> None:
+        """Also refresh when the user comes back from another program, where files may have been edited."""
+        cast(QGuiApplication, QGuiApplication.instance()).applicationStateChanged.connect(
+            self.request_refresh
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._refresh_if_outdated()
 
     def _refresh_if_outdated(self) -> None:
-        if self._outdated and self.isVisible():
-            self._outdated = False
+        if self.outdated and self.isVisible():
+            self.outdated = False
             self.refresh()

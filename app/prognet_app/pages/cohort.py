@@ -48,6 +48,8 @@ class CohortPage(EditingPage):
         choices = row(self.endpoint, self.limit)
         choices.setStretch(0, 1)
         self._outcome.body.addLayout(choices)
+        self._fixed, self._fixed_text = Card("Choices"), label(wrap=True)
+        self._fixed.body.addWidget(self._fixed_text)
         self.filters, self.covariates = FilterCard(self.edit), CovariateCard(self.editor)
         self.counts: dict[str, QLabel] = {}
         self.warnings, self.flow = Messages(), FlowCard(context)
@@ -55,7 +57,9 @@ class CohortPage(EditingPage):
         self._drawn: Cohort | None = None
         self._tables_for: object = None
         self._tables = (pd.DataFrame(), pd.DataFrame())
-        left = column(self.question_area, self._outcome, self.covariates, self.filters, None, spacing=12)
+        left = column(
+            self.question_area, self._outcome, self._fixed, self.covariates, self.filters, None, spacing=12
+        )
         right = column(
             self._counts_card(), self.warnings, split((self.curve, 2), (self.flow, 1), vertical=True)
         )
@@ -72,8 +76,10 @@ class CohortPage(EditingPage):
         for card in (self.filters, self.covariates):
             card.setVisible(sources is not None)
         self._outcome.setEnabled(sources is not None)
+        self._fixed.setVisible(settings is not None and sources is None)
         if settings:
             self._show_outcome(settings, sources)
+            self._fixed_text.setText(_choices_text(settings, self.editor.draft.analysis.covariates))
         if settings and sources:
             self._show_columns(settings, sources)
         self._show_cohort()
@@ -161,6 +167,14 @@ def _measured(sources: Sources, settings: CohortSettings) -> pd.DataFrame:
     """The clinical columns of the patients who have every layer, as only they can be analysed."""
     in_every_layer = np.logical_and.reduce([layer.rows >= 0 for layer in sources.layers.values()])
     return clinical_table(sources, settings).iloc[np.flatnonzero(in_every_layer)]
+
+
+def _choices_text(settings: CohortSettings, covariates: tuple[str, ...]) -> str:
+    """For when the files are not at hand, so that the choices can be read but not changed."""
+    filters = [f"{name} is {' or '.join(levels)}" for name, levels in settings.keep.items()]
+    filters += [f"{name} is {low:g} to {high:g}" for name, (low, high) in settings.between.items()]
+    variables = ", ".join(covariates) or "none"
+    return f"Clinical variables: {variables}\nPatients included: {'; '.join(filters) or 'all'}"
 
 
 def _limit_text(months: float) -> str:

@@ -100,7 +100,9 @@ class DataPage(EditingPage):
         remove = button("", self._remove, role="quiet", icon="mdi6.delete-outline", tip="Remove this cohort")
         card.header.insertWidget(0, self._mark)
         card.header.insertWidget(1, self.status)
-        again = button("", self.read_again, role="quiet", icon="mdi6.refresh", tip="Read the files again")
+        again = button(
+            "", self.editor.read_again, role="quiet", icon="mdi6.refresh", tip="Read the files again"
+        )
         for widget in (self._name_label, self._name, self._role, again, remove):
             card.header.addWidget(widget)
         self._notes = Notes()
@@ -157,8 +159,12 @@ class DataPage(EditingPage):
             self._cards.removeWidget(view)
             view.hide()
             view.deleteLater()
+        built = len(self.views)
         for place, card in enumerate(cards):
             if card.path not in self.views:
+                if len(self.views) > built:  # one new card a turn, as a folder's worth would stall the window
+                    self.request_refresh()
+                    return
                 self.views[card.path] = FileCardView(card.path, self.edit, partial(self._change, card.path))
             if self._cards.indexOf(self.views[card.path]) != place:
                 self._cards.insertWidget(place, self.views[card.path])

@@ -69,7 +69,7 @@ class RunList(Card):
     def __init__(self, context: Context) -> None:
         super().__init__("Runs in this project")
         self._context, self._state = context, context.state
-        self._lines = column(spacing=0)
+        self._lines = column(spacing=6)
         self.body.addLayout(self._lines)
 
     def refresh(self) -> None:
@@ -77,7 +77,9 @@ class RunList(Card):
         self.setVisible(bool(self._state.runs))
         for key, run in reversed(self._state.runs_by_key.items()):
             link = button(run.name[:24], partial(self._show, key), role="quiet")
-            self._lines.addLayout(row(link, ElidedLabel(_outcome(run), "muted"), None))
+            line = row(link, label(_outcome(run), "muted", wrap=True))
+            line.setStretch(1, 1)
+            self._lines.addLayout(line)
 
     def _show(self, key: int) -> None:
         self._state.choose_run(key)
@@ -101,7 +103,7 @@ def _cohort_line(cohort: Cohort) -> QHBoxLayout:
 
 def _outcome(run: Run) -> str:
     result = run.result
-    parts: list[str] = [result.verdict.prognostic if result.verdict else "no verdict yet"]
+    parts: list[str] = [result.verdict.prognostic if result.verdict else "no verdict"]
     if result.held_out:
         parts.append(f"held-out C {number_text(result.held_out.c_index.value)}")
     return "; ".join([*parts, counted(len(result.subnetworks), "subnetwork")])

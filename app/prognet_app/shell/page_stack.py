@@ -42,6 +42,8 @@ class PageStack(QStackedWidget):
         page.setFocus()  # so that Tab goes on from the top of the page
 
     def _load(self, key: str) -> None:
+        job = f"{LASTING}page {key}"
+
         def load(_: Progress) -> ModuleType:
             with IMPORTING:
                 return importlib.import_module(PAGES[key].module)
@@ -49,10 +51,12 @@ class PageStack(QStackedWidget):
         def build(module: ModuleType) -> None:
             page = self.pages[key] = getattr(module, PAGES[key].class_name)(self._context)
             self.addWidget(page)
-            if self.key == key:
-                self._show(page)
+            # Building and showing are each slow enough to deserve a turn of the event loop.
+            self._context.jobs.start(
+                job, lambda _: None, done=lambda _: self.turn_to(key) if self.key == key else None
+            )
 
-        self._context.jobs.start(f"{LASTING}page {key}", load, done=build)
+        self._context.jobs.start(job, load, done=build)
 
     def _leave_if_unavailable(self) -> None:
         if not PAGES[self.key].available(self._context.state):

@@ -120,8 +120,10 @@ class DataTable(QWidget):
         cells, titles = self.view.fontMetrics(), QFontMetrics(bold)
         rows = range(min(_ROWS_MEASURED, len(self.model.rows)))
         for section, title in enumerate(self.model.titles):
-            longest = max((self.model.text(each, section)[:80] for each in rows), key=len, default="")
-            width = max(cells.horizontalAdvance(longest) + 16, titles.horizontalAdvance(title) + 22)
+            texts = {self.model.text(each, section)[:80] for each in rows}
+            width = max(
+                max(map(cells.horizontalAdvance, texts), default=0) + 18, titles.horizontalAdvance(title) + 22
+            )
             self.view.setColumnWidth(section, min(width, _WIDEST_COLUMN))
 
     def _copy(self, rows: Iterable[int]) -> None:
