@@ -98,8 +98,9 @@ class Canvas:
         self.figure.text(x, y, printable(text), size=size, transform=self.page, **style)
 
     def line(self, xs: Sequence[float], ys: Sequence[float], **style: Any) -> None:
-        style = {"color": self.theme.ink, "linewidth": 0.6} | style
-        self.add(Line2D(xs, ys, **style))
+        line = Line2D(xs, ys, color=self.theme.ink, linewidth=0.6)
+        line.set(**style)
+        self.add(line)
 
     def heading(self, chart: Chart) -> None:
         for line in wrapped(chart.title, self.right - self.left, TITLE, bold=True):
