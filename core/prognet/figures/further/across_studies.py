@@ -71,7 +71,8 @@ def _overlap(table: pd.DataFrame) -> PlotChart:
     return PlotChart(
         title="Subnetworks validated in several studies",
         caption=f"{VALIDATED} Chance is the overlap of as many subnetworks as were validated in each study, "
-        "taken as the best under shuffled outcomes; it allows for subnetworks that share genes.",
+        "taken as the best under shuffled outcomes; it allows for subnetworks that share genes. Studies "
+        "that share patients, or give each other’s weights, agree even on noise and have no P.",
         x=Axis("Validated in all of these", whole=True),
         y=Axis("Studies", tuple(labels)),
         marks=(

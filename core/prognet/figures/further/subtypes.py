@@ -52,7 +52,7 @@ def _order(found: Subtypes) -> IntArray:
 
 def _tracks(result: StudyResult, found: Subtypes, order: IntArray) -> tuple[Track, ...]:
     population = population_of(result, found.sample)
-    tracks = [category_track("Subtype", found.clustering.clusters[order], found.labels, LINE_COLOURS)]
+    tracks = [category_track("NMF subtype", found.clustering.clusters[order], found.labels, LINE_COLOURS)]
     if len(population.cohorts) > 1:
         names = found.sample.cohorts
         tracks.append(

@@ -108,7 +108,7 @@ def _with_existing(found: Subtypes, training: Population, column: str) -> Subtyp
     table.insert(0, "subtype", found.labels)
     return replace(
         found,
-        survival=(*found.survival, *_survival(column, training, None, codes, existing.levels)),
+        survival=(*found.survival, *_survival(f"Recorded {column}", training, None, codes, existing.levels)),
         column=column,
         cross_table=table,
         rand_index=float(adjusted_rand_score(clusters[codes >= 0], codes[codes >= 0])),
