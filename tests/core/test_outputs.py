@@ -14,6 +14,7 @@ from prognet.figures.formatting import estimate_text
 from prognet.project.file import open_project
 from prognet.report import workbook
 from prognet.report.blocks import frame_table
+from prognet.report.first_page import first_page
 from prognet.report.formula import score_constant, score_terms
 from prognet.report.methods import methods_section
 from prognet.report.outputs import write_outputs
@@ -120,6 +121,11 @@ def test_a_clinician_can_stop_at_the_first_page(planted_result, pages):
         *(item.subnetwork.name for item in result.subnetworks[:5]),
     ):
         assert squeezed(text) in squeezed(pages[0])
+
+
+def test_the_first_page_says_when_validation_had_only_part_of_the_signature(planted_result):
+    partial = replace(planted_result, validation=(replace(planted_result.validation[0], coverage=0.07),))
+    assert any("7% of the signature’s weight" in block.get("text", "") for block in first_page(partial, ()))
 
 
 def test_the_report_has_every_part(planted_result, pages):

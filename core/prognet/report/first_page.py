@@ -49,7 +49,13 @@ def first_page(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Blo
     )
     yield _verdict(result)
     for validation in _headline(result):
-        yield blocks.paragraph(validation_sentence(validation), lead=f"Validation ({validation.name}).")
+        text = validation_sentence(validation)
+        if validation.coverage < 0.995:
+            text += (
+                f" These results rest on genes that carry {validation.coverage:.0%} of the signature’s "
+                "weight."
+            )
+        yield blocks.paragraph(text, lead=f"Validation ({validation.name}).")
     shown = [picture.block() for picture in pictures if picture.key in FIRST_PAGE_FIGURES]
     yield from blocks.side_by_side(shown)
     if result.subnetworks:

@@ -149,10 +149,13 @@ def _optional_tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> 
     enriched = {name: enrich(result, found).head(_ENRICHED_SETS) for name, found in genes.items()}
     yield Table("enrichment", "Gene sets enriched in each subnetwork", stacked("subnetwork", enriched))
     yield Table("consensus", "Consensus across networks", _consensus_table(result), section=sections.FURTHER)
+    tests = {found.network: found.significance for found in result.hotnet2}
+    yield Table("hotnet2", "HotNet2’s test at every threshold", stacked("network", tests))
+    chosen = {h.network: h.significance[h.significance["delta"] == h.delta] for h in result.hotnet2}
     yield Table(
-        "hotnet2",
-        "HotNet2’s heat-permutation test",
-        stacked("network", {found.network: found.significance for found in result.hotnet2}),
+        "hotnet2_chosen",
+        "HotNet2’s test at the chosen threshold",
+        stacked("network", chosen),
         "Subnetworks of at least each size, against their number when the heat is shuffled among the genes.",
         sections.FURTHER,
     )
