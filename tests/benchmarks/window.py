@@ -8,9 +8,10 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
-import numpy as np
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 
@@ -40,7 +41,7 @@ class Heartbeat(QObject):
         action()
         settle(window)
         self.timerEvent(None)
-        wall, cpu = np.diff(self.ticks, axis=0).max(axis=0) * 1000
+        wall, cpu = (1000 * max(b - a for a, b in pairwise(clock)) for clock in zip(*self.ticks, strict=True))
         return {
             "While": name,
             "Longest block (ms)": round(wall),
@@ -79,14 +80,14 @@ def timed(window, name, act):
         act(number)
         settle(window)
         spent.append((time.perf_counter() - wall, time.process_time() - cpu))
-    wall, cpu = np.transpose(spent) * 1000
+    wall, cpu = ([1000 * seconds for seconds in clock] for clock in zip(*spent, strict=True))
     return {
         "Selection": name,
-        "Median (ms)": round(np.median(wall)),
-        "Slowest (ms)": round(wall.max()),
-        "Median CPU (ms)": round(np.median(cpu)),
-        "Slowest CPU (ms)": round(cpu.max()),
-        "Target met": "yes" if wall.max() <= TARGET_MILLISECONDS else "no",
+        "Median (ms)": round(median(wall)),
+        "Slowest (ms)": round(max(wall)),
+        "Median CPU (ms)": round(median(cpu)),
+        "Slowest CPU (ms)": round(max(cpu)),
+        "Target met": "yes" if max(wall) <= TARGET_MILLISECONDS else "no",
     }
 
 

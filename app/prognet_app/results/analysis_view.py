@@ -47,7 +47,9 @@ class AnalysisView(QWidget):
         if editing:
             self.form.show_result(result)
         self.settings_button.setVisible(done and bool(self._analysis.settings))
-        self.run_button.setVisible(editing or not done)
+        self.run_button.setVisible(editing or not (done and self._analysis.settings))
+        self.run_button.setText("Run again" if done else "Run this analysis")
+        self.run_button.setAccessibleName(self.run_button.text())
         self.run_button.setEnabled(not blocked)
         slow = " It can take some minutes." if self._analysis.slow else ""
         waiting = (

@@ -89,7 +89,7 @@ class GroupTable(ResultTable):
             if curves is None or population is None:
                 return pd.DataFrame()
             table = group_characteristics(population, curves)
-            if group in table:
+            if group and group in table:
                 table.insert(2, group, table.pop(group))
             return table
 

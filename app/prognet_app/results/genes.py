@@ -35,7 +35,7 @@ _NEIGHBOURS_DRAWN = 15
 class GenesPage(RunPage):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Genes")
-        self.scope_bar = ScopeBar(self.selection)
+        self.scope_bar = ScopeBar(context)
         self.table = ResultTable(context, "Genes", searchable=True, multiple=True)
         self.table.search.setPlaceholderText("Search genes, names and bands")
         self.count = ElidedLabel(role="muted")
@@ -56,7 +56,7 @@ class GenesPage(RunPage):
         self.table.selection_changed.connect(self._take_rows)
         self.table.row_chosen.connect(lambda at: self.selection.pick_gene(self.table.frame["gene"].iloc[at]))
         self.neighbours.view.activated.connect(self._take_neighbour)
-        self.network_view.gene_clicked.connect(lambda gene: gene and self._pick((gene,), False))
+        self.network_view.gene_clicked.connect(lambda gene: self._pick((gene,), False) if gene else None)
         self.volcano_view.genes_picked.connect(self._pick)
         self.volcano_view.stepped.connect(self._step)
 
@@ -116,14 +116,14 @@ class GenesPage(RunPage):
     def _take_rows(self) -> None:
         """Genes that the search hides stay selected, so that Ctrl and a click gathers across searches."""
         genes, earlier = self.table.frame["gene"], self.selection.picks.genes
-        chosen = tuple(genes.iloc[self.table.selected_rows()])
+        chosen = tuple(genes.take(self.table.selected_rows()))
         if QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier:
             listed = set(genes.iloc[self.table.model.rows])
             chosen = (*(gene for gene in earlier if gene not in listed), *chosen)
         self.selection.pick(genes=chosen)
 
     def _take_neighbour(self) -> None:
-        self._pick(tuple(self.neighbours.frame["gene"].iloc[self.neighbours.selected_rows()]), False)
+        self._pick(tuple(self.neighbours.frame["gene"].take(self.neighbours.selected_rows())), False)
 
     def _pick(self, genes: tuple[str, ...], adding: bool) -> None:
         earlier = self.selection.picks.genes if adding else ()

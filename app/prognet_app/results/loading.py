@@ -19,10 +19,6 @@ class Loader:
         self._inputs: tuple | None = None
         self._turn = threading.Lock()
 
-    @property
-    def busy(self) -> bool:
-        return self._jobs.running(self._key)
-
     def load(self, inputs: tuple, build: Callable[[], Value], show: Callable[[Value], object]) -> None:
         if inputs == self._inputs:
             return
@@ -33,7 +29,7 @@ class Loader:
                 progress.check()
                 return build()
 
-        self._jobs.start(self._key, work, done=show)
+        self._jobs.start(self._key, work, done=show, cancelled=self.forget)
 
     def forget(self) -> None:
         self._inputs = None

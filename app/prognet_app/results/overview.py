@@ -75,7 +75,7 @@ class VerdictBanner(QFrame):
 class OverviewPage(RunPage):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Overview")
-        self.scope_bar = ScopeBar(self.selection, cohort=False)
+        self.scope_bar = ScopeBar(context, cohort=False)
         self.banner = VerdictBanner(context)
         self.curves, self.evidence = CurvesPanel(context), Gallery(context)
         self.content = UnlessEmpty(context, split((self.curves, 10), (self.evidence, 11)))

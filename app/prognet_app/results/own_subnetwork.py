@@ -28,7 +28,8 @@ _ADVICE = (
 
 class OwnSubnetworkDialog(QDialog):
     def __init__(self, context: Context, parent: QWidget, genes: Sequence[str]) -> None:
-        super().__init__(parent, windowTitle="A subnetwork of your own")
+        super().__init__(parent)
+        self.setWindowTitle("A subnetwork of your own")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._context, self._selection = context, context.shared(Selection)
         numbered = (f"My subnetwork {number}" for number in itertools.count(1))

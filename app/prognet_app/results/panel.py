@@ -121,7 +121,9 @@ class ChartPanel(QFrame):
         )
         self._cytoscape = menu.addAction("Export for Cytoscape…", self._export_network)
         menu.addSeparator()
-        self._show_all = menu.addAction("Show all\tHome", lambda: self._canvas and self._canvas.show_all())
+        self._show_all = menu.addAction("Show all\tHome")
+        if self._canvas:
+            self._show_all.triggered.connect(self._canvas.show_all)
 
     def _build_layout(self, framed: bool) -> None:
         buttons = row(self.tools, self._help, self._more, spacing=0)

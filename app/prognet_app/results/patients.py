@@ -25,7 +25,7 @@ from prognet_app.widgets.controls import button
 class PatientsPage(RunPage):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Patients")
-        self.scope_bar = ScopeBar(self.selection)
+        self.scope_bar = ScopeBar(context)
         self.heat_view = HeatMapView()
         self.heat_map = ChartPanel(context, self.heat_view, framed=False)
         self.open_button = button("Open subnetwork", lambda: context.go("subnetworks"), role="quiet")

@@ -36,7 +36,8 @@ class ReportPage(RunPage):
         self._left_out: set[tuple[str, str]] = set()
         self._loader = Loader(self.jobs)
         self._listed: Run | None = None
-        self.list = QTreeWidget(headerHidden=True, indentation=14)
+        self.list = QTreeWidget()
+        self.list.setHeaderHidden(True)
         self.list.setAccessibleName("Figures in the report")
         self.preview, self.figure = ReportPreview(context), ChartPanel(context, framed=False)
         card, self.tabs = tabbed("Preview", {"Pages": self.preview, "One figure": self.figure})

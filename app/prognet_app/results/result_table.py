@@ -13,7 +13,7 @@ from prognet_app.results.exporting import save_table
 from prognet_app.results.loading import Loader
 from prognet_app.widgets.table import DataTable
 
-_NARROWEST_NAME, _WIDEST_NAME = 120, 380
+_NARROWEST_NAME, _ROOMY_NAME = 120, 220
 
 
 class ResultTable(DataTable):
@@ -37,7 +37,7 @@ class ResultTable(DataTable):
         self._narrow_first_column()
 
     def keep_in_view(self, columns: int) -> None:
-        """Cut the names in the first column short, so that this many columns need no scrolling."""
+        """Cut the names in the first column short, so that at least this many columns need no scrolling."""
         self._columns_in_view = columns
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -58,6 +58,10 @@ class ResultTable(DataTable):
 
     def _narrow_first_column(self) -> None:
         if self._columns_in_view:
-            others = sum(map(self.view.columnWidth, range(1, self._columns_in_view)))
-            room = self.width() - others - self.view.verticalScrollBar().sizeHint().width() - 6
-            self.view.setColumnWidth(0, max(_NARROWEST_NAME, min(room, _WIDEST_NAME)))
+            room = self.width() - self.view.verticalScrollBar().sizeHint().width() - 6
+            for section in range(1, len(self.frame.columns)):
+                left = room - self.view.columnWidth(section)
+                if section >= self._columns_in_view and left < _ROOMY_NAME:
+                    break
+                room = left
+            self.view.setColumnWidth(0, max(_NARROWEST_NAME, room))

@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QWidget
 from prognet.figures.formatting import sentence_case, shortened
 from prognet.study.explore import populations
 from prognet.study.sections import distinct
+from prognet_app.context import Context
+from prognet_app.results.loading import Loader
 from prognet_app.results.selection import Scope, Selection
 from prognet_app.widgets.controls import Choice
 from prognet_app.widgets.layout import row
@@ -16,10 +18,10 @@ _LONGEST_NAME = 26
 
 
 class ScopeBar(QWidget):
-    def __init__(self, selection: Selection, *, cohort: bool = True) -> None:
+    def __init__(self, context: Context, *, cohort: bool = True) -> None:
         super().__init__()
-        self._selection = selection
-        pick = selection.pick
+        self._selection, self._loader = context.shared(Selection), Loader(context.jobs)
+        pick = self._selection.pick
         self.cohort = Choice("Cohort", on_change=lambda name: pick(population=name))
         self.endpoint = Choice("Endpoint", on_change=lambda name: pick(endpoint=name))
         self.groups = Choice("Risk groups", _GROUPINGS, lambda count: pick(group_count=count, group=None))
@@ -45,15 +47,21 @@ class ScopeBar(QWidget):
     def show_scope(self, scope: Scope) -> None:
         cohorts = [population.name for population in populations(scope.result)]
         self.cohort.set_options(short_options(cohorts), scope.population.name)
-        endpoints = short_options(list(scope.population.endpoints))
-        self.endpoint.set_options(
-            {sentence_case(text): name for text, name in endpoints.items()}, scope.endpoint
-        )
         self.groups.set_value(scope.group_count)
-        picked = self._selection.picks.months
-        longest = scope.population.follow_up(scope.endpoint)[1].time.max(initial=picked or 0)
-        spans = {f"First {years} years": 12.0 * years for years in _YEARS if 12 * years <= longest}
-        self.months.set_options({"All follow-up": None} | spans, picked)
+        population, months = scope.population, self._selection.picks.months
+
+        def find() -> tuple[tuple[str, ...], float]:
+            return population.endpoints, population.follow_up(scope.endpoint)[1].time.max(initial=months or 0)
+
+        def show(found: tuple[tuple[str, ...], float]) -> None:
+            names = short_options(list(found[0]))
+            self.endpoint.set_options(
+                {sentence_case(text): name for text, name in names.items()}, scope.endpoint
+            )
+            spans = {f"First {years} years": 12.0 * years for years in _YEARS if 12 * years <= found[1]}
+            self.months.set_options({"All follow-up": None} | spans, months)
+
+        self._loader.load((population, scope.endpoint, months), find, show)
 
 
 def short_options(names: list[str]) -> dict[str, str]:

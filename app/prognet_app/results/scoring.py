@@ -33,7 +33,8 @@ class ScoringDialog(QDialog):
     """`files` is keyed by role ("layer", "probes" or "clinical") and layer name."""
 
     def __init__(self, context: Context, parent: QWidget, signature: Signature) -> None:
-        super().__init__(parent, windowTitle="Score new patients")
+        super().__init__(parent)
+        self.setWindowTitle("Score new patients")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.files: dict[tuple[str, str], Path] = {}
         self._jobs, self._signature = context.jobs, signature
@@ -69,7 +70,8 @@ class ScoringDialog(QDialog):
                 titles["probes", layer.name] = f"Probe table for {layer.name} (optional)"
         if self._signature.combined_risk:
             titles[_CLINICAL] = f"Table with {', '.join(self._signature.covariates.names)} (optional)"
-        grid = QGridLayout(horizontalSpacing=12, verticalSpacing=4)
+        grid = QGridLayout()
+        grid.setSpacing(8)
         grid.setColumnStretch(1, 1)
         for place, (key, title) in enumerate(titles.items()):
             chosen, choose = ElidedLabel(role="muted"), button("Choose…", partial(self._choose, key))

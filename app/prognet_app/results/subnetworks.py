@@ -28,7 +28,7 @@ class SubnetworksPage(RunPage):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Subnetworks")
         selection = self.selection
-        self.scope_bar = ScopeBar(selection)
+        self.scope_bar = ScopeBar(context)
         self.table = ResultTable(context, "Subnetworks", searchable=True)
         self.table.search.setPlaceholderText("Search names and genes")
         self.table.keep_in_view(3)

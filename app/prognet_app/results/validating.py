@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -13,6 +14,9 @@ from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
 from prognet.signature.file import read_signature
 from prognet.signature.model import Signature
+from prognet.study.further.registry import is_done
+from prognet.study.further.running import run_further
+from prognet.study.result import StudyResult
 from prognet.study.revalidate import validate_signature, with_existing_score, with_validation
 from prognet.study.sections import distinct
 from prognet_app.context import Context
@@ -98,7 +102,7 @@ class Validator(QObject):
         else:
             self._extender.start(
                 f"Validating in {cohort.name}",
-                lambda result, progress: with_validation(result, settings, cohort, progress),
+                partial(_with_cohort, settings, cohort),
                 failed=self.refused.emit,
             )
 
@@ -138,3 +142,11 @@ class Validator(QObject):
     def _end(self, key: str) -> None:
         if key == _JOB:
             self.changed.emit()
+
+
+def _with_cohort(
+    settings: CohortSettings, cohort: Cohort, result: StudyResult, progress: Progress
+) -> StudyResult:
+    """The subgroups are quick, so the Patients page gets the new cohort at once."""
+    result = with_validation(result, settings, cohort, progress)
+    return run_further(result, "subgroups", progress) if is_done(result, "subgroups") else result

@@ -176,7 +176,7 @@ class HeatMapView(Canvas):
     def _sketch_row_names(self, painter: QPainter) -> None:
         """Where the rows are too thin for every name, the selected rows keep theirs."""
         selected, colours = self._selected_rows(), theme().colours
-        apart = (self.line - 5) / self.row_place(0).height()
+        apart = (self.line - 4) / self.row_place(0).height()
         named: list[int] = []
         for row in (*selected, *range(len(self.chart.row_labels))):
             if all(abs(row - other) >= max(apart, 1) for other in named):

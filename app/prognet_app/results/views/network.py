@@ -62,8 +62,9 @@ class NetworkView(Canvas):
         self.box.setLimits(minXRange=20, maxXRange=1e5)
 
     def select_gene(self, gene: str | None) -> None:
-        self.gene = gene
-        self.viewport().update()
+        if gene != self.gene:
+            self.gene = gene
+            self.viewport().update()
 
     def set_chart(self, chart: Chart) -> None:
         assert isinstance(chart, NetworkChart)

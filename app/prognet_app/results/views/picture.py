@@ -4,14 +4,15 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QLabel, QScrollArea
+from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QSizePolicy
 
 from prognet.figures.charts import Chart, FlowChart, ForestChart, HeatMap, PlotChart
 from prognet_app.jobs import JobRunner
 from prognet_app.results.exporting import chart_image
 from prognet_app.results.loading import Loader
 from prognet_app.theme import theme
-from prognet_app.widgets.text import tooltip
+from prognet_app.widgets.layout import column, holder
+from prognet_app.widgets.text import label, tooltip
 
 _MILLISECONDS_AFTER_RESIZE = 80
 _SCROLL_BAR = 14
@@ -20,7 +21,7 @@ _SMALLEST = (280, 150)
 
 
 class PictureView(QScrollArea):
-    """A chart fills the view, unless it is a list of rows: that takes the height it needs, and scrolls."""
+    """A chart fills the view, but one made of rows takes the height it needs, above its caption."""
 
     kind = Chart
     usage = ""
@@ -29,20 +30,26 @@ class PictureView(QScrollArea):
         super().__init__(widgetResizable=True)
         self.chart: Chart | None = None
         self.picture = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
-        self.picture.setProperty("role", "content")
+        self.caption = label(role="muted", wrap=True)
+        self.caption.setContentsMargins(8, 0, 8, 0)
+        content = holder(column(None, self.picture, self.caption, None, spacing=0))
+        content.setProperty("role", "content")
+        self.picture.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._loader = Loader(jobs)
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_AFTER_RESIZE)
         self._pause.timeout.connect(self._draw)
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setWidget(self.picture)
+        self.setWidget(content)
         theme().changed.connect(self._draw)
 
     def set_chart(self, chart: Chart) -> None:
         if self.chart and (chart.title, chart.subtitle) != (self.chart.title, self.chart.subtitle):
             self.picture.clear()
         self.chart = chart
+        self.caption.setText(chart.caption)
+        self.caption.setVisible(self._height_for(chart) is None)
         self.picture.setToolTip(tooltip(chart.caption))
         self.setAccessibleDescription(chart.caption)
         self._draw()

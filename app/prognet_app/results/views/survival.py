@@ -34,8 +34,9 @@ class SurvivalView(Canvas):
         self.box.setMouseEnabled(x=True, y=False)
 
     def select_group(self, label: str | None) -> None:
-        self.group = label
-        self.viewport().update()
+        if label != self.group:
+            self.group = label
+            self.viewport().update()
 
     def set_chart(self, chart: Chart) -> None:
         assert isinstance(chart, SurvivalChart)
