@@ -41,6 +41,8 @@ def open_window(path: Path | None = None) -> int:
 
 
 def create_application() -> "QApplication":
+    # Read when NumPy loads. On the small matrices behind a click, BLAS's own threads only cost time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
