@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 from prognet.figures.catalogue import catalogue
 from prognet.figures.entry import Entry
 from prognet.project.model import Run
-from prognet.report.outputs import check_output_folder, write_outputs
+from prognet.report.outputs import write_outputs
 from prognet.report.pdf import write_report
 from prognet.report.workbook import write_workbook
 from prognet.runtime.progress import Progress
@@ -138,7 +138,6 @@ class ReportPage(RunPage):
         ):
 
             def write(progress: Progress) -> None:
-                check_output_folder(folder)
                 write_outputs(run, folder, report=True, project=project, progress=progress, figures=figures)
 
             self.messages.remove("refused")
