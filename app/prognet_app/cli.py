@@ -94,8 +94,9 @@ def run(
     from prognet.project.model import Project, Run
     from prognet.project.other_studies import open_other_studies
     from prognet.readers.study_file import read_study
-    from prognet.report.outputs import check_output_folder, write_outputs
+    from prognet.report.outputs import write_outputs
     from prognet.runtime.parallel import using_threads
+    from prognet.runtime.staging import check_output_folder
     from prognet.study.run import run_study
 
     settings = read_study(study)

@@ -116,5 +116,14 @@ def test_scores_for_other_genes_show_ids_from_both_sides(files):
 
 def test_an_output_folder_that_cannot_be_made_is_refused(files):
     files[2].touch()
-    with pytest.raises(InputError, match="Cannot write"):
+    with pytest.raises(InputError, match="is a file"):
         diffuse_files(*files)
+
+
+@pytest.mark.parametrize("name", ["summary.json", "study.prognet"])
+def test_other_work_in_the_output_folder_is_left_alone(files, name):
+    files[2].mkdir()
+    (files[2] / name).write_text("mine")
+    with pytest.raises(InputError, match="another folder"):
+        diffuse_files(*files, delta=0.1)
+    assert (files[2] / name).read_text() == "mine"

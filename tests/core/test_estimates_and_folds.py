@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from prognet.survival.estimate import q_values, ratio_estimate, share_estimate
+from prognet.survival.estimate import out_of_fold, q_values, ratio_estimate, share_estimate
 from prognet.survival.folds import stratified_folds
 from tests.core.slow_cox import random_outcome
 
@@ -33,3 +33,11 @@ def test_folds_balance_patients_events_and_strata(seed, count, strata):
     for members in (slice(None), outcome.event, *cells):
         assert np.ptp(np.bincount(folds[members], minlength=count)) <= 1
     assert (folds != stratified_folds(outcome, count, rng)).any()
+
+
+def test_an_out_of_fold_ratio_has_twice_the_variance_and_no_p():
+    widened, expected = out_of_fold(ratio_estimate(0.7, 0.3)), ratio_estimate(0.7, 0.3 * 2**0.5)
+    assert (widened.value, widened.lower, widened.upper) == pytest.approx(
+        (expected.value, expected.lower, expected.upper)
+    )
+    assert widened.p_value is None

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from prognet.errors import InputError
-from prognet.report.staging import MANIFEST, check_output_folder, staged
+from prognet.runtime.staging import MANIFEST, check_output_folder, staged
 
 FIRST = {"summary.json": "1", "report.pdf": "1", "tables/a.tsv": "1", "figures/a.svg": "1"}
 SECOND = {"summary.json": "2", "tables/a.tsv": "2", "tables/b.tsv": "2"}
@@ -90,7 +90,7 @@ def test_a_file_that_is_open_elsewhere_undoes_the_whole_move(tmp_path, monkeypat
 def test_a_process_that_dies_while_writing_leaves_the_earlier_outputs(tmp_path):
     publish(tmp_path, FIRST)
     script = (
-        "import os, pathlib, sys\nfrom prognet.report.staging import staged\n"
+        "import os, pathlib, sys\nfrom prognet.runtime.staging import staged\n"
         "with staged(pathlib.Path(sys.argv[1])) as stage:\n"
         "    (stage / 'summary.json').write_text('half')\n    os._exit(9)"
     )

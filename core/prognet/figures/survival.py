@@ -11,8 +11,8 @@ from prognet.study.sections import Basis
 from prognet.survival.curves import GroupComparison
 
 _HELD_OUT_P = (
-    "These first-repeat groups are not independent, so there is no log-rank test and the nominal interval "
-    "is too narrow; the evidence is the verdict’s permutation test."
+    "These first-repeat groups are not independent, so the interval is widened and there is no log-rank "
+    "test; the evidence is the verdict’s permutation test."
 )
 
 
@@ -70,7 +70,7 @@ def _notes(comparison: GroupComparison, basis: Basis | None, permutation_p: floa
     for curve, ratio in list(zip(curves, comparison.hazard_ratios, strict=True))[1:]:
         contrast = "" if len(curves) == 2 else f"{curve.label}: "
         text = estimate_text(ratio) if ratio else "not estimable"
-        notes.append(f"{contrast}{name} {text.replace('(', '(nominal ') if basis == 'held out' else text}")
+        notes.append(f"{contrast}{name} {text}")
     if permutation_p is not None:
         notes.append(p_phrase(permutation_p, "Permutation P"))
     elif comparison.log_rank_p is not None and basis not in ("apparent", "held out"):

@@ -56,7 +56,7 @@ def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterat
     if len(cox := held_out_cox_table(result)):
         caption = (
             "Cox models in the training patients. Out-of-fold scores are not independent, so the signature "
-            "has no P here, and its interval is too narrow."
+            "has no P here, and its interval is widened."
         )
         yield _cox_table(cox, caption)
     tests = [picture for picture in pictures if picture.key not in FIRST_PAGE_FIGURES]

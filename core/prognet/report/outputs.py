@@ -6,15 +6,13 @@ from pathlib import Path
 
 from prognet.project.file import save_project
 from prognet.project.model import Project, Run
-from prognet.report.staging import check_output_folder, staged
 from prognet.report.workbook import export_table, write_workbook
 from prognet.runtime.progress import Progress
+from prognet.runtime.staging import staged
 from prognet.signature.file import write_signature
 from prognet.study.frames import Table
 from prognet.study.summary import run_summary
 from prognet.study.tables import study_tables
-
-__all__ = ["check_output_folder", "write_outputs"]
 
 
 def write_outputs(

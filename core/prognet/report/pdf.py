@@ -18,10 +18,10 @@ from prognet.report.methods import methods_section
 from prognet.report.pictures import drawn_figures
 from prognet.report.references import References
 from prognet.report.remark import remark_section
-from prognet.report.staging import explaining_failures
 from prognet.report.subnetwork_pages import ranking_section, subnetwork_pages
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
+from prognet.runtime.staging import explaining_failures
 from prognet.study.frames import Table
 from prognet.study.tables import study_tables
 

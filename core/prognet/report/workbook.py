@@ -10,9 +10,9 @@ import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
 from prognet.errors import InputError
-from prognet.report.staging import explaining_failures
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
+from prognet.runtime.staging import explaining_failures
 from prognet.study.frames import Table
 from prognet.study.sections import distinct, slug
 

@@ -2,8 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,8 +15,8 @@ from prognet.network.graph import Network, load_network
 from prognet.network.hotnet2 import HotNet2Result, run_hotnet2
 from prognet.readers.gene_scores import read_gene_scores
 from prognet.readers.hashes import file_hash
-from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
+from prognet.runtime.staging import check_output_folder, staged
 from prognet.settings.analysis import DEFAULT_BETA
 
 
@@ -51,8 +49,9 @@ def diffuse_files(
         hot = [gene for gene, score in heat.items() if score > 0]
         inside = (graph.require_any(hot, f"{heat_path.name} with a score above 0") >= 0).sum()
         heat_notes.append(f"{inside:,} of {len(hot):,} genes with heat are in the network.")
-    with _explaining_failures(out):
-        (out / "tables").mkdir(parents=True, exist_ok=True)
+    if (out / "study.prognet").exists():
+        raise InputError(f"{out} holds a study's outputs, which these would replace. Choose another folder.")
+    check_output_folder(out)
     if beta == "balanced":
         with progress.stage("beta", "Choosing the restart probability"):
             beta = balanced_beta(graph, progress)
@@ -83,20 +82,12 @@ def diffuse_files(
         "seconds": progress.seconds,
     }
     tables = _tables(graph, heat, result, subnetworks, progress)
-    files = {f"tables/{name}.tsv": table.to_csv(sep="\t", index=False) for name, table in tables.items()}
-    with _explaining_failures(out):
-        for name, text in (files | {"summary.json": json.dumps(summary, indent=2) + "\n"}).items():
-            with atomic_write(out / name) as file:
-                file.write(text.encode())
+    with staged(out) as stage:
+        (stage / "tables").mkdir()
+        for name, table in tables.items():
+            table.to_csv(stage / "tables" / f"{name}.tsv", sep="\t", index=False)
+        (stage / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
     return summary
-
-
-@contextmanager
-def _explaining_failures(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}. Choose another folder.") from error
 
 
 def _tables(

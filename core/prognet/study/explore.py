@@ -18,6 +18,7 @@ from prognet.study.memo import once_each
 from prognet.study.result import StudyResult, SubnetworkResult
 from prognet.study.sections import Basis
 from prognet.survival.curves import GroupComparison, compare_groups
+from prognet.survival.estimate import out_of_fold
 
 SIGNATURE_SUBJECT = "Signature"
 POOLED_NAMES = {"training": "All training cohorts", "validation": POOLED}
@@ -215,6 +216,9 @@ def _curves(
     endpoint = endpoint or population.endpoint
     rows, outcome = population.follow_up(endpoint)
     comparison = compare_groups(groups[rows], labels, outcome, tested=basis == "validation")
+    if basis == "held out":
+        ratios = tuple(ratio and out_of_fold(ratio) for ratio in comparison.hazard_ratios)
+        comparison = replace(comparison, hazard_ratios=ratios)
     return RiskCurves(subject, population.name, endpoint, basis, comparison, labels, groups)
 
 

@@ -23,6 +23,7 @@ from prognet.study.record_tables import (
 )
 from prognet.study.result import StudyResult, SubnetworkResult
 from prognet.survival.cox_table import cox_table
+from prognet.survival.estimate import Estimate, out_of_fold
 
 _ENRICHED_SETS = 10
 
@@ -78,7 +79,10 @@ def held_out_cox_table(result: StudyResult) -> pd.DataFrame:
     covariates = np.vstack([coding.design(cohort.clinical) for cohort in training.cohorts])
     design = np.column_stack([per_sd(scores.values, training.outcome), covariates])
     table = cox_table(design, ["Signature (held out), per SD", *coding.terms], training.outcome)
-    table.loc[0, ["univariable_p", "multivariable_p"]] = np.nan
+    for model in ("univariable", "multivariable"):
+        columns = [f"{model}_{part}" for part in ("hazard_ratio", "lower", "upper", "p")]
+        widened = out_of_fold(Estimate(*table[columns].to_numpy()[0]))
+        table.loc[0, columns] = [widened.value, widened.lower, widened.upper, np.nan]
     return table
 
 

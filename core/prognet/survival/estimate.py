@@ -56,6 +56,17 @@ def share_estimate(share: float, standard_error: float, *, null: float | None = 
     return Estimate(float(share), float(odds / (odds + spread)), float(odds / (odds + 1 / spread)), p_value)
 
 
+def out_of_fold(ratio: Estimate) -> Estimate:
+    """A hazard ratio of out-of-fold scores, with twice the usual variance and no P.
+
+    Each of two patients helps to score the other, so on noise every pair counts twice.
+    """
+    value = np.float64(ratio.value)
+    with np.errstate(over="ignore", invalid="ignore"):
+        lower, upper = value * (np.array([ratio.lower, ratio.upper]) / value) ** math.sqrt(2)
+    return Estimate(ratio.value, float(lower), float(upper))
+
+
 def q_values(p_values: FloatArray) -> FloatArray:
     """Benjamini and Hochberg's adjusted P values. NaN stays NaN and does not count as a test."""
     p_values = np.asarray(p_values, dtype=np.float64)
