@@ -28,6 +28,8 @@ from prognet.study.simulation import simulate_cohorts
 from prognet.study.tables import study_tables
 from prognet.survival.concordance import harrell_c
 from prognet.survival.cox import fit_cox
+from prognet.survival.estimate import out_of_fold
+from prognet.survival.hazard_ratios import hazard_ratios
 from tests.core.test_project_file import assert_same
 from tests.studies import run_cohorts, settings_for
 
@@ -227,6 +229,15 @@ def test_subtypes_cover_every_patient_and_endpoint(everything):
     assert three.further.subtypes.clustering.rank == 3
 
 
+def test_a_cohort_that_lacks_a_layer_does_not_become_a_subtype(simulation, modules):
+    first, second = simulation.cohorts
+    cohorts = [first, replace(second, role="training", layers={"mrna": second.layers["mrna"]})]
+    found = run_with(cohorts, ("subtypes",), networks=(), modules=modules).further.subtypes
+    assert set(found.features["layer"]) == {"mrna"}
+    in_second = np.bincount(found.clustering.clusters[200:]) / np.bincount(found.clustering.clusters)
+    assert in_second == pytest.approx(0.5, abs=0.15)
+
+
 def test_planted_modules_validate_by_their_genes_and_not_by_their_edges(everything):
     for found in (everything.further.module_models, everything.further.scoring_methods):
         planted = found.modules["module"].str.startswith("planted")
@@ -281,6 +292,10 @@ def test_subgroups_use_held_out_scores_and_show_where_the_signal_is(simulation):
     held_out = result.held_out.scores[cohorts[0].name].values
     assert table.loc[("held out", "All patients"), "c_index"] == pytest.approx(
         harrell_c(held_out, cohorts[0].outcome)
+    )
+    (plain,) = hazard_ratios((held_out / held_out.std(ddof=1))[:, None], cohorts[0].outcome)
+    assert table.loc[("held out", "All patients"), "hazard_ratio_lower"] == pytest.approx(
+        out_of_fold(plain).lower
     )
     assert table.loc[("validation", "II"), "interaction_p"] < 0.05
     assert table.loc["held out", "hazard_ratio_p_value"].isna().all()

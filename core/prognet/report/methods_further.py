@@ -98,9 +98,9 @@ def _patients(result: StudyResult) -> Iterator[str]:
         )
     if further.subgroups is not None:
         yield (
-            "The signature’s hazard ratio was estimated within subgroups, from out-of-fold scores in the "
-            "training patients. In validation patients, a difference between subgroups was tested by the "
-            "likelihood ratio."
+            "The signature’s hazard ratio was estimated within subgroups, from out-of-fold scores with "
+            "twice the usual variance in the training patients. In validation patients, a difference "
+            "between subgroups was tested by the likelihood ratio."
         )
     if further.subgroup_models is not None:
         yield "The whole discovery, with one repeat of the cross-validation, was redone within each subgroup."

@@ -49,12 +49,12 @@ def _forest(table: pd.DataFrame, title: str, caption: str) -> ForestChart:
             counts = f"{record['events']}/{record['patients']}"
             cells = counts, number_text(record["c_index"]), estimate_text(ratio), p_text(ratio.p_value)
             rows.append(ForestRow(record["subgroup"], ratio, cells[:shown], summary=not column))
-    guide = " Out-of-fold scores are not independent, so there is no P and the intervals are only a guide."
+    widened = " Out-of-fold scores are not independent, so the intervals are widened and there is no P."
     return ForestChart(
         title=title,
         subtitle=table["cohort"].iloc[0],
         caption=f"{caption} There is none with under {FEWEST_EVENTS} events. Among many subgroups, some "
-        f"stand out by chance. {explain(basis)}{guide * (basis == 'held out')}",
+        f"stand out by chance. {explain(basis)}{widened * (basis == 'held out')}",
         basis=basis,
         rows=tuple(rows),
         axis=Axis("Hazard ratio per SD", log=True),

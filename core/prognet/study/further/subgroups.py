@@ -26,6 +26,7 @@ from prognet.study.readiness import EVENTS_PER_FOLD
 from prognet.study.result import StudyResult
 from prognet.study.sections import Basis
 from prognet.survival.cox import fit_cox
+from prognet.survival.estimate import UNKNOWN, out_of_fold
 from prognet.survival.hazard_ratios import hazard_ratios
 
 EVERYONE = "All patients"
@@ -52,11 +53,13 @@ def _levels(codes: IntArray) -> IntArray:
 def _row(
     population: Population, basis: Basis, column: str, subgroup: str, score: FloatArray, members: BoolArray
 ) -> dict:
-    """Out-of-fold scores share their training patients, so only validation patients give a P."""
+    """Out-of-fold scores are not independent: their hazard ratio has a wider interval, and their C none."""
     outcome, ratio, c_index = population.outcome.take(members), None, None
     if outcome.events >= FEWEST_EVENTS and score[members].any():
-        ratio = hazard_ratios(score[members, None], outcome, tested=basis == "validation")[0]
+        ratio = hazard_ratios(score[members, None], outcome)[0]
         c_index = c_estimate(score[members], outcome)
+        if basis == "held out":
+            ratio, c_index = ratio and out_of_fold(ratio), replace(UNKNOWN, value=c_index.value)
     return (
         {"cohort": population.name, "basis": basis, "column": column, "subgroup": subgroup}
         | {"patients": len(outcome), "events": outcome.events}

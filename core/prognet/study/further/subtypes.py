@@ -23,6 +23,7 @@ from prognet.survival.curves import compare_groups
 SUBJECT = "Subtypes"
 _RANKS = (2, 3, 4, 5)
 _FEWEST_FEATURES = 5
+_MEASURED_SHARE = 0.9
 _MOST_KEPT, _STRONGEST = 500, 200
 
 
@@ -32,7 +33,8 @@ def subtypes(result: StudyResult, progress: Progress) -> Subtypes:
     features, source = _features(result)
     if len(features) < _FEWEST_FEATURES:
         raise InputError(
-            f"Subtypes take at least {_FEWEST_FEATURES} features, and there are {len(features)}."
+            f"Subtypes take at least {_FEWEST_FEATURES} features that all the training patients have, and "
+            f"there are {len(features)}."
         )
     ranks = sorted({*_RANKS, count or _RANKS[0]})
     with stage(progress, "subtypes", len(ranks) * runs):
@@ -62,7 +64,9 @@ def _features(result: StudyResult) -> tuple[pd.DataFrame, str]:
     """Zhang's, where the Monte Carlo splits have been run; otherwise the subnetworks' most significant."""
     genes = list(dict.fromkeys(gene for item in result.subnetworks for gene in item.subnetwork.genes))
     features = gene_features(result, genes).dropna(subset="p_value").sort_values("p_value", kind="stable")
-    features = features[["layer", "gene", "feature"]]
+    # A feature that a cohort or a batch lacks would make a subtype of those patients.
+    known = [np.isfinite(standardised_values([cohort], features)).mean(axis=0) for cohort in result.training]
+    features = features.loc[np.min(known, axis=0) >= _MEASURED_SHARE, ["layer", "gene", "feature"]]
     if ranking := result.further.monte_carlo:
         table = ranking.subnetworks
         good = ranking.features["subnetwork"].isin(table.loc[table["apparent_c_index"] > 0.5, "subnetwork"])
