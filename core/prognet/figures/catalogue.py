@@ -15,12 +15,12 @@ from prognet.figures.network import network_chart
 from prognet.figures.survival import survival_chart
 from prognet.figures.validation import validation_entries, validation_forest
 from prognet.study.explore import (
-    Population,
     RiskCurves,
     cohort_curves,
     populations,
     signature_curves,
     subnetwork_curves,
+    whole_populations,
 )
 from prognet.study.genes import layer_names
 from prognet.study.result import StudyResult, SubnetworkResult
@@ -68,11 +68,6 @@ def _has_groups(curves: RiskCurves) -> bool:
     return len(curves.comparison.curves) > 1
 
 
-def _main_populations(result: StudyResult) -> list[Population]:
-    """All the training patients, and all the validation patients."""
-    return list({p.role: p for p in reversed(populations(result))}.values())[::-1]
-
-
 def _overview(result: StudyResult) -> Iterator[Entry]:
     training = populations(result)[0]
     if result.held_out and (curves := signature_curves(result, training)):
@@ -106,7 +101,7 @@ def _subnetworks(result: StudyResult, own: Sequence[SubnetworkResult], layouts: 
             continue
         build = partial(network_chart, result, item.subnetwork, positions=layouts.get(name))
         yield Entry(f"{key}_network", SUBNETWORKS, f"Network: {name}", build, name)
-        for population in _main_populations(result):
+        for population in whole_populations(result):
             if (curves := subnetwork_curves(result, item, population)) and _has_groups(curves):
                 title = f"Survival ({curves.basis}): {name}"
                 yield Entry(
@@ -115,7 +110,7 @@ def _subnetworks(result: StudyResult, own: Sequence[SubnetworkResult], layouts: 
 
 
 def _patients(result: StudyResult, own: Sequence[SubnetworkResult]) -> Iterator[Entry]:
-    for population in _main_populations(result):
+    for population in whole_populations(result):
         if chart := score_heat_map(result, population, own=own):
             yield Entry(f"scores_{population.role}", PATIENTS, f"Scores: {population.name}", _built(chart))
 

@@ -110,6 +110,11 @@ def populations(result: StudyResult) -> tuple[Population, ...]:
     return tuple(found)
 
 
+def whole_populations(result: StudyResult) -> list[Population]:
+    """All the training patients and then, if there are any, all the validation patients."""
+    return list({p.role: p for p in reversed(populations(result))}.values())[::-1]
+
+
 def risk_label(group: str) -> str:
     return f"{group.capitalize()} risk"
 

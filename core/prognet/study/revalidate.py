@@ -12,6 +12,8 @@ from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
 from prognet.signature.applying import apply_saved
 from prognet.signature.model import Signature
+from prognet.study.further.registry import is_done
+from prognet.study.further.running import run_or_note
 from prognet.study.judging import with_validation_results
 from prognet.study.readiness import readiness
 from prognet.study.rebuilding import rebuild
@@ -34,7 +36,9 @@ def with_validation(
     )
     hashes = {f"{cohort.name}: {file}": digest for file, digest in cohort.input_hashes.items()}
     result = replace(result, settings=study, cohorts=cohorts, input_hashes=result.input_hashes | hashes)
-    return _validated_again(result, progress or Progress())
+    progress = progress or Progress()
+    result = _validated_again(result, progress)
+    return run_or_note(result, "subgroups", progress, ()) if is_done(result, "subgroups") else result
 
 
 def with_existing_score(

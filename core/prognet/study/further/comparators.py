@@ -15,11 +15,11 @@ from prognet.evidence.validation import c_estimate
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import Model, plain_model
-from prognet.study.explore import basis_in
+from prognet.study.explore import basis_in, whole_populations
 from prognet.study.frames import estimate_columns
 from prognet.study.further.modules import all_modules, pathway_signature
 from prognet.study.further.monte_carlo import ALL_LAYERS
-from prognet.study.further.samples import stage, trial_in, whole_populations
+from prognet.study.further.samples import stage, trial_in
 from prognet.study.rebuilding import rebuild
 from prognet.study.result import StudyResult
 from prognet.survival.concordance import concordance_influence, harrell_c

@@ -15,11 +15,11 @@ from prognet.evidence.validation import c_estimate, per_sd
 from prognet.runtime.progress import Progress
 from prognet.signature.applying import shared_features
 from prognet.signature.learning import Model, plain_model
-from prognet.study.explore import Population, basis_in, populations, risk_labels
+from prognet.study.explore import Population, basis_in, populations, risk_labels, whole_populations
 from prognet.study.frames import estimate_columns, stacked
 from prognet.study.further.monte_carlo import feature_names
 from prognet.study.further.results import GroupSurvival, SubnetworkRisk
-from prognet.study.further.samples import stage, trial_in, whole_populations
+from prognet.study.further.samples import stage, trial_in
 from prognet.study.rebuilding import rebuild
 from prognet.study.result import StudyResult
 from prognet.survival.cox import fit_cox

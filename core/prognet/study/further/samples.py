@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from prognet.evidence.transfer import Fitted
 from prognet.evidence.trials import Trial, held_out_third
 from prognet.runtime.progress import Progress
-from prognet.study.explore import Population, basis_in, populations
+from prognet.study.explore import Population, basis_in, whole_populations
 from prognet.study.further.registry import ANALYSES
 from prognet.study.further.results import Sample
 from prognet.study.result import StudyResult
@@ -14,11 +14,6 @@ from prognet.study.sections import Basis
 
 def stage(progress: Progress, name: str, total: int = 0) -> AbstractContextManager[None]:
     return progress.stage(name, ANALYSES[name].title, total)
-
-
-def whole_populations(result: StudyResult) -> list[Population]:
-    """All the training patients and then, if there are any, all the validation patients."""
-    return list({p.role: p for p in reversed(populations(result))}.values())[::-1]
 
 
 def sample_of(population: Population, basis: Basis | None = None) -> Sample:

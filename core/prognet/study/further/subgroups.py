@@ -18,10 +18,10 @@ from prognet.evidence.validation import c_estimate, per_sd
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import learn
-from prognet.study.explore import Population, signature_scores
+from prognet.study.explore import Population, signature_scores, whole_populations
 from prognet.study.frames import estimate_columns
 from prognet.study.further.columns import Variable, usual_columns, variable
-from prognet.study.further.samples import stage, whole_populations
+from prognet.study.further.samples import stage
 from prognet.study.readiness import EVENTS_PER_FOLD
 from prognet.study.result import StudyResult
 from prognet.study.sections import Basis
