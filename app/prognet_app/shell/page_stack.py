@@ -35,6 +35,8 @@ class PageStack(QStackedWidget):
             self._show(self.pages.get(key, self._waiting))
             if key not in self.pages:
                 self._load(key)
+            elif key == "analysis" and "subnetworks" not in self.pages:
+                self._load("subnetworks")  # a run turns to it while every core is busy
         self.turned.emit(self.key)
 
     def _show(self, page: QWidget) -> None:
