@@ -47,31 +47,34 @@ class Bundle:
         self.environment = {
             **{name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "LD_"))},
             "PATH": str(scratch / "nothing"),
+            "NUMBA_DEBUG_CACHE": "1",
             "PROGNET_CACHE": str(self.cache),
             "PROGNET_HOME": str(scratch / "home"),
         }
 
-    def run(self, folder: Path, *arguments: str | Path) -> None:
+    def run(self, folder: Path, *arguments: str | Path) -> bytes:
+        """What the command printed, with Numba's account of each kernel that it loaded or saved."""
         folder.mkdir(exist_ok=True)
         print("prognet", arguments[0], flush=True)
-        subprocess.run([self.folder / _COMMAND, *arguments], cwd=folder, env=self.environment, check=True)
+        return subprocess.check_output([self.folder / _COMMAND, *arguments], cwd=folder, env=self.environment)
 
-    def kernels(self) -> dict[Path, int]:
-        """Each compiled kernel, and when it was written."""
-        return {file: file.stat().st_mtime_ns for file in self.cache.rglob("*.nbc")}
+    def has_kernels(self) -> bool:
+        return any(self.cache.rglob("*.nbc"))
 
 
 def check_window(bundle: Bundle) -> None:
     """The window shows, imports every page and only then compiles, so a first kernel proves the rest."""
     print("prognet", flush=True)
     deadline = time.monotonic() + _SECONDS_FOR_WINDOW
-    with subprocess.Popen([bundle.folder / _WINDOW], env=bundle.environment) as window:
-        while window.poll() is None and not bundle.kernels() and time.monotonic() < deadline:
+    with subprocess.Popen(
+        [bundle.folder / _WINDOW], env=bundle.environment, stdout=subprocess.DEVNULL
+    ) as window:
+        while window.poll() is None and not bundle.has_kernels() and time.monotonic() < deadline:
             time.sleep(0.5)
         still_open = window.poll() is None
         window.kill()
     _require(still_open, "the window did not stay open")
-    _require(bool(bundle.kernels()), "the window did not load its pages")
+    _require(bundle.has_kernels(), "the window did not load its pages")
 
 
 def check_example(bundle: Bundle, first: Path, second: Path) -> None:
@@ -82,9 +85,8 @@ def check_example(bundle: Bundle, first: Path, second: Path) -> None:
         _require(bool(files), f"there is no {pattern}")
         _require(all(file.read_bytes().startswith(start) for file in files), f"{pattern} is malformed")
 
-    compiled = bundle.kernels()
-    bundle.run(second, "run", first / "example/study.toml", "--out", "results", "--no-report")
-    _require(bundle.kernels() == compiled, "the second run compiled kernels again")
+    said = bundle.run(second, "run", first / "example/study.toml", "--out", "results", "--no-report")
+    _require(b"data loaded" in said and b"data saved" not in said, "the second run compiled kernels again")
     leading = [
         json.loads((folder / "results/summary.json").read_bytes())["subnetworks"]
         for folder in (first, second)
@@ -95,6 +97,7 @@ def check_example(bundle: Bundle, first: Path, second: Path) -> None:
 def check_other_commands(bundle: Bundle, folder: Path) -> None:
     layer = "mrna=example/duke_mrna.tsv.gz"
     bundle.run(folder, "score", "results/signature.json", "--layer", layer, "--out", "scores.tsv")
+    bundle.run(folder, "report", "results/study.prognet", "--out", "reopened")
     genes = ("TP53", "MDM2", "ATM", "CHEK2", "BRCA1", "CDK2")
     nodes = "".join(f'<node id="{gene}"/>' for gene in genes)
     edges = "".join(f'<edge source="{gene}" target="{genes[n - 1]}"/>' for n, gene in enumerate(genes))
