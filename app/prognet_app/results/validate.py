@@ -30,6 +30,11 @@ _NO_COHORT = (
     "The strongest evidence comes from a cohort that had no part in the analysis. Drop its survival table "
     "and omics files here. It may be from another platform, and may lack some genes or layers.",
 )
+_TRAINING_KNOWN = "Patients that it was trained on are left out."
+_TRAINING_UNKNOWN = (
+    "Do not use patients that it was trained on: they make it look too good, and its file does not say who "
+    "they are."
+)
 
 
 class ValidatePage(Page):
@@ -105,8 +110,9 @@ class ValidatePage(Page):
         self._noticed = name
         self.messages.remove("saved")
         if saved:
+            own = _TRAINING_KNOWN if self.validator.saved_training else _TRAINING_UNKNOWN
             text = (
-                f"You are checking a saved signature (verdict: {saved.signature.verdict}). "
+                f"You are checking a saved signature (verdict: {saved.signature.verdict}). {own} "
                 "The project does not keep these results: export them."
             )
             self.messages.post(

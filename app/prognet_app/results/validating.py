@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from prognet.cohort.levels import is_numeric
+from prognet.cohort.loading import without_overlap
 from prognet.cohort.model import Cohort
 from prognet.evidence.results import Validation
 from prognet.runtime.progress import Progress
@@ -78,15 +80,16 @@ class Validator(QObject):
         """The study's cohorts for a saved signature, except those that it is known to be trained on."""
         if (saved := self.saved) is None:
             return []
-        sources = (
-            run.result
-            for run in self._state.runs
-            if run.result.signature.subnetworks == saved.signature.subnetworks
-        )
-        used = {
-            cohort.name for cohort in (*saved.cohorts, *(c for result in sources for c in result.training))
-        }
+        used = {cohort.name for cohort in (*saved.cohorts, *self.saved_training)}
         return [cohort for cohort in self._state.cohorts if cohort.name not in used]
+
+    @property
+    def saved_training(self) -> tuple[Cohort, ...]:
+        """The saved signature's training cohorts, if a run of this project made it. Its file names none."""
+        for run in self._state.runs:
+            if self.saved and _same_fit(run.result.signature, self.saved.signature):
+                return tuple(run.result.training)
+        return ()
 
     def open_saved(self, path: Path) -> None:
         self._start(lambda _: Subject(path.name, read_signature(path)), "Opening the signature")
@@ -123,12 +126,16 @@ class Validator(QObject):
             )
 
     def _recheck(self, subject: Subject) -> None:
+        training = self.saved_training
+
         def work(progress: Progress) -> Subject:
+            checked = (replace(cohort, role="validation") for cohort in subject.cohorts)
+            cohorts = without_overlap((*training, *checked))[len(training) :]
             found = (
                 validate_signature(subject.signature, cohort, progress, existing=subject.existing_score)
-                for cohort in subject.cohorts
+                for cohort in cohorts
             )
-            return replace(subject, validations=tuple(found))
+            return replace(subject, cohorts=cohorts, validations=tuple(found))
 
         self._start(work, "Checking the saved signature")
 
@@ -142,6 +149,10 @@ class Validator(QObject):
     def _end(self, key: str) -> None:
         if key == _JOB:
             self.changed.emit()
+
+
+def _same_fit(one: Signature, other: Signature) -> bool:
+    return one.subnetworks == other.subnetworks and np.allclose(one.formula.cuts, other.formula.cuts)
 
 
 def _with_cohort(

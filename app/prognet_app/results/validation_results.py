@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 from PySide6.QtWidgets import QWidget
 
+from prognet.cohort.model import Cohort
 from prognet.evidence.results import Validation
 from prognet.figures.formatting import MISSING, estimate_text, p_text, percent_text
 from prognet.figures.glossary import explain
@@ -38,7 +39,10 @@ class ValidationResults(QWidget):
         self.forest, self.gallery = Gallery(context), Gallery(context)
         self.measures = ResultTable(context, "Measures")
         self.notes = label(role="muted", wrap=True)
-        left = split((self.forest, 58), (self.measures, 42), vertical=True)
+        self.meaning = label(role="muted", wrap=True)
+        self.measures.row_chosen.connect(self._explain)
+        measures = holder(column(self.measures, self.meaning, spacing=4))
+        left = split((self.forest, 52), (measures, 48), vertical=True)
         choices = row(label("Cohort"), self.cohort, label(" Compare with"), self.existing, None)
         right = holder(column(choices, self.gallery))
         layout = column(split((left, 1), (right, 1)), self.notes)
@@ -65,13 +69,26 @@ class ValidationResults(QWidget):
         shown = next(v for v in (subject.pooled, *subject.validations) if v and v.name == self.cohort.value)
         self.gallery.load((shown,), partial(_figures, shown, horizon))
         self.measures.loader.load((shown,), partial(_measures, shown, horizon), self._show_measures)
-        self.notes.setText(" ".join(shown.notes))
-        self.notes.setVisible(bool(shown.notes))
+        left_out = [_left_out(cohort) for cohort in subject.cohorts if cohort.name == shown.name]
+        self.notes.setText(" ".join(filter(None, [*left_out, *shown.notes])))
+        self.notes.setVisible(bool(self.notes.text()))
 
     def _show_measures(self, table: pd.DataFrame) -> None:
         self.measures.show_frame(table)
-        self.measures.view.setColumnWidth(len(table.columns) - 1, 0)  # it then takes the room that is left
-        self.measures.select_values("measure", (_DIFFERENCE,))
+        self.measures.view.hideColumn(list(table.columns).index("meaning"))
+        names = list(table["measure"])
+        first = names.index(_DIFFERENCE) if _DIFFERENCE in names else 0
+        self.measures.select_rows([first])
+        self._explain(first)
+
+    def _explain(self, place: int) -> None:
+        measure = self.measures.frame.iloc[place]
+        self.meaning.setText(f"{measure['measure']}: {measure['meaning']}")
+
+
+def _left_out(cohort: Cohort) -> str:
+    steps = [f"{step.reason}: {len(step.left_out):,}." for step in cohort.patient_flow if step.left_out]
+    return " ".join(["Patients left out.", *steps]) if steps else ""
 
 
 def _forests(subject: Subject) -> list[Exhibit]:

@@ -129,8 +129,8 @@ class DataTable(QWidget):
     def _copy(self, rows: Iterable[int]) -> None:
         text = io.StringIO()
         writer = csv.writer(text, "excel-tab", lineterminator="\n")
-        writer.writerow(map(_no_formula, self.model.titles))
         sections = [each for each in range(len(self.model.titles)) if not self.view.isColumnHidden(each)]
+        writer.writerow(_no_formula(self.model.titles[section]) for section in sections)
         writer.writerows(
             [_no_formula(self.model.text(each, section)) for section in sections] for each in rows
         )
