@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
 from prognet.figures.further.catalogue import further_entries
+from prognet.figures.glossary import explain
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.cohort import CohortSettings
 from prognet.settings.study_file import StudySettings
@@ -13,7 +14,7 @@ from prognet.signature.file import read_signature, write_signature
 from prognet.study.own import own_subnetwork
 from prognet.study.run import run_study
 from tests.app.own_files import write_own_files
-from tests.app.results import follow_menu, open_result, open_tab
+from tests.app.results import click_row, follow_menu, open_result, open_tab
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,9 @@ def test_dropped_cohorts_are_validated_and_compared_with_an_existing_score(
     user.settle()
     assert "Difference in AUC" in set(results.measures.frame["measure"])
     assert all(results.measures.frame["meaning"])
+    assert user.sees("Difference in AUC: The signature’s AUC minus that of the existing score")
+    click_row(user, results.measures, 0)
+    assert user.sees(f"C-index: {explain('c_index')}")
 
     add_cohort(user, write_own_files(tmp_path / "Third", prefix="W", seed=2))
     assert [row.summary for row in results.forest.panel.chart.rows] == [False, False, True]
@@ -89,6 +93,27 @@ def test_a_saved_signature_is_validated_without_a_run(launch, user, trained, oth
     add_cohort(user, other)
     assert page.results.forest.panel.chart.rows[0].estimate.lower > 1
     assert user.context.state.result is None
+    assert user.sees("Do not use patients that it was trained on")
+
+
+def test_a_saved_signature_leaves_out_its_training_patients(window, user, trained, other, tmp_path):
+    page = open_result(user, trained, "validate")
+    write_signature(trained.signature, tmp_path / "kept.json")
+    user.drop(tmp_path / "kept.json")
+    user.settle()
+    same = write_own_files(tmp_path / "Again", prefix="A")
+    add_cohort(user, same)
+    assert "also in the training cohort" in page.messages.texts["refused"]
+    assert not page.validator.saved.validations
+
+    new, known = (
+        pd.read_csv(files.matrix, sep=None, engine="python", index_col=0) for files in (other, same)
+    )
+    new.iloc[:, :30] = known.iloc[:, :30].to_numpy()
+    new.to_csv(other.matrix, sep="," if other.matrix.suffix == ".csv" else "\t")
+    add_cohort(user, other)
+    assert sum(each.curve.patients for each in page.results.gallery.panel.chart.curves) == 90
+    assert user.sees("Also in the training cohort Training: 30.")
 
 
 def test_a_saved_signature_is_not_offered_its_own_training_cohort(window, user, planted_result, tmp_path):
@@ -128,4 +153,15 @@ def test_new_patients_are_scored_and_exported(window, user, trained, tmp_path):
     user.settle()
     assert "notes.tsv" in dialog.messages.texts["state"]
     assert dialog.table.frame.empty
+    user.press("Close")
+
+
+def test_a_file_dropped_on_the_scoring_dialog_is_taken(window, user, trained):
+    page = open_result(user, trained, "validate")
+    user.press("Score new patients…")
+    dialog = page.findChild(QDialog)
+    user.drop(trained.settings.cohort[0].layers["mrna"], on=dialog)
+    user.press("Score")
+    user.settle()
+    assert len(dialog.table.frame) == len(trained.training[0].patients)
     user.press("Close")

@@ -12,6 +12,7 @@ from prognet_app.context import Context
 from prognet_app.results.result_table import ResultTable
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import Choice, button
+from prognet_app.widgets.dropping import DropTarget
 from prognet_app.widgets.layout import column, row
 from prognet_app.widgets.messages import Messages
 from prognet_app.widgets.text import ElidedLabel, label
@@ -59,6 +60,7 @@ class ScoringDialog(QDialog):
         layout.setContentsMargins(20, 16, 20, 16)
         self.setLayout(layout)
         self.resize(820, 580)
+        DropTarget(self, self._take)
         self.finished.connect(lambda: self._jobs.cancel(_JOB))
         self._outdate()
 
@@ -88,6 +90,16 @@ class ScoringDialog(QDialog):
         if path := dialogs.open_file(self, "Choose the new patients’ file", "", purpose="data"):
             self.files[key] = path
             self._outdate()
+
+    def _take(self, paths: list[Path]) -> None:
+        layers = self._signature.layers
+        if len(paths) == len(layers) == 1:
+            self.files["layer", layers[0].name] = paths[0]
+            self._outdate()
+        else:
+            self.messages.post(
+                "state", "Press Choose… beside each layer, to say which file is which.", "info"
+            )
 
     def _remove(self, key: tuple[str, str]) -> None:
         del self.files[key]
