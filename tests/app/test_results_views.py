@@ -48,6 +48,15 @@ def test_no_two_labels_of_the_largest_network_overlap(shown, planted_result, siz
     assert not any(a.intersects(b) for (_, a), (_, b) in itertools.combinations(labels, 2))
 
 
+def test_a_gene_with_no_room_below_is_named_on_another_side(shown, planted_result):
+    chart = network_chart(planted_result, planted_result.subnetworks[0].subnetwork)
+    view, font = shown(NetworkView(), chart, (600, 400)), QFont()
+    font.setPixelSize(12)
+    neighbours = [(node, QPointF(300 + 8 * place, 200)) for place, node in enumerate(chart.nodes[:2])]
+    (_, below), (_, other) = view.label_places(neighbours, font)
+    assert below.top() > 200 > other.bottom()
+
+
 def test_a_gene_has_its_colour_and_hover_in_both_themes(shown, planted_result):
     chart = network_chart(planted_result, planted_result.subnetworks[0].subnetwork)
     view, node = shown(NetworkView(), chart, (1000, 700)), chart.nodes[0]

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter
 
 from prognet.figures.charts import (
     LABEL_DROP,
@@ -21,6 +21,7 @@ from prognet.figures.glossary import explain
 from prognet.figures.marks import Range
 from prognet.figures.palette import GREY, HIGHER_RISK, LOWER_RISK
 from prognet_app.results.views.canvas import Canvas, arrow_of, dragged, stepped
+from prognet_app.results.views.gene_labels import place_labels
 from prognet_app.results.views.sketch import (
     CENTRE,
     Key,
@@ -37,8 +38,6 @@ from prognet_app.theme import theme
 
 _LARGEST_FIT = 1.9  # pixels per unit, so that four genes do not fill the screen
 _LABEL_PIXELS = (9, 15)
-_CROWDED = 1.5  # labels this much larger than the layout allowed for also keep off each other's genes
-_MOST_LABELS = 150
 _NUDGE = 6.0
 
 
@@ -158,18 +157,8 @@ class NetworkView(Canvas):
 
     def label_places(self, shown: list[tuple[Node, QPointF]], font: QFont) -> list[tuple[Node, QRectF]]:
         """In a drawing too small for all labels, the selected gene keeps its own, and then the hottest do."""
-        metrics, scale, height = QFontMetricsF(font), self._scale, font.pixelSize()
-        crowded = _LABEL_PIXELS[0] > _CROWDED * LABEL_SIZE * scale
-        placed: list[tuple[Node, QRectF]] = []
-        taken: list[QRectF] = []
-        for node, centre in sorted(shown, key=lambda pair: self._precedence(pair[0]))[:_MOST_LABELS]:
-            below = centre.y() + LABEL_DROP * scale + height / 2
-            place = around(centre.x(), below, metrics.horizontalAdvance(node.gene), height)
-            claimed = place.adjusted(-4, -2 * LABEL_DROP * scale, 4, 2) if crowded else place
-            if not any(map(claimed.intersects, taken)):
-                taken.append(claimed)
-                placed.append((node, place))
-        return placed
+        ranked = sorted(shown, key=lambda pair: self._precedence(pair[0]))
+        return place_labels(ranked, font, self._scale, self.area)
 
     @property
     def _scale(self) -> float:
