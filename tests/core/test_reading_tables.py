@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -307,3 +308,25 @@ def test_a_stray_word_among_numbers_is_reported(tmp_path):
     assert np.isnan(cohort.clinical["age"].iloc[0])
     assert noted(cohort, '"age"', '">89"')
     assert cohort.layers["mrna"].genes == tuple(GENES)
+
+
+def test_a_workbooks_unread_sheets_are_named(files):
+    path, (header, *rows) = files.folder / "centres.xlsx", files.clinical_rows()
+    with xlsxwriter.Workbook(path) as book:
+        for name, cells in {"Leiden": [header, *rows[9:]], "Delft": [header, *rows[:9]], "Blank": []}.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(cells):
+                sheet.write_row(number, 0, row)
+    cohort = files.load(clinical=path)
+    assert len(cohort.patients) == 9
+    assert any('"Delft", is read, and not "Leiden" (4 rows). ' in note for note in cohort.notes)
+
+
+def test_short_forms_of_positive_and_negative_are_one_category_but_grades_are_not(files):
+    files.columns["er"] = (
+        ["Positive", "Positive", "pos", "+", "+ve", "POS."] + ["Negative"] * 4 + ["neg", "-"]
+    )
+    files.columns["her2"] = ["+", "++", "+++", "Positive"] * 3
+    assert files.load().clinical["er"].value_counts().to_dict() == {"Negative": 6, "Positive": 6}
+    assert files.load().clinical["her2"].nunique() == 4
+    assert list(files.load(keep={"er": ("Positive",)}).patients) == files.patients[:6]

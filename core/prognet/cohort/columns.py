@@ -9,7 +9,7 @@ import pandas as pd
 
 from prognet.cohort.endpoint_names import names_outcome
 from prognet.cohort.identifiers import is_barcode
-from prognet.cohort.levels import as_categories, name_words
+from prognet.cohort.levels import as_categories, level_key, name_words
 from prognet.errors import InputError
 from prognet.readers.cells import DecimalMark, is_missing, is_number, proven_mark, some, to_number
 
@@ -86,11 +86,21 @@ def typed_column(cells: pd.Series, mark: DecimalMark) -> tuple[pd.Series, list[s
     unassessed = [cell for cell in distinct if _NOT_ASSESSED.fullmatch(cell)]
     gaps = [cell for cell in distinct if is_missing(cell) or (cell == "-" and "+" not in distinct)]
     present = cells.where(~cells.isin(gaps + unassessed))
-    column = as_categories(present)
+    column = as_categories(_signs_as_words(present))
     notes = [f"{some(unassessed)} counts as missing"] if unassessed else []
     if respelled := sorted(set(present.dropna()) - set(column.cat.categories)):
         notes.append(f"{some(respelled)} joined the same category in another spelling")
     return column, notes
+
+
+def _signs_as_words(cells: pd.Series) -> pd.Series:
+    """+ and - join "positive" and "negative", but not beside ++ or 2+: HER2 "+" is then a negative grade."""
+    keys = {cell: level_key(cell) for cell in cells.value_counts().index}
+    if any(re.search(r"\+\+|\d", key) for key in keys.values()):
+        return cells
+    commonest = {key: cell for cell, key in reversed(keys.items())}
+    words = {"+": commonest.get("positive"), "-": commonest.get("negative")}
+    return cells.map({cell: words.get(key) or cell for cell, key in keys.items()})
 
 
 def named_column(table: pd.DataFrame, name: str, source: str) -> str:

@@ -7,6 +7,10 @@ from collections.abc import Iterable
 import pandas as pd
 
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
+_SHORT_FORMS = {
+    **dict.fromkeys(("pos", "pos.", "+ve"), "positive"),
+    **dict.fromkeys(("neg", "neg.", "-ve"), "negative"),
+}
 
 
 def level_label(value: object) -> str:
@@ -15,13 +19,13 @@ def level_label(value: object) -> str:
 
 
 def level_key(value: object) -> str:
-    """Equal for spellings of one category: `positive` and `Positive`, `Stage II` and `II`, 2 and `2.0`."""
+    """Equal for spellings of one category: `pos` and `Positive`, `Stage II` and `II`, 2 and `2.0`."""
     key = (
         " ".join(unicodedata.normalize("NFKC", level_label(value)).casefold().split())
         .removeprefix("stage ")
         .replace("−", "-")
     )
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", key)
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", _SHORT_FORMS.get(key, key))
 
 
 def in_natural_order(levels: Iterable[str]) -> list[str]:

@@ -82,7 +82,12 @@ def _read_workbook(path: Path, content: bytes) -> Head:
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if not sheet.height:
         raise InputError(f"{path.name} is empty. Download or save it again.")
-    notes = (f'{path.name}: read the largest sheet, "{sheet.name}".',) if len(sheets) > 1 else ()
+    unread = [f'"{each.name}" ({each.height:,} rows)' for each in sheets if each.height and each is not sheet]
+    note = (
+        f'{path.name}: only the largest sheet, "{sheet.name}", is read, and not {", ".join(unread)}. '
+        "To use another, save it as a file of its own."
+    )
+    notes = (note,) if unread else ()
     return Head(path, [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()], None, notes)
 
 
