@@ -9,6 +9,7 @@ import pandas as pd
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.covariates import CovariateCoding, code_covariates
 from prognet.cohort.model import Cohort, Layer, Outcome
+from prognet.discovery.matching import matched_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,13 +106,17 @@ def _stack(name: str, cohorts: Sequence[Cohort]) -> Layer:
     gene_of = {
         feature: gene for part in parts for feature, gene in zip(part.features, part.genes, strict=True)
     }
-    features = pd.Index(list(gene_of))
+    features, genes = pd.Index(list(gene_of)), pd.Index(list(gene_of.values()))
     ends = np.cumsum([len(cohort.patients) for cohort in cohorts])
     values = np.full((ends[-1], len(features)), np.nan, dtype=parts[0].values.dtype)
     for cohort, end in zip(cohorts, ends, strict=True):
         if part := cohort.layers.get(name):
-            values[end - len(cohort.patients) : end, features.get_indexer(pd.Index(part.features))] = (
-                part.values
+            block = values[end - len(cohort.patients) : end]
+            block[:, features.get_indexer(pd.Index(part.features))] = part.values
+            # A gene is scored by one feature, which must therefore stand for it on every platform.
+            foreign = ~features.isin(part.features) & genes.isin(part.genes)
+            block[:, foreign] = matched_values(
+                list(features[foreign]), list(genes[foreign]), part, len(block)
             )
     return replace(
         parts[0],

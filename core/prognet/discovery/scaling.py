@@ -30,13 +30,16 @@ def medians(values: FloatArray) -> FloatArray:
 
 
 def centre_and_spread(values: FloatArray, *, median: bool = False) -> tuple[FloatArray, FloatArray]:
-    """Each column's mean and SD, or median and scaled MAD. The spread is NaN where there is none."""
+    """Each column's mean and SD, or median and scaled MAD. The spread is NaN where there is none.
+
+    Where most values are equal, as with mutations, the MAD is 0 and the SD takes its place.
+    """
+    centre, spread = np.empty((2, values.shape[1]))
+    _moments(np.ascontiguousarray(values.T), centre, spread)
     if median:
         centre = medians(values)
-        spread = _MAD_TO_SD * medians(np.abs(values - centre))
-    else:
-        centre, spread = np.empty((2, values.shape[1]))
-        _moments(np.ascontiguousarray(values.T), centre, spread)
+        deviation = _MAD_TO_SD * medians(np.abs(values - centre))
+        spread = np.where(deviation > 0, deviation, spread)
     return centre, np.where(spread > 1e-12 * np.abs(centre), spread, np.nan)
 
 

@@ -16,10 +16,17 @@ from prognet.survival.split_fits import SplitFits, fit_edges, fit_node_levels, f
 CALLS = (0, -1, 1, -2, 2)
 # A gene's calls are used only if the commonest change occurs in this share of the training patients.
 _RAREST_CHANGE = 0.03
+_CALLS_SHARE = 0.95
 
 
 def is_categorical(layer: Layer, settings: AnalysisSettings) -> bool:
     return settings.categorical_copy_number and layer.kind == "copy number"
+
+
+def are_calls(values: FloatArray) -> bool:
+    """Whether these are GISTIC calls. The mean of a gene's several rows may fall between two."""
+    known = values[np.isfinite(values)]
+    return bool(np.isin(known, CALLS).sum() >= _CALLS_SHARE * len(known))
 
 
 def fitting_outcome(outcome: Outcome, settings: AnalysisSettings) -> Outcome:

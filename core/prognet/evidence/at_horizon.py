@@ -22,7 +22,8 @@ def usual_horizon(outcome: Outcome) -> float:
         early_events = np.count_nonzero(outcome.event & (outcome.time <= horizon))
         if np.mean(outcome.time > horizon) >= _FOLLOWED_SHARE and early_events >= outcome.events / 4:
             return horizon
-    return float(f"{np.quantile(outcome.time, 0.5):.2g}")
+    followed = outcome.time[outcome.time > 0]
+    return float(f"{np.median(followed):.2g}") if len(followed) else min(_HORIZONS)
 
 
 def at_horizon(

@@ -7,6 +7,7 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Cohort
+from prognet.discovery.matching import shared_features
 from prognet.discovery.scoring import subnetwork_terms
 from prognet.discovery.search import Candidate, Weighing
 from prognet.discovery.space import SearchSpace
@@ -15,7 +16,7 @@ from prognet.evidence.validation import ScoredCohort, c_estimate, per_sd
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import ScaleChoice
-from prognet.signature.applying import Applied, apply_formula, shared_features
+from prognet.signature.applying import Applied, apply_formula
 from prognet.signature.freezing import layer_scalings
 from prognet.signature.learning import Model, fit_model, plain_model
 from prognet.survival.concordance import harrell_c_columns

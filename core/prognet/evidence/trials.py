@@ -9,6 +9,7 @@ import pandas as pd
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Cohort, Outcome
 from prognet.discovery.heat import SIGNIFICANCE, screen_layers
+from prognet.discovery.matching import shared_features
 from prognet.discovery.pool import Patients, pooled_outcome
 from prognet.discovery.scoring import fit_scoring
 from prognet.discovery.search import Weighing, weigh
@@ -16,7 +17,7 @@ from prognet.discovery.space import SearchSpace
 from prognet.discovery.terms import Terms
 from prognet.runtime.parallel import random_stream
 from prognet.runtime.progress import Progress
-from prognet.signature.applying import apply_formula, shared_features
+from prognet.signature.applying import apply_formula
 from prognet.signature.freezing import layer_scalings
 from prognet.signature.groups import RiskScores
 from prognet.signature.learning import Model, plain_model

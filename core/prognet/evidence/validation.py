@@ -15,10 +15,10 @@ from prognet.signature.applying import Applied
 from prognet.signature.groups import GROUP_LABELS, RiskScores
 from prognet.signature.model import Signature
 from prognet.signature.risk import RiskModel
-from prognet.survival.concordance import concordance_influence
+from prognet.survival.concordance import concordance_influence, has_pairs
 from prognet.survival.cox_table import cox_table
 from prognet.survival.curves import compare_groups
-from prognet.survival.estimate import Estimate, share_estimate
+from prognet.survival.estimate import UNKNOWN, Estimate, share_estimate
 from prognet.survival.hazard_ratios import hazard_ratios
 
 POOLED = "All validation cohorts"
@@ -36,8 +36,13 @@ class ScoredCohort:
 
 
 def c_estimate(score: FloatArray, outcome: Outcome) -> Estimate:
-    """Harrell's C of a score that was fixed beforehand, with a test against 0.5."""
+    """Harrell's C of a score that was fixed beforehand, with a test against 0.5.
+
+    It is unknown where no two patients can be compared, and has no interval where the score is constant.
+    """
     c, influence = concordance_influence(score, outcome)
+    if not influence.any():
+        return replace(UNKNOWN, value=c) if has_pairs(outcome) else UNKNOWN
     return share_estimate(c, float(np.linalg.norm(influence)), null=0.5)
 
 
@@ -130,14 +135,16 @@ def _existing(cohorts: Sequence[Cohort], column: str | None) -> FloatArray | Non
 def _notes(
     signature: Signature, validation: Validation, scored: Sequence[ScoredCohort], lacking: Sequence[str]
 ) -> Iterator[str]:
-    if any(part.refitted is not part.unchanged for part in scored):
+    carried = f"The genes measured here carry {validation.coverage:.0%} of the signature's weight."
+    if np.isnan(validation.c_index.value):
+        yield "No patient here had an event while another was still followed, so there is no C-index."
+    elif any(part.refitted is not part.unchanged for part in scored):
         yield (
-            f"The genes measured here carry {validation.coverage:.0%} of the signature's weight. "
-            "Its weights were refitted on the training patients from those genes alone; unchanged, it has "
-            f"a C-index of {validation.unchanged_c_index.value:.2f}."
+            f"{carried} Its weights were refitted on the training patients from those genes alone; "
+            f"unchanged, it has a C-index of {validation.unchanged_c_index.value:.2f}."
         )
     elif validation.coverage < 0.995:
-        yield f"The genes measured here carry {validation.coverage:.0%} of the signature's weight."
+        yield carried
     if validation.relative:
         yield (
             "These data are on another scale than the training data, so each cohort was standardised on its "

@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.cohort.model import Layer
+from prognet.arrays import FloatArray
+from prognet.cohort.model import Layer, LayerKind
+from prognet.discovery.matching import matched_values
 from prognet.discovery.scaling import centre_and_spread
+from prognet.discovery.split_weights import are_calls
 from prognet.errors import InputError
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.groups import RiskScores, quantile_cuts
 from prognet.signature.model import Formula, LayerScaling, Signature
-from prognet.signature.scale_check import SMALLEST_COHORT, nearest_cohort
+from prognet.signature.scale_check import SMALLEST_COHORT, training_scale
 
 # Below this share of its weight, a signature that cannot be refitted is no longer the same signature.
 SMALLEST_COVERAGE = 0.5
+_SCALED_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +49,13 @@ def apply_formula(
     relative = []
     for scaling in scalings:
         values = matched_values(scaling.features, scaling.genes, layers.get(scaling.name), patients)
+        if scaling.method == "none" and not are_calls(values):
+            raise InputError(
+                f"{name}: the signature takes {scaling.name} as GISTIC calls, whole numbers from -2 to 2, "
+                "and these are other values. Supply the calls."
+            )
         if scaling.method != "none" and np.isfinite(values).any():
-            centre, spread, own = _scale(scaling, values, name, scale)
+            centre, spread, own = _scale(scaling, values, layers[scaling.name].kind, name, scale)
             values = (values - centre) / spread
             relative += [scaling.name] * own
         blocks.append(values)
@@ -92,45 +99,16 @@ def apply_saved(
     return applied
 
 
-def matched_values(
-    features: Sequence[str], genes: Sequence[str], layer: Layer | None, patients: int
-) -> FloatArray:
-    """Patients by `features`: the same feature where the layer has it, else the mean of that gene's."""
-    values = np.full((patients, len(features)), np.nan)
-    if layer is None:
-        return values
-    columns = _positions(layer.features, features)
-    values[:, columns >= 0] = layer.values[:, columns[columns >= 0]]
-    layer_genes = pd.Series(layer.genes)
-    probes = layer_genes[layer_genes.isin(set(np.array(genes, dtype=object)[columns < 0]))]
-    if len(probes):
-        means = pd.DataFrame(layer.values[:, probes.index].T).groupby(probes.to_numpy()).mean()
-        values[:, columns < 0] = means.reindex(np.array(genes, dtype=object)[columns < 0]).to_numpy().T
-    return values
-
-
-def shared_features(training: Sequence[Layer], layers: Mapping[str, Layer]) -> BoolArray:
-    """Over all the `training` layers' features: which `matched_values` would find a value for."""
-    parts = []
-    for layer in training:
-        genes: set[str] = set()
-        if other := layers.get(layer.name):
-            genes = set(np.array(other.genes, dtype=object)[~np.isnan(other.values).all(axis=0)])
-        parts.append(np.array([gene in genes for gene in layer.genes], dtype=np.bool_))
-    return np.concatenate(parts)
-
-
-def _positions(among: Sequence[str], wanted: Sequence[str]) -> IntArray:
-    return pd.Index(list(among), dtype=object).get_indexer(pd.Index(list(wanted), dtype=object))
-
-
 def _scale(
-    scaling: LayerScaling, values: FloatArray, name: str, scale: ScaleChoice
+    scaling: LayerScaling, values: FloatArray, kind: LayerKind, name: str, scale: ScaleChoice
 ) -> tuple[FloatArray, FloatArray, bool]:
     """The centre and spread to use, and whether they are the new patients' own."""
-    cohort, same = nearest_cohort(scaling, values)
+    centre, spread, same = training_scale(scaling, values, kind)
+    if same and len(values) >= SMALLEST_COHORT:
+        # Features that only training cohorts on other scales have would otherwise be lost.
+        same = np.isfinite(spread[np.isfinite(values).any(axis=0)]).mean() >= _SCALED_SHARE
     if scale == "training" or (scale == "auto" and same):
-        return scaling.centre[cohort], scaling.spread[cohort], False
+        return centre, spread, False
     if len(values) < SMALLEST_COHORT:
         cause = "are to be standardised on their own" if same else "are not on the scale of the training data"
         raise InputError(

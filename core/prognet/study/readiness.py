@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from prognet.cohort.covariates import covariate_problems, repeats_outcome
 from prognet.cohort.model import Cohort
+from prognet.discovery.split_weights import are_calls, is_categorical
 from prognet.settings.analysis import AnalysisSettings
 from prognet.study.further.columns import setting_problems
 
@@ -12,6 +13,7 @@ from prognet.study.further.columns import setting_problems
 EVENTS_PER_FOLD = 2
 _FEW_EVENTS = 50
 _EVENTS_FOR_STEPWISE = 200
+_SAMPLED_PATIENTS = 20
 
 
 @dataclass(frozen=True)
@@ -55,4 +57,20 @@ def readiness(cohorts: Sequence[Cohort], analysis: AnalysisSettings) -> Readines
                 f"{cohort.name}: its layers are named {', '.join(cohort.layers)}, and the training layers "
                 f"{', '.join(layers)}. Give a layer the same name in every cohort."
             )
+        elif not any(_share_a_gene(cohort, other) for other in training):
+            problems.append(
+                f"{cohort.name}: none of its genes is in the same layer of {names}. "
+                "Both must name genes in the same way; probes need a probe table."
+            )
+        problems += [
+            f"{cohort.name}: copy number as categories takes GISTIC calls, whole numbers from -2 to 2, and "
+            f"{name} has other values. Supply the calls, or turn off categorical_copy_number."
+            for name, layer in cohort.layers.items()
+            if is_categorical(layer, analysis) and not are_calls(layer.values[:_SAMPLED_PATIENTS])
+        ]
     return Readiness(tuple(problems), tuple(dict.fromkeys(warnings)))
+
+
+def _share_a_gene(one: Cohort, other: Cohort) -> bool:
+    names = one.layers.keys() & other.layers.keys()
+    return any(not set(one.layers[name].genes).isdisjoint(other.layers[name].genes) for name in names)

@@ -97,5 +97,6 @@ def _require_overlap(pool: Pool, collection: ModuleCollection) -> None:
     if genes and (pool.positions(genes) < 0).all():
         raise InputError(
             f"The pathways of {collection.name} have no measured gene. They have {some(genes)}; the omics "
-            f"layers have {some(list(pool.genes))}. Both must name human genes; probes need a probe table."
+            f"layers have {some(list(pool.genes))}. Both must name human genes; probes need a probe table. "
+            "For a small panel, choose other pathways or none."
         )

@@ -39,6 +39,12 @@ def concordance_influence(score: FloatArray, outcome: Outcome) -> tuple[float, F
     return float(0.5 + 0.5 * somers_d), influence
 
 
+def has_pairs(outcome: Outcome) -> bool:
+    """Whether any two of these patients can be compared."""
+    _, steps = risk_sets(outcome, len(outcome))
+    return bool(_pairs_by_patient(np.zeros((len(outcome), 1)), steps, both_ends=False)[1].any())
+
+
 def _pairs_by_patient(scores: FloatArray, steps: np.ndarray, *, both_ends: bool) -> np.ndarray:
     """Concordant less discordant pairs, and all pairs, each as scores by patients.
 

@@ -8,12 +8,12 @@ import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.covariates import code_covariates, usual_covariates
+from prognet.discovery.matching import shared_features
 from prognet.discovery.space import SearchSpace
 from prognet.errors import InputError
 from prognet.evidence.trials import Scores, features_of, standardised_design, weighted_terms
 from prognet.evidence.validation import c_estimate, per_sd
 from prognet.runtime.progress import Progress
-from prognet.signature.applying import shared_features
 from prognet.signature.learning import Model, plain_model
 from prognet.study.explore import Population, basis_in, populations, risk_labels, whole_populations
 from prognet.study.frames import estimate_columns, stacked

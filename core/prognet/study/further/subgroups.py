@@ -75,12 +75,13 @@ def subgroups(result: StudyResult, progress: Progress) -> pd.DataFrame:
         variables = _variables(result, _USUAL_COLUMNS)
         for population in whole_populations(result):
             scores, basis = signature_scores(result, population)
-            assert scores is not None
-            score = per_sd(scores.values, population.outcome)
-            rows.append(_row(population, basis, "", EVERYONE, score, np.isfinite(score)))
+            if scores is None:
+                continue
+            score, scored = per_sd(scores.values, population.outcome), np.isfinite(scores.values)
+            rows.append(_row(population, basis, "", EVERYONE, score, scored))
             for one in variables:
                 progress.check()
-                codes = one.codes(population.cohorts)
+                codes = np.where(scored, one.codes(population.cohorts), -1)
                 if len(_levels(codes)) < 2:
                     continue
                 p_value = (
@@ -91,6 +92,8 @@ def subgroups(result: StudyResult, progress: Progress) -> pd.DataFrame:
                     | {"interaction_p": p_value}
                     for level in _levels(codes)
                 ]
+    if not rows:
+        raise InputError("The signature gives every patient the same score.")
     return pd.DataFrame(rows)
 
 
