@@ -6,7 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtGui import QPalette
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QPalette, QTextDocument
 from PySide6.QtWidgets import QApplication, QDialog
 
 from prognet_app import system_libraries
@@ -145,6 +146,17 @@ def test_help_shows_and_searches_the_manual(window, user):
     assert manual.contents.count() == len(manual_pages()) > 1
     user.qtbot.keyClicks(manual.search, "recovery copy")
     assert manual.browser.textCursor().selectedText() == "recovery copy"
+
+
+def test_the_pictures_of_the_help_fit_its_width(window, user):
+    user.shortcut("F1")
+    manual = window.findChild(Manual)
+    manual.contents.setCurrentRow([page.name for page in manual_pages()].index("tutorial.md"))
+    user.settle()
+    browser = manual.browser
+    picture = browser.document().resource(QTextDocument.ResourceType.ImageResource, QUrl("images/cohort.png"))
+    assert 0.8 * browser.viewport().width() < picture.width() < browser.viewport().width()
+    assert browser.horizontalScrollBar().maximum() == 0
 
 
 def test_about_credits_every_source(window, user):

@@ -2,8 +2,17 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QColor, QTextCursor, QTextLength, QTextTable, QTextTableCellFormat, QTextTableFormat
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QTextCursor,
+    QTextDocument,
+    QTextLength,
+    QTextTable,
+    QTextTableCellFormat,
+    QTextTableFormat,
+)
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from prognet_app.theme import theme
@@ -11,14 +20,31 @@ from prognet_app.widgets.controls import search_box
 from prognet_app.widgets.dialogs import Dialog
 from prognet_app.widgets.layout import column, row
 
-_FIRST_PAGE = "window.md"
+_FIRST_PAGES = ("tutorial.md", "window.md", "results.md", "input-files.md")
+_OPENING_PAGE = "window.md"
+_MARGIN = 16
 
 
 def manual_pages() -> list[Path]:
     """A wheel carries the pages inside the package; a checkout has them beside it."""
     package = Path(__file__).parents[1]
     folder = package / "docs" if (package / "docs").is_dir() else package.parents[1] / "docs"
-    return sorted(folder.glob("*.md"), key=lambda page: (page.name != _FIRST_PAGE, page.name))
+    rank = {name: place for place, name in enumerate(_FIRST_PAGES)}
+    return sorted(folder.glob("*.md"), key=lambda page: (rank.get(page.name, len(rank)), page.name))
+
+
+class _Browser(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        """Markdown gives a picture no width, and Qt would show it at its full size."""
+        found = super().loadResource(kind, name)
+        if kind != QTextDocument.ResourceType.ImageResource or not found:
+            return found
+        picture, ratio = QImage.fromData(found), self.devicePixelRatioF()
+        room = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width() - 2 * _MARGIN
+        width = min(picture.width(), room)
+        picture = picture.scaledToWidth(int(width * ratio), Qt.TransformationMode.SmoothTransformation)
+        picture.setDevicePixelRatio(ratio)
+        return picture
 
 
 class Manual(Dialog):
@@ -33,7 +59,7 @@ class Manual(Dialog):
             widget.setMaximumWidth(220)
         self.contents.setAccessibleName("Help pages")
         self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
-        self.browser = QTextBrowser(openLinks=False)
+        self.browser = _Browser(openLinks=False)
         self.browser.setAccessibleName("Help text")
         layout = row(column(self.search, self.contents), self.browser, spacing=12)
         self.fill(layout, 1000, 640)
@@ -41,7 +67,7 @@ class Manual(Dialog):
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._find_next)
         self.browser.anchorClicked.connect(self._follow)
-        self.contents.setCurrentRow(0)
+        self.contents.setCurrentRow([page.name for page in self._pages].index(_OPENING_PAGE))
 
     def _show_page(self, index: int) -> None:
         self.browser.setSource(QUrl.fromLocalFile(self._pages[index]))
@@ -69,7 +95,7 @@ class Manual(Dialog):
     def _space_out(self) -> None:
         """Qt sets Markdown tightly, and ignores style sheets for it."""
         document = self.browser.document()
-        document.setDocumentMargin(16)
+        document.setDocumentMargin(_MARGIN)
         cursor = QTextCursor(document)
         while cursor.movePosition(QTextCursor.MoveOperation.NextBlock):
             if (style := cursor.blockFormat()).headingLevel():
