@@ -21,9 +21,10 @@ from prognet.figures.layout import label_width, network_layout
 from prognet.figures.network import network_chart
 from prognet.figures.survival import survival_chart
 from prognet.figures.validation import cox_forest, validation_curves
-from prognet.study.explore import populations, signature_curves
-from prognet.study.genes import gene_features
-from prognet.study.tables import subnetwork_table
+from prognet.study.explore.curves import signature_curves
+from prognet.study.explore.genes import gene_features
+from prognet.study.explore.populations import populations
+from prognet.study.tables.results import subnetwork_table
 from prognet.survival.estimate import Estimate
 
 
@@ -154,11 +155,13 @@ def test_numbers_as_text():
     assert formatting.estimate_text(Estimate(-0.02, np.nan, np.nan), difference=True) == "−0.02"
     cells = [("mrna q_value", 1e-9), ("stability", 0.5), ("size", np.int64(1200)), ("heat", np.nan)]
     assert [formatting.cell_text(*cell) for cell in cells] == ["< 0.001", "50%", "1,200", "–"]
+    assert formatting.cell_text("delta", 0.06634) == "0.0663"
 
 
 def test_every_statistic_of_the_subnetwork_table_is_explained(planted_result):
     assert [name for name in subnetwork_table(planted_result) if not glossary.explain(name)] == ["genes"]
     assert glossary.heading("my_layer hazard_ratio") == "my_layer HR"
+    assert glossary.heading("apparent_wilcoxon_p") == "Apparent Wilcoxon P"
 
 
 def test_building_charts_does_not_import_matplotlib():

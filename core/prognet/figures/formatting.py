@@ -95,4 +95,6 @@ def cell_text(column: str, value: object) -> str:
         return str(value)
     if column.endswith(_P_ENDINGS):
         return p_text(float(value))
+    if column == "delta":  # thresholds lie close together
+        return f"{float(value):.3g}"
     return percent_text(float(value)) if column.endswith(_SHARES) else number_text(float(value))

@@ -94,6 +94,11 @@ _TERMS = {
         "Beats random",
         "The share of random gene sets of the same size, weighted in the same way, that did worse here.",
     ),
+    "apparent_wilcoxon_p": (
+        "Apparent Wilcoxon P",
+        "It takes splits that share patients as independent, so it is far too small and is not evidence.",
+    ),
+    "delta": ("Delta", "The least heat that two genes must exchange to be joined in a subnetwork."),
     "gene_set": ("Gene set", "A known pathway or process."),
     "overlap": ("Overlap", "How many of the subnetwork’s genes are in the gene set."),
     "enrichment": ("Enrichment", "Gene sets that hold more of these genes than chance would put in them."),
