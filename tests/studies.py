@@ -10,7 +10,7 @@ from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.cohort import CohortSettings
 from prognet.settings.study_file import StudySettings
 from prognet.study.run import run_study
-from prognet.study.sources import load_sources, search_space
+from prognet.study.steps.sources import load_sources, search_space
 
 SHARED = Path(__file__).parents[2] / "shared"
 

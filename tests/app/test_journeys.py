@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
 from prognet.project.file import open_project
 from prognet.readers.study_file import read_study
-from prognet.study import judging
+from prognet.study.steps import judging
 from prognet_app.preferences import data_folder, recent_files
 from prognet_app.running import AnalysisRunner
 from tests.app.own_files import write_own_files

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from prognet.figures.catalogue import catalogue
 from prognet.project.model import Project, Run
-from prognet.study.explore import populations, subnetwork_curves
+from prognet.study.explore.curves import subnetwork_curves
+from prognet.study.explore.populations import populations
 from prognet_app.results.selection import Selection
 from tests.app.results import (
     click_at,

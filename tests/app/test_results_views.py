@@ -12,7 +12,8 @@ from prognet.figures.charts import PlotChart
 from prognet.figures.marks import Axis, Points
 from prognet.figures.network import network_chart
 from prognet.figures.survival import survival_chart
-from prognet.study.explore import populations, signature_curves
+from prognet.study.explore.curves import signature_curves
+from prognet.study.explore.populations import populations
 from prognet_app.results.views.network import NetworkView
 from prognet_app.results.views.survival import SurvivalView
 from prognet_app.results.views.volcano import VolcanoView, stamp_discs

@@ -16,7 +16,7 @@ from prognet.signature.applying import apply_saved
 from prognet.signature.model import LayerScaling
 from prognet.signature.scale_check import training_scale
 from prognet.study.simulation import simulate_cohorts
-from prognet.study.summary import run_summary
+from prognet.study.tables.summary import run_summary
 from tests.studies import real_cohort, run_cohorts, with_values
 
 QUICK = {"permutations": 0, "repeats": 1, "folds": 3, "further": {"analyses": ("subgroups",)}}

@@ -8,40 +8,46 @@ import pytest
 from scipy.stats import false_discovery_control, hypergeom
 
 from prognet.cohort.selection import endpoints, subset
-from prognet.study import explore
-from prognet.study.characteristics import characteristics, described_columns
+from prognet.study.explore.characteristics import characteristics, described_columns
+from prognet.study.explore.curves import (
+    gene_curves,
+    group_characteristics,
+    signature_curves,
+    subnetwork_curves,
+)
+from prognet.study.explore.genes import gene_features, gene_table, neighbourhood, neighbours, prepare
+from prognet.study.explore.populations import populations
 from prognet.study.further.enrichment import enrich, own_gene_sets
-from prognet.study.genes import gene_features, gene_table, neighbourhood, neighbours, prepare
 from prognet.survival.curves import kaplan_meier
 from prognet_resources.data import gene_sets
 
 
 def test_each_curve_says_where_it_comes_from_and_only_validation_has_an_ordinary_p(planted_result):
     result, item = planted_result, planted_result.subnetworks[0]
-    training, validation = explore.populations(result)
+    training, validation = populations(result)
     gene = item.subnetwork.genes[0]
     chosen_here = [
-        explore.signature_curves(result, training, apparent=True),
-        explore.signature_curves(replace(result, held_out=None), training),
-        explore.subnetwork_curves(result, item, training),
-        explore.gene_curves(result, gene, training),
+        signature_curves(result, training, apparent=True),
+        signature_curves(replace(result, held_out=None), training),
+        subnetwork_curves(result, item, training),
+        gene_curves(result, gene, training),
     ]
-    held_out = explore.signature_curves(result, training)
+    held_out = signature_curves(result, training)
     assert [(curves.basis, curves.permutation_p) for curves in chosen_here] == [("apparent", None)] * 4
     assert (held_out.basis, held_out.permutation_p) == ("held out", result.verdict.test.p_value)
     assert np.array_equal(held_out.groups, result.held_out.scores[training.name].groups(2))
     for curves in (*chosen_here, held_out):
         assert curves.comparison.log_rank_p is None
         assert curves.comparison.hazard_ratios[1].p_value is None
-    validated = explore.signature_curves(result, validation)
+    validated = signature_curves(result, validation)
     assert validated.basis == "validation"
     assert validated.comparison.log_rank_p == result.validation[0].groups.log_rank_p
 
 
 def test_another_endpoint_keeps_the_groups_but_not_the_verdicts_p(planted_result):
-    training = explore.populations(planted_result)[0]
+    training = populations(planted_result)[0]
     other = training.endpoints[1]
-    curves = explore.signature_curves(planted_result, training, endpoint=other, groups=3)
+    curves = signature_curves(planted_result, training, endpoint=other, groups=3)
     rows, outcome = endpoints(training.cohorts[0])[other]
     assert curves.permutation_p is None
     assert curves.labels == ("Low risk", "Middle risk", "High risk")
@@ -55,24 +61,24 @@ def test_pooled_populations_keep_each_patient_with_their_own_outcome(planted_res
     parts = [replace(subset(validation, rows), name=name) for name, rows in zip("AB", halves, strict=True)]
     scores = {"B": planted_result.scores[validation.name].take(halves[1])}
     result = replace(planted_result, cohorts=(training, *parts), scores=scores)
-    _, pooled, first, _ = explore.populations(result)
+    _, pooled, first, _ = populations(result)
     rows, outcome = pooled.follow_up(pooled.endpoints[1])
     whole_rows, whole = endpoints(validation)[pooled.endpoints[1]]
     assert np.array_equal(rows, whole_rows)
     assert np.array_equal(outcome.time, whole.time)
     assert np.array_equal(outcome.strata, rows >= 70)
-    assert explore.signature_curves(result, first) is None
-    assert np.array_equal(explore.signature_curves(result, pooled).groups < 0, np.arange(160) < 70)
+    assert signature_curves(result, first) is None
+    assert np.array_equal(signature_curves(result, pooled).groups < 0, np.arange(160) < 70)
 
 
 def test_a_genes_curves_split_its_values_at_the_median(planted_result):
-    training = explore.populations(planted_result)[0]
+    training = populations(planted_result)[0]
     layer = training.cohorts[0].layers["mrna"]
     values = layer.values[:, 5]
-    curves = explore.gene_curves(planted_result, layer.genes[5], training, layer="mrna")
+    curves = gene_curves(planted_result, layer.genes[5], training, layer="mrna")
     assert np.array_equal(curves.groups, values > np.median(values))
-    assert explore.gene_curves(planted_result, "NO-SUCH-GENE", training) is None
-    table = explore.group_characteristics(training, curves)
+    assert gene_curves(planted_result, "NO-SUCH-GENE", training) is None
+    table = group_characteristics(training, curves)
     assert table.loc[0, ["Low", "High"]].tolist() == ["120", "120"]
 
 

@@ -18,14 +18,14 @@ from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.further import ANALYSIS_NAMES, FurtherSettings
+from prognet.study.explore.genes import standardised_values
 from prognet.study.further.columns import column_choices, variable
 from prognet.study.further.registry import ANALYSES, chosen_analyses, is_done, obstacle
 from prognet.study.further.running import run_further, with_settings
 from prognet.study.further.tables import further_tables
-from prognet.study.genes import standardised_values
 from prognet.study.run import run_study
 from prognet.study.simulation import simulate_cohorts
-from prognet.study.tables import study_tables
+from prognet.study.tables.results import study_tables
 from prognet.survival.concordance import harrell_c
 from prognet.survival.cox import fit_cox
 from prognet.survival.estimate import out_of_fold

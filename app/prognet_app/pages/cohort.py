@@ -13,7 +13,7 @@ from prognet.cohort.sources import Sources
 from prognet.errors import InputError
 from prognet.figures.survival import survival_chart
 from prognet.settings.cohort import CohortSettings
-from prognet.study.explore import cohort_curves
+from prognet.study.explore.curves import cohort_curves
 from prognet.study.readiness import readiness
 from prognet_app.context import Context
 from prognet_app.inputs.covariates import CovariateCard

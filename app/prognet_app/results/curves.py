@@ -9,14 +9,14 @@ import pandas as pd
 from prognet.arrays import BoolArray
 from prognet.figures.charts import SurvivalChart
 from prognet.figures.survival import survival_chart
-from prognet.study.explore import (
-    Population,
+from prognet.study.explore.curves import (
     RiskCurves,
     gene_curves,
     group_characteristics,
     signature_curves,
     subnetwork_curves,
 )
+from prognet.study.explore.populations import Population
 from prognet.study.result import SubnetworkResult
 from prognet_app.context import Context
 from prognet_app.results.panel import ChartPanel

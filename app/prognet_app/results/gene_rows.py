@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from prognet.study.genes import gene_table, neighbours
+from prognet.study.explore.genes import gene_table, neighbours
 from prognet.study.result import StudyResult
 
 

@@ -11,7 +11,7 @@ from prognet.figures.formatting import count_text
 from prognet.figures.genes import heat_chart, volcano_chart
 from prognet.figures.network import network_chart
 from prognet.project.model import Run
-from prognet.study.genes import neighbourhood
+from prognet.study.explore.genes import neighbourhood
 from prognet.study.result import StudyResult
 from prognet_app.context import Context
 from prognet_app.results.arranging import enlarge_button, split, tabbed

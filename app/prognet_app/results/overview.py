@@ -10,7 +10,7 @@ from prognet.figures.formatting import count_text
 from prognet.figures.glossary import explain
 from prognet.project.model import Run
 from prognet.study.result import StudyResult
-from prognet.study.tables import performance_table
+from prognet.study.tables.results import performance_table
 from prognet_app.context import Context
 from prognet_app.results.arranging import split
 from prognet_app.results.base import RunPage, UnlessEmpty

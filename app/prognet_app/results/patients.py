@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from prognet.figures.formatting import count_text
 from prognet.figures.heat_maps import score_heat_map
 from prognet.project.model import Run
-from prognet.study.record_tables import patient_table
+from prognet.study.tables.records import patient_table
 from prognet_app.context import Context
 from prognet_app.results.analysis_view import AnalysisView
 from prognet_app.results.arranging import split, tabbed

@@ -13,7 +13,7 @@ from prognet.report.outputs import write_outputs
 from prognet.report.pdf import write_report
 from prognet.report.workbook import write_workbook
 from prognet.runtime.progress import Progress
-from prognet.study.tables import study_tables
+from prognet.study.tables.results import study_tables
 from prognet_app.context import Context
 from prognet_app.results.arranging import split, tabbed
 from prognet_app.results.base import RunPage

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from prognet.figures.formatting import sentence_case, shortened
-from prognet.study.explore import populations
+from prognet.study.explore.populations import populations
 from prognet.study.sections import distinct
 from prognet_app.context import Context
 from prognet_app.results.loading import Loader

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from prognet.study.explore import Population, populations
+from prognet.study.explore.populations import Population, populations
 from prognet.study.result import StudyResult, SubnetworkResult
 from prognet_app.context import Context
 

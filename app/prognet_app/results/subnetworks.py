@@ -6,7 +6,7 @@ import pandas as pd
 
 from prognet.figures.formatting import count_text
 from prognet.project.model import Run
-from prognet.study.tables import subnetwork_table
+from prognet.study.tables.results import subnetwork_table
 from prognet_app.context import Context
 from prognet_app.results.arranging import enlarge_button, small_button, split
 from prognet_app.results.base import RunPage, UnlessEmpty

@@ -14,18 +14,12 @@ from prognet.figures.heat_maps import score_heat_map
 from prognet.figures.network import network_chart
 from prognet.figures.survival import survival_chart
 from prognet.figures.validation import validation_entries, validation_forest
-from prognet.study.explore import (
-    RiskCurves,
-    cohort_curves,
-    populations,
-    signature_curves,
-    subnetwork_curves,
-    whole_populations,
-)
-from prognet.study.genes import layer_names
+from prognet.study.explore.curves import RiskCurves, cohort_curves, signature_curves, subnetwork_curves
+from prognet.study.explore.genes import layer_names
+from prognet.study.explore.populations import populations, whole_populations
 from prognet.study.result import StudyResult, SubnetworkResult
 from prognet.study.sections import COHORT, GENES, OVERVIEW, PATIENTS, SUBNETWORKS, VALIDATION, distinct, slug
-from prognet.study.tables import validations
+from prognet.study.tables.results import validations
 
 Layouts = Mapping[str, Mapping[str, tuple[float, float]]]
 

@@ -12,7 +12,7 @@ from prognet.figures.formatting import count_text, shortened
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Bars, Points, Rule
 from prognet.figures.palette import GREEN, HIGHER_RISK, LOWER_RISK, ORANGE, PALE_GREY, VERMILION
-from prognet.study.genes import layer_names
+from prognet.study.explore.genes import layer_names
 from prognet.study.result import StudyResult
 
 _LABELLED = 5

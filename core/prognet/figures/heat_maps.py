@@ -19,9 +19,10 @@ from prognet.figures.palette import (
     rgba,
 )
 from prognet.signature.groups import RiskScores
-from prognet.study.characteristics import described_columns
-from prognet.study.explore import Population, basis_in, risk_labels
-from prognet.study.genes import gene_features, layer_names, standardised_values
+from prognet.study.explore.characteristics import described_columns
+from prognet.study.explore.curves import risk_labels
+from prognet.study.explore.genes import gene_features, layer_names, standardised_values
+from prognet.study.explore.populations import Population, basis_in
 from prognet.study.result import StudyResult, SubnetworkResult
 
 _MOST_FEATURES = 45

@@ -13,7 +13,7 @@ from prognet.figures.formatting import count_text, number_text, p_phrase, source
 from prognet.figures.layout import label_width, network_layout
 from prognet.figures.palette import GREY, HEAT_RAMP, HIGHER_RISK, LOWER_RISK, PALE_GREY, ColourScale
 from prognet.readers.gene_ids import gene_names
-from prognet.study.genes import gene_heat, gene_statistic, layer_names
+from prognet.study.explore.genes import gene_heat, gene_statistic, layer_names
 from prognet.study.result import StudyResult
 
 _THICK, _THIN = 2.8, 0.7

@@ -6,7 +6,8 @@ from prognet.figures.charts import StyledCurve, SurvivalChart
 from prognet.figures.formatting import count_text, estimate_text, p_phrase, sentence_case
 from prognet.figures.glossary import explain
 from prognet.figures.palette import BLUE, CATEGORY_COLOURS, LINE_STYLES, RISK_COLOURS
-from prognet.study.explore import POOLED_NAMES, RiskCurves
+from prognet.study.explore.curves import RiskCurves
+from prognet.study.explore.populations import POOLED_NAMES
 from prognet.study.sections import Basis
 from prognet.survival.curves import GroupComparison
 

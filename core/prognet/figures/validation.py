@@ -17,7 +17,7 @@ from prognet.figures.marks import Axis, Line, Points, Rule
 from prognet.figures.palette import ORANGE
 from prognet.figures.survival import comparison_chart
 from prognet.signature.groups import GROUP_LABELS
-from prognet.study.explore import SIGNATURE_SUBJECT, risk_label
+from prognet.study.explore.curves import SIGNATURE_SUBJECT, risk_label
 from prognet.study.sections import VALIDATION, Basis, slug
 from prognet.survival.estimate import Estimate
 

@@ -13,9 +13,9 @@ from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of, side_by_side
 from prognet.report.first_page import validation_sentence
 from prognet.study import sections
-from prognet.study.frames import Table
 from prognet.study.result import StudyResult
-from prognet.study.tables import held_out_cox_table, validations
+from prognet.study.tables.frames import Table
+from prognet.study.tables.results import held_out_cox_table, validations
 
 _MOST_ROWS = 40
 

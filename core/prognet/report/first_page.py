@@ -20,9 +20,9 @@ from prognet.figures.formatting import (
 from prognet.figures.glossary import explain, heading
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture
-from prognet.study.characteristics import median_follow_up
+from prognet.study.explore.characteristics import median_follow_up
 from prognet.study.result import StudyResult
-from prognet.study.tables import subnetwork_table, validations
+from prognet.study.tables.results import subnetwork_table, validations
 
 FIRST_PAGE_ROWS = 10
 

@@ -10,9 +10,9 @@ from prognet.report.workbook import export_table, write_workbook
 from prognet.runtime.progress import Progress
 from prognet.runtime.staging import staged
 from prognet.signature.file import write_signature
-from prognet.study.frames import Table
-from prognet.study.summary import run_summary
-from prognet.study.tables import study_tables
+from prognet.study.tables.frames import Table
+from prognet.study.tables.results import study_tables
+from prognet.study.tables.summary import run_summary
 
 
 def write_outputs(

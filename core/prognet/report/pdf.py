@@ -22,8 +22,8 @@ from prognet.report.subnetwork_pages import ranking_section, subnetwork_pages
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
 from prognet.runtime.staging import explaining_failures
-from prognet.study.frames import Table
-from prognet.study.tables import study_tables
+from prognet.study.tables.frames import Table
+from prognet.study.tables.results import study_tables
 
 _TEMPLATE = Path(__file__).with_name("template.typ")
 

@@ -6,7 +6,7 @@ from prognet.figures.formatting import count_text, estimate_text, listed
 from prognet.report import blocks
 from prognet.report.blocks import Block
 from prognet.report.first_page import cohort_sentence
-from prognet.study.genes import layer_names
+from prognet.study.explore.genes import layer_names
 from prognet.study.result import StudyResult
 
 # The topic, what this report says, and what only the author can say.

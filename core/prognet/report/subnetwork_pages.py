@@ -19,8 +19,8 @@ from prognet.project.model import Run
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of
 from prognet.report.first_page import FIRST_PAGE_ROWS, ranked_subnetworks, subnetwork_block
+from prognet.study.explore.genes import gene_table, layer_names
 from prognet.study.further.enrichment import enrich
-from prognet.study.genes import gene_table, layer_names
 from prognet.study.result import StudyResult, SubnetworkResult
 from prognet.study.sections import SUBNETWORKS
 

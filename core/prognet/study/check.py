@@ -8,8 +8,8 @@ from prognet.discovery.pool import pool_cohorts
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
 from prognet.study.readiness import readiness
-from prognet.study.sources import load_sources, source_notes
-from prognet.study.summary import cohort_summary
+from prognet.study.steps.sources import load_sources, source_notes
+from prognet.study.tables.summary import cohort_summary
 
 
 def check_study(settings: StudySettings, progress: Progress) -> dict[str, Any]:

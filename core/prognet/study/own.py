@@ -15,9 +15,9 @@ from prognet.network.graph import load_network
 from prognet.readers.gene_ids import resolve_genes
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import plain_model
-from prognet.study.rebuilding import rebuild
 from prognet.study.result import StudyResult, SubnetworkResult
-from prognet.study.subnetwork_results import in_training, with_cohort
+from prognet.study.steps.rebuilding import rebuild
+from prognet.study.steps.subnetwork_results import in_training, with_cohort
 
 MOST_GENES = 300
 

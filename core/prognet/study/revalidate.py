@@ -14,10 +14,10 @@ from prognet.signature.applying import apply_saved
 from prognet.signature.model import Signature
 from prognet.study.further.registry import is_done
 from prognet.study.further.running import run_or_note
-from prognet.study.judging import with_validation_results
 from prognet.study.readiness import readiness
-from prognet.study.rebuilding import rebuild
 from prognet.study.result import StudyResult
+from prognet.study.steps.judging import with_validation_results
+from prognet.study.steps.rebuilding import rebuild
 
 
 def with_validation(

@@ -10,13 +10,13 @@ from prognet.evidence.transfer import score_cohort
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
-from prognet.study import judging
-from prognet.study.discovering import first_result
 from prognet.study.further.across_studies import OtherStudy
 from prognet.study.further.registry import chosen_analyses
 from prognet.study.further.running import run_or_note
 from prognet.study.readiness import readiness
 from prognet.study.result import StudyResult
+from prognet.study.steps import judging
+from prognet.study.steps.discovering import first_result
 
 
 def run_study(

@@ -10,8 +10,8 @@ from prognet.arrays import FloatArray
 from prognet.cohort.model import Cohort, FlowStep, Layer, Outcome
 from prognet.network.graph import Network, load_network
 from prognet.runtime.parallel import random_stream
-from prognet.study.planting import plant_subnetworks
-from prognet.study.simulated_omics import PROGRAMMES, Genome, draw_genome, draw_layers
+from prognet.study.simulated.omics import PROGRAMMES, Genome, draw_genome, draw_layers
+from prognet.study.simulated.planting import plant_subnetworks
 
 _FOLLOW_UP_MONTHS = (24, 144)
 _LOG_HAZARD_PER_YEAR_OF_AGE = 0.02

@@ -14,8 +14,7 @@ from prognet.figures.further.pieces import LINE_COLOURS, estimate_in
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Bars, Boxes, Line, Mark, Points, Rule
 from prognet.figures.palette import GREY, LINE_STYLES, MARKERS, ORANGE
-from prognet.study.further.monte_carlo import ALL_LAYERS
-from prognet.study.further.results import ModuleScores
+from prognet.study.further.results import ALL_LAYERS, ModuleScores
 from prognet.study.further.tables import VALIDATED
 from prognet.study.result import StudyResult
 from prognet.study.sections import FURTHER

@@ -14,7 +14,7 @@ from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Bars, Boxes, Mark, Rule
 from prognet.figures.palette import BLUE, CATEGORY_COLOURS, GREY, ORANGE
 from prognet.figures.validation import cox_forest
-from prognet.study.explore import risk_labels
+from prognet.study.explore.curves import risk_labels
 from prognet.study.further.monte_carlo import KEPT_PERCENT
 from prognet.study.further.results import GenomeWide, MonteCarlo, SubnetworkRisk
 from prognet.study.result import StudyResult

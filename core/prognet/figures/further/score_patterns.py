@@ -16,8 +16,8 @@ from prognet.figures.glossary import explain
 from prognet.figures.heat_maps import category_track, clinical_track
 from prognet.figures.marks import Axis, Boxes, Mark, Points
 from prognet.figures.palette import RISK_COLOURS, SIGNED_RAMP, ColourScale
-from prognet.study.characteristics import described_columns
-from prognet.study.explore import risk_labels
+from prognet.study.explore.characteristics import described_columns
+from prognet.study.explore.curves import risk_labels
 from prognet.study.further.results import Associations, ScoreAgainst, ScoreClusters
 from prognet.study.further.samples import population_of
 from prognet.study.result import StudyResult

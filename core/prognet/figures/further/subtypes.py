@@ -14,9 +14,9 @@ from prognet.figures.further.pieces import LINE_COLOURS, evenly_spaced, group_cu
 from prognet.figures.heat_maps import category_track, clinical_track
 from prognet.figures.marks import Axis, Bars, Line, Points, Rule
 from prognet.figures.palette import AMOUNT_RAMP, SIGNED_RAMP, ColourScale, level_colours
+from prognet.study.explore.genes import standardised_values
 from prognet.study.further.results import GroupSurvival, Subtypes
 from prognet.study.further.samples import population_of
-from prognet.study.genes import standardised_values
 from prognet.study.result import StudyResult
 from prognet.study.sections import PATIENTS, slug
 

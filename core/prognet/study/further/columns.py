@@ -14,7 +14,7 @@ from prognet.cohort.levels import as_categories, is_numeric, name_words
 from prognet.cohort.model import Cohort
 from prognet.readers.gene_ids import resolve_genes
 from prognet.settings.analysis import AnalysisSettings
-from prognet.study.characteristics import described_columns
+from prognet.study.explore.characteristics import described_columns
 from prognet.study.result import StudyResult
 
 MOST_LEVELS = 12

@@ -1,4 +1,4 @@
-"""What a signature is set against in Haider 2018: models without modules, and single layers."""
+"""What a signature is set against in Haider 2018: models without modules."""
 
 from functools import partial
 
@@ -10,18 +10,17 @@ from prognet.discovery.scoring import subnetwork_terms
 from prognet.discovery.terms import Terms
 from prognet.evidence.cross_validation import assign_folds
 from prognet.evidence.performance import fold_mean
-from prognet.evidence.trials import Trial, features_of, judge_subnetworks, standardised_design, weighted_terms
+from prognet.evidence.trials import Trial, features_of, standardised_design, weighted_terms
 from prognet.evidence.validation import c_estimate
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import Model, plain_model
-from prognet.study.explore import basis_in, whole_populations
-from prognet.study.frames import estimate_columns
+from prognet.study.explore.populations import whole_populations
 from prognet.study.further.modules import all_modules, pathway_signature
-from prognet.study.further.monte_carlo import ALL_LAYERS
 from prognet.study.further.samples import stage, trial_in
-from prognet.study.rebuilding import rebuild
 from prognet.study.result import StudyResult
+from prognet.study.steps.rebuilding import rebuild
+from prognet.study.tables.frames import estimate_columns
 from prognet.survival.concordance import concordance_influence, harrell_c
 from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.estimate import Estimate, normal_estimate
@@ -97,29 +96,3 @@ def _one_set(trial: Trial) -> Terms:
     repeats = pd.DataFrame({"first": terms.first, "second": terms.second, "level": terms.level}).duplicated()
     once = terms.take(~repeats.to_numpy())
     return Terms(1, np.zeros_like(once.subnetwork), once.first, once.second, once.level, once.weight)
-
-
-def layers(result: StudyResult, progress: Progress) -> pd.DataFrame:
-    """A row for each population, subnetwork and layer that gives it a score there."""
-    parts = []
-    with stage(progress, "layers"):
-        fitted = rebuild(result, progress)
-        pool = fitted.space.pool
-        terms = subnetwork_terms(fitted.space, fitted.weighing, fitted.candidates)
-        layer_of = np.searchsorted(pool.starts, terms.first, side="right") - 1
-        choices = {layer.name: terms.take(layer_of == number) for number, layer in enumerate(pool.layers)}
-        for population in whole_populations(result):
-            present = [
-                name for name in choices if any(name in cohort.layers for cohort in population.cohorts)
-            ]
-            trial, basis = trial_in(fitted, population), basis_in(population)
-            for layer in [*present, ALL_LAYERS] if len(present) > 1 else ():
-                progress.check()
-                scores = trial.sums(choices.get(layer, terms))
-                table = judge_subnetworks(scores, trial.outcome, tested=basis == "validation")
-                names = {"subnetwork": list(result.signature.subnetworks), "layer": layer}
-                parts.append(pd.DataFrame({"cohort": population.name, "basis": basis} | names).join(table))
-    table = pd.concat(parts, ignore_index=True).drop(columns="validated").dropna(subset="c_index")
-    ranks = {item.subnetwork.name: rank for rank, item in enumerate(result.subnetworks)}
-    order = np.lexsort((table["subnetwork"].map(ranks), table["basis"] == "apparent"))
-    return table.iloc[order].reset_index(drop=True)

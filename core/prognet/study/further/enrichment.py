@@ -13,7 +13,7 @@ from scipy.special import gammaln
 from prognet.arrays import FloatArray, IntArray
 from prognet.network.modules import load_gene_sets
 from prognet.settings.analysis import AnalysisSettings
-from prognet.study.memo import once_each
+from prognet.study.explore.memo import once_each
 from prognet.study.result import StudyResult
 from prognet.survival.estimate import q_values
 from prognet_resources.catalogue import GENE_SETS

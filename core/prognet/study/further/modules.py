@@ -26,11 +26,11 @@ from prognet.evidence.validation import c_estimate
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import Model, fit_model, plain_model
-from prognet.study.frames import estimate_columns, stacked
 from prognet.study.further.results import ModuleScores, Sample
 from prognet.study.further.samples import stage, unseen_trial
-from prognet.study.rebuilding import rebuild
 from prognet.study.result import StudyResult
+from prognet.study.steps.rebuilding import rebuild
+from prognet.study.tables.frames import estimate_columns, stacked
 from prognet.survival.concordance import harrell_c
 from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.folds import stratified_folds

@@ -1,4 +1,4 @@
-"""Zhang's ranking of the diffusion subnetworks, and the genome-wide models on the same splits."""
+"""Zhang's ranking of the diffusion subnetworks by an elastic net on random splits."""
 
 from functools import partial
 
@@ -6,21 +6,18 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.discovery.pool import Patients, Pool, pool_cohorts
-from prognet.evidence.monte_carlo import PARTS, Split, draw_splits, genome_wide_c_indices, median_beside
+from prognet.discovery.pool import Patients, Pool
+from prognet.evidence.monte_carlo import Split, draw_splits, median_beside
 from prognet.evidence.null_tests import sequential_test
-from prognet.evidence.performance import fold_mean
 from prognet.evidence.trials import features_of, standardised_design
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
-from prognet.study.frames import estimate_columns
 from prognet.study.further.requirements import from_source
-from prognet.study.further.results import GenomeWide, MonteCarlo
+from prognet.study.further.results import MonteCarlo
 from prognet.study.further.samples import stage
-from prognet.study.rebuilding import rebuild
 from prognet.study.result import StudyResult
+from prognet.study.steps.rebuilding import rebuild
 
-ALL_LAYERS = "All layers"
 # Zhang keeps a feature that more than 5 of 100 splits chose.
 KEPT_PERCENT = 5
 
@@ -95,45 +92,3 @@ def _shuffled_p(
         return median_beside(observed - 1e-12, design[rows], splits, progress)
 
     return sequential_test(observed, on_null_data, permutations, progress).p_value if permutations else np.nan
-
-
-def genome_wide(result: StudyResult, progress: Progress) -> GenomeWide:
-    settings, ranking = result.settings.analysis, result.further.monte_carlo
-    with stage(progress, "genome_wide", settings.further.splits):
-        pool = pool_cohorts(result.training)
-        splits = draw_splits(pool.patients.outcome, settings.further.splits, settings.seed)
-        by_split = parallel_map(
-            lambda split: genome_wide_c_indices(pool, pool.patients, split, progress), splits, progress
-        )
-    c_indices = np.array(by_split).T
-    names = [*(layer.name for layer in pool.layers), ALL_LAYERS][: len(c_indices)]
-    bases, reference = ["held out"] * len(names), len(names) - 1
-    if ranking and ranking.c_indices.shape[1] == len(splits):
-        names, bases = [*names, ranking.subnetworks["subnetwork"].iloc[0]], [*bases, "apparent"]
-        c_indices = np.vstack([c_indices, ranking.c_indices[0]])
-    low, median, high = np.quantile(c_indices, [0.25, 0.5, 0.75], axis=1)
-    models = pd.DataFrame(
-        {
-            "model": names,
-            "basis": bases,
-            "median_c_index": median,
-            "lower_quartile": low,
-            "upper_quartile": high,
-        }
-    )
-    comparisons = pd.DataFrame(
-        {"model": names[row], "against": names[reference], "basis": bases[row]}
-        | _paired(c_indices[row] - c_indices[reference])
-        for row in range(len(names))
-        if row != reference
-    )
-    return GenomeWide(models, c_indices, comparisons)
-
-
-def _paired(differences: FloatArray) -> dict[str, float]:
-    """Wilcoxon's test takes the splits as independent, though they share patients; the interval does not."""
-    from scipy.stats import wilcoxon
-
-    p_value = float(wilcoxon(differences).pvalue) if differences.any() else np.nan
-    difference = fold_mean(differences, PARTS, lowest=-1.0)
-    return estimate_columns("difference", difference) | {"apparent_wilcoxon_p": p_value}

@@ -10,6 +10,8 @@ from prognet.evidence.consensus_nmf import Clustering
 from prognet.study.sections import Basis
 from prognet.survival.curves import GroupComparison
 
+ALL_LAYERS = "All layers"
+
 
 @dataclass(frozen=True)
 class Sample:

@@ -15,13 +15,14 @@ from prognet.evidence.trials import Scores, features_of, standardised_design, we
 from prognet.evidence.validation import c_estimate, per_sd
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import Model, plain_model
-from prognet.study.explore import Population, basis_in, populations, risk_labels, whole_populations
-from prognet.study.frames import estimate_columns, stacked
+from prognet.study.explore.curves import risk_labels
+from prognet.study.explore.populations import Population, basis_in, populations, whole_populations
 from prognet.study.further.monte_carlo import feature_names
 from prognet.study.further.results import GroupSurvival, SubnetworkRisk
 from prognet.study.further.samples import stage, trial_in
-from prognet.study.rebuilding import rebuild
 from prognet.study.result import StudyResult
+from prognet.study.steps.rebuilding import rebuild
+from prognet.study.tables.frames import estimate_columns, stacked
 from prognet.survival.cox import fit_cox
 from prognet.survival.cox_table import cox_table
 from prognet.survival.curves import GroupComparison, compare_groups

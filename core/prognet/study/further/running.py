@@ -9,7 +9,15 @@ from prognet.errors import InputError
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.settings.further import FurtherSettings
-from prognet.study.further import comparators, modules, monte_carlo, score_patterns, subgroups
+from prognet.study.further import (
+    comparators,
+    genome_wide,
+    layers,
+    modules,
+    monte_carlo,
+    score_patterns,
+    subgroups,
+)
 from prognet.study.further.across_studies import OtherStudy, across_studies
 from prognet.study.further.columns import setting_problems
 from prognet.study.further.registry import ANALYSES, STANDARD, is_done, obstacle
@@ -22,13 +30,13 @@ def _functions(others: Sequence[OtherStudy]) -> dict[str, Callable[[StudyResult,
     return {
         "monte_carlo": monte_carlo.monte_carlo,
         "risk_scores": risk_scores,
-        "genome_wide": monte_carlo.genome_wide,
+        "genome_wide": genome_wide.genome_wide,
         "subtypes": subtypes,
         "module_models": modules.module_models,
         "module_count": modules.module_count,
         "comparators": comparators.comparators,
         "scoring_methods": modules.scoring_methods,
-        "layers": comparators.layers,
+        "layers": layers.layers,
         "across_studies": partial(across_studies, others=others),
         "score_clusters": score_patterns.score_clusters,
         "associations": score_patterns.associations,

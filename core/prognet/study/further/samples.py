@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from prognet.evidence.transfer import Fitted
 from prognet.evidence.trials import Trial, held_out_third
 from prognet.runtime.progress import Progress
-from prognet.study.explore import Population, basis_in, whole_populations
+from prognet.study.explore.populations import Population, basis_in, whole_populations
 from prognet.study.further.registry import ANALYSES
 from prognet.study.further.results import Sample
 from prognet.study.result import StudyResult

@@ -9,13 +9,14 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.errors import InputError
 from prognet.evidence.association import associate, rank_correlations
 from prognet.runtime.progress import Progress
-from prognet.study.explore import SIGNATURE_SUBJECT, Population, basis_in, signature_scores, whole_populations
-from prognet.study.frames import estimate_columns
+from prognet.study.explore.curves import SIGNATURE_SUBJECT
+from prognet.study.explore.genes import gene_features, standardised_values
+from prognet.study.explore.populations import Population, basis_in, signature_scores, whole_populations
 from prognet.study.further.columns import Variable, marker_symbols, usual_columns, variable
 from prognet.study.further.results import Associations, ScoreAgainst, ScoreClusters
 from prognet.study.further.samples import sample_of, stage
-from prognet.study.genes import gene_features, standardised_values
 from prognet.study.result import StudyResult
+from prognet.study.tables.frames import estimate_columns
 from prognet.survival.estimate import q_values
 
 _MOST_CLUSTERED = 50

@@ -18,13 +18,13 @@ from prognet.evidence.validation import c_estimate, per_sd
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import learn
-from prognet.study.explore import Population, signature_scores, whole_populations
-from prognet.study.frames import estimate_columns
+from prognet.study.explore.populations import Population, signature_scores, whole_populations
 from prognet.study.further.columns import Variable, usual_columns, variable
 from prognet.study.further.samples import stage
 from prognet.study.readiness import EVENTS_PER_FOLD
 from prognet.study.result import StudyResult
 from prognet.study.sections import Basis
+from prognet.study.tables.frames import estimate_columns
 from prognet.survival.cox import fit_cox
 from prognet.survival.estimate import UNKNOWN, out_of_fold
 from prognet.survival.hazard_ratios import hazard_ratios

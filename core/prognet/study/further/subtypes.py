@@ -11,11 +11,11 @@ from prognet.errors import InputError
 from prognet.evidence.consensus_nmf import consensus_nmf, most_stable
 from prognet.runtime.progress import Progress
 from prognet.signature.scale_check import SMALLEST_COHORT
-from prognet.study.explore import Population, whole_populations
+from prognet.study.explore.genes import gene_features, standardised_values
+from prognet.study.explore.populations import Population, whole_populations
 from prognet.study.further.columns import subtype_column, variable
 from prognet.study.further.results import GroupSurvival, Subtypes, subtype_labels
 from prognet.study.further.samples import sample_of, stage
-from prognet.study.genes import gene_features, standardised_values
 from prognet.study.result import StudyResult
 from prognet.study.sections import Basis
 from prognet.survival.curves import compare_groups

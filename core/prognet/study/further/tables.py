@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from prognet.discovery.module_count import ModuleCount
-from prognet.study.frames import Table
 from prognet.study.further.results import (
     AcrossStudies,
     Associations,
@@ -21,6 +20,7 @@ from prognet.study.further.results import (
 from prognet.study.further.samples import population_of
 from prognet.study.result import StudyResult
 from prognet.study.sections import FURTHER
+from prognet.study.tables.frames import Table
 
 VALIDATED = "Validated means a higher hazard above the training median, with a Wald P below 0.05."
 

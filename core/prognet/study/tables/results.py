@@ -8,20 +8,20 @@ import pandas as pd
 from prognet.evidence.results import Validation
 from prognet.evidence.validation import per_sd
 from prognet.study import sections
-from prognet.study.characteristics import cohort_characteristics
-from prognet.study.explore import populations
-from prognet.study.frames import Table, estimate_columns, or_nan, stacked
+from prognet.study.explore.characteristics import cohort_characteristics
+from prognet.study.explore.genes import gene_table
+from prognet.study.explore.populations import populations
 from prognet.study.further.enrichment import enrich
 from prognet.study.further.tables import further_tables
-from prognet.study.genes import gene_table
-from prognet.study.record_tables import (
+from prognet.study.result import StudyResult, SubnetworkResult
+from prognet.study.tables.frames import Table, estimate_columns, or_nan, stacked
+from prognet.study.tables.records import (
     flow_table,
     import_table,
     null_table,
     patient_table,
     provenance_table,
 )
-from prognet.study.result import StudyResult, SubnetworkResult
 from prognet.survival.cox_table import cox_table
 from prognet.survival.estimate import Estimate, out_of_fold
 

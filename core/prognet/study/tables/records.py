@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prognet.signature.groups import GROUP_LABELS
-from prognet.study.explore import basis_in, populations
+from prognet.study.explore.populations import basis_in, populations
 from prognet.study.result import StudyResult
 
 

@@ -14,7 +14,7 @@ from prognet.evidence.validation import ScoredCohort, validate
 from prognet.evidence.verdict import give_verdict, passed
 from prognet.runtime.progress import Progress
 from prognet.study.result import StudyResult
-from prognet.study.subnetwork_results import in_model_order, ranked, with_cohort
+from prognet.study.steps.subnetwork_results import in_model_order, ranked, with_cohort
 
 
 def cross_validate(space: SearchSpace, progress: Progress) -> list[list[Fold]]:

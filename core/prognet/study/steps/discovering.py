@@ -18,12 +18,12 @@ from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
 from prognet.signature.freezing import freeze
 from prognet.signature.learning import learn
-from prognet.study.feature_tables import feature_table, heat_table
 from prognet.study.further.results import FurtherResults
-from prognet.study.notes import discovery_notes, empty_reason
 from prognet.study.result import StudyResult
-from prognet.study.sources import Sources, load_sources, search_space, source_notes
-from prognet.study.subnetwork_results import in_training, ranked
+from prognet.study.steps.feature_tables import feature_table, heat_table
+from prognet.study.steps.notes import discovery_notes, empty_reason
+from prognet.study.steps.sources import Sources, load_sources, search_space, source_notes
+from prognet.study.steps.subnetwork_results import in_training, ranked
 from prognet.study.warm_up import warm_up
 from prognet.survival.screen import Screen
 

@@ -9,7 +9,7 @@ import pandas as pd
 from prognet.cohort.covariates import repeats_outcome, usual_covariates
 from prognet.cohort.levels import is_numeric, level_counts, name_words
 from prognet.cohort.model import Cohort, Outcome
-from prognet.study.memo import once_each
+from prognet.study.explore.memo import once_each
 from prognet.survival.curves import kaplan_meier
 
 _MOST_LEVELS = 8

@@ -12,8 +12,8 @@ from prognet.discovery.scaling import centre_and_spread
 from prognet.discovery.subnetwork import Subnetwork
 from prognet.network.graph import Network
 from prognet.readers.gene_ids import chromosome_bands, gene_names
+from prognet.study.explore.memo import once_each
 from prognet.study.further.enrichment import enrich
-from prognet.study.memo import once_each
 from prognet.study.result import StudyResult
 
 

@@ -10,7 +10,7 @@ from prognet.evidence.transfer import Fitted
 from prognet.runtime.progress import Progress
 from prognet.signature.freezing import thaw
 from prognet.study.result import StudyResult
-from prognet.study.subnetwork_results import in_model_order
+from prognet.study.steps.subnetwork_results import in_model_order
 
 
 def rebuild(result: StudyResult, progress: Progress) -> Fitted:

@@ -1,0 +1,1 @@
+"""The parts from which simulated cohorts are made."""
