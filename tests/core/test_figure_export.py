@@ -17,7 +17,8 @@ from prognet.figures.marks import Axis, Bars, Boxes, Line, Points, Rule
 from prognet.figures.network import network_chart
 from prognet.figures.palette import DARK, SIGNED_RAMP, ColourScale, rgba
 from prognet.figures.survival import survival_chart
-from prognet.study.explore import populations, signature_curves
+from prognet.study.explore.curves import signature_curves
+from prognet.study.explore.populations import populations
 from prognet.survival.estimate import UNKNOWN, Estimate
 from tests.core.exports import AWKWARD, pdf_pages, squeezed, svg_texts
 
@@ -86,6 +87,13 @@ def test_drawn_labels_do_not_overlap_and_follow_the_view(planted_result):
     zoomed = replace(chart.moved({largest.genes[0]: (12.0, 0.0)}), x_range=(-50, 80), y_range=(-40, 40))
     (axes,) = draw(zoomed).axes
     assert (axes.get_xlim(), axes.get_ylim(), axes.texts[0].get_position()[0]) == ((-50, 80), (-40, 40), 12)
+
+
+def test_a_guide_leads_from_each_name_to_its_points():
+    at = np.arange(2.0)
+    chart = PlotChart(title="Dots", x=Axis("C"), y=Axis("", ("a", "b")), marks=(Points(at, at),))
+    (axes,) = (each for each in rendered(chart).axes if len(each.get_yticks()) == 2)
+    assert [line.get_visible() for line in axes.get_ygridlines()] == [True, True]
 
 
 def awkward_charts():

@@ -47,6 +47,9 @@ def draw_plot(canvas: Canvas, chart: PlotChart) -> None:
     if chart.square:
         width = height = min(width, height)
     axes = canvas.axes(left, canvas.top, width, height)
+    if rows and not chart.x.categories and any(isinstance(mark, Points) for mark in chart.marks):
+        axes.set_axisbelow(True)
+        axes.grid(axis="y", color=GREY, alpha=0.3, linewidth=0.4)  # leads the eye from a name to its points
     for mark in chart.marks:
         draw_mark(axes, mark, chart.scale, canvas.theme)
     mark_x(canvas, axes, x_ticks(width), left, width, canvas.top + height)
