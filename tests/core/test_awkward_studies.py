@@ -15,6 +15,7 @@ from prognet.evidence.validation import c_estimate
 from prognet.signature.applying import apply_saved
 from prognet.signature.model import LayerScaling
 from prognet.signature.scale_check import training_scale
+from prognet.study.score import score_files
 from prognet.study.simulation import simulate_cohorts
 from prognet.study.tables.summary import run_summary
 from tests.studies import real_cohort, run_cohorts, with_values
@@ -112,6 +113,19 @@ def test_a_patient_with_no_alteration_or_with_many_is_on_the_training_scale(kind
     rng = np.random.default_rng(0)
     scaling = scaling_of((rng.random((200, 60)) < rng.uniform(0.05, 0.2, 60)).astype(float))
     assert training_scale(scaling, np.full((1, 60), float(value)), kind)[2]
+
+
+def test_one_patients_list_of_mutations_scores_as_their_row_of_a_matrix(cohorts, tmp_path):
+    mrna = cohorts[0].layers["mrna"]
+    mutated = mrna.values > np.quantile(mrna.values, 0.85, axis=0)
+    layer = replace(mrna, name="mutation", kind="mutation", min_detected=0, values=mutated.astype(np.float32))
+    result = run_cohorts([replace(cohorts[0], layers={"mutation": layer})], **QUICK)
+    rows = [f"{gene}\tP1\tMissense_Mutation\n" for gene in np.array(layer.genes)[mutated[0]]]
+    path = tmp_path / "one.maf"
+    path.write_text("Hugo_Symbol\tTumor_Sample_Barcode\tVariant_Classification\n" + "".join(rows))
+    table = score_files(result.signature, {"mutation": path}).table
+    assert table.coverage[0] == 1
+    assert table.score[0] == pytest.approx(result.scores[cohorts[0].name].values[0])
 
 
 def test_one_centred_patient_is_told_from_a_scale_with_levels():

@@ -7,7 +7,7 @@ import numpy as np
 from prognet.arrays import FloatArray, IntArray
 from prognet.discovery.heat import GeneScores
 from prognet.discovery.pool import Patients
-from prognet.discovery.scaling import by_stratum, centre_and_spread, feature_values, standardise
+from prognet.discovery.scaling import feature_values, scales_by_stratum, standardise
 from prognet.discovery.space import SearchSpace
 from prognet.discovery.weights import screen_weights
 from prognet.runtime.parallel import random_stream
@@ -53,8 +53,7 @@ def _module_scores(space: SearchSpace, patients: Patients, genes: GeneScores) ->
     order = np.argsort(genes.feature[layer, gene])
     layer, gene = layer[order], gene[order]
     values = feature_values(space.pool, patients.rows, genes.feature[layer, gene])
-    scales = map(centre_and_spread, by_stratum(values, strata, len(space.pool.cohorts)))
-    centre, spread = (np.array(part) for part in zip(*scales, strict=True))
+    centre, spread = scales_by_stratum(values, strata, len(space.pool.cohorts))
     weighted = np.nan_to_num(standardise(values, strata, centre, spread)) * weight[layer, gene]
     sums = (members[:, gene] @ weighted.T).T
     sd = sums.std(axis=0)

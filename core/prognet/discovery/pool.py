@@ -64,6 +64,9 @@ class Pool:
         parts = np.split(features, np.searchsorted(features, self.starts[1:-1]))
         return [part - start for part, start in zip(parts, self.starts, strict=False)]
 
+    def layer_of(self, features: IntArray) -> IntArray:
+        return np.searchsorted(self.starts, features, side="right") - 1
+
     def rows_by_cohort(self) -> dict[str, IntArray]:
         strata = self.patients.outcome.strata
         return {name: np.flatnonzero(strata == stratum) for stratum, name in enumerate(self.cohorts)}
@@ -76,6 +79,10 @@ def pooled_outcome(cohorts: Sequence[Cohort]) -> Outcome:
         np.concatenate([cohort.outcome.event for cohort in cohorts]),
         np.repeat(np.arange(len(cohorts)), [len(cohort.patients) for cohort in cohorts]),
     )
+
+
+def pooled_endpoint(cohorts: Sequence[Cohort]) -> str:
+    return " or ".join(dict.fromkeys(cohort.endpoint for cohort in cohorts))
 
 
 def pool_cohorts(cohorts: Sequence[Cohort], covariates: Sequence[str] = ()) -> Pool:

@@ -37,13 +37,22 @@ def centre_and_spread(values: FloatArray, *, median: bool = False) -> tuple[Floa
     centre, spread = np.empty((2, values.shape[1]))
     _moments(np.ascontiguousarray(values.T), centre, spread)
     if median:
-        centre = medians(values)
+        centre[:] = medians(values)
         deviation = _MAD_TO_SD * medians(np.abs(values - centre))
         spread = np.where(deviation > 0, deviation, spread)
     return centre, np.where(spread > 1e-12 * np.abs(centre), spread, np.nan)
 
 
-def by_stratum(values: FloatArray, strata: IntArray, count: int) -> list[FloatArray]:
+def scales_by_stratum(
+    values: FloatArray, strata: IntArray, count: int, *, median: bool = False
+) -> tuple[FloatArray, FloatArray]:
+    """`centre_and_spread` within each of `count` strata, as strata by columns."""
+    scales = [centre_and_spread(part, median=median) for part in _by_stratum(values, strata, count)]
+    centres, spreads = zip(*scales, strict=True)
+    return np.array(centres), np.array(spreads)
+
+
+def _by_stratum(values: FloatArray, strata: IntArray, count: int) -> list[FloatArray]:
     """The rows of each of `count` strata; a stratum with no patient gets one missing row."""
     if count == 1:
         return [values]

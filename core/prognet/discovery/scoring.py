@@ -7,7 +7,7 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.discovery.pool import Patients, Pool
-from prognet.discovery.scaling import by_stratum, centre_and_spread, feature_values, standardise
+from prognet.discovery.scaling import feature_values, scales_by_stratum, standardise
 from prognet.discovery.search import Candidate, Weighing
 from prognet.discovery.space import SearchSpace
 from prognet.discovery.split_weights import is_categorical
@@ -59,12 +59,9 @@ def fit_scoring(
     features, terms = (terms if measured is None else terms.take(terms.measurable(measured))).compacted()
     values = feature_values(pool, patients.rows, features)
     median = space.settings.scaling == "median"
-    scales = [
-        centre_and_spread(part, median=median) for part in by_stratum(values, strata, len(pool.cohorts))
-    ]
-    centre, spread = (np.array(part) for part in zip(*scales, strict=True))
+    centre, spread = scales_by_stratum(values, strata, len(pool.cohorts), median=median)
     calls = np.array([is_categorical(layer, space.settings) for layer in pool.layers])
-    unscaled = calls[np.searchsorted(pool.starts, features, side="right") - 1]
+    unscaled = calls[pool.layer_of(features)]
     centre[:, unscaled], spread[:, unscaled] = 0.0, 1.0
     return Scoring(features, centre, spread, terms), terms.sums(standardise(values, strata, centre, spread))
 

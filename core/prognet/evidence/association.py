@@ -49,5 +49,5 @@ def associate(scores: RiskScores, values: FloatArray, levels: Sequence[str] = ()
     counts = np.bincount(2 * scores.groups(2) + (values == present[1]), minlength=4)
     ratio = UNKNOWN
     if counts.all():
-        ratio = ratio_estimate(np.log(counts) @ [1, -1, -1, 1], math.sqrt((1 / counts).sum()))
+        ratio = ratio_estimate(float(np.log(counts) @ [1, -1, -1, 1]), math.sqrt((1 / counts).sum()))
     return measure, replace(ratio, p_value=float(stats.fisher_exact(counts.reshape(2, 2)).pvalue))

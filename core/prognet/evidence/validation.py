@@ -8,7 +8,7 @@ import pandas as pd
 
 from prognet.arrays import FloatArray
 from prognet.cohort.model import Cohort, Outcome
-from prognet.discovery.pool import pooled_outcome
+from prognet.discovery.pool import pooled_endpoint, pooled_outcome
 from prognet.evidence.at_horizon import at_horizon
 from prognet.evidence.results import Validation
 from prognet.signature.applying import Applied
@@ -23,7 +23,7 @@ from prognet.survival.hazard_ratios import hazard_ratios
 
 POOLED = "All validation cohorts"
 # A covariate that fewer patients have would make the adjusted model one of another cohort.
-_RECORDED_SHARE = 0.5
+RECORDED_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +65,10 @@ def validate(
     scores = RiskScores.joined([part.refitted.score for part in scored])
     standardised = per_sd(scores.values, outcome)
     groups = scores.groups(signature.group_count)
-    endpoints = list(dict.fromkeys(cohort.endpoint for cohort in cohorts))
+    endpoints = {cohort.endpoint for cohort in cohorts}
 
     design = np.vstack([signature.covariates.design(cohort.clinical) for cohort in cohorts])
-    recorded = np.isfinite(design).mean(axis=0) >= _RECORDED_SHARE
+    recorded = np.isfinite(design).mean(axis=0) >= RECORDED_SHARE
     covariates = design[:, recorded]
     terms = [term for term, kept in zip(signature.covariates.terms, recorded, strict=True) if kept]
     present = np.unique(groups)
@@ -87,10 +87,10 @@ def validate(
         )
 
     existing = _existing(cohorts, existing_score)
-    same_endpoint = endpoints == [signature.endpoint]
+    same_endpoint = endpoints == {signature.endpoint}
     validation = Validation(
         name=cohorts[0].name if len(cohorts) == 1 else POOLED,
-        endpoint=" or ".join(endpoints),
+        endpoint=pooled_endpoint(cohorts),
         patients=len(outcome),
         events=outcome.events,
         coverage=float(np.array([part.unchanged.coverage for part in scored])[outcome.strata].mean()),

@@ -1,6 +1,6 @@
 """Everything that one run of a study found."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -78,3 +78,8 @@ class StudyResult:
     @property
     def validation_cohorts(self) -> tuple[Cohort, ...]:
         return tuple(cohort for cohort in self.cohorts if cohort.role == "validation")
+
+    def with_analysis(self, **changes: object) -> "StudyResult":
+        """The same findings under changed settings, for the caller to bring up to date."""
+        analysis = self.settings.analysis.model_copy(update=changes)
+        return replace(self, settings=self.settings.model_copy(update={"analysis": analysis}))

@@ -16,6 +16,7 @@ from prognet.study.further.registry import is_done
 from prognet.study.further.running import run_or_note
 from prognet.study.readiness import readiness
 from prognet.study.result import StudyResult
+from prognet.study.steps.discovering import cohort_hashes
 from prognet.study.steps.judging import with_validation_results
 from prognet.study.steps.rebuilding import rebuild
 
@@ -34,8 +35,8 @@ def with_validation(
     study = result.settings.model_copy(
         update={"cohort": (*result.settings.cohort, settings.updated(role="validation"))}
     )
-    hashes = {f"{cohort.name}: {file}": digest for file, digest in cohort.input_hashes.items()}
-    result = replace(result, settings=study, cohorts=cohorts, input_hashes=result.input_hashes | hashes)
+    hashes = result.input_hashes | cohort_hashes([cohort])
+    result = replace(result, settings=study, cohorts=cohorts, input_hashes=hashes)
     progress = progress or Progress()
     result = _validated_again(result, progress)
     return run_or_note(result, "subgroups", progress, ()) if is_done(result, "subgroups") else result
@@ -45,9 +46,7 @@ def with_existing_score(
     result: StudyResult, column: str | None, progress: Progress | None = None
 ) -> StudyResult:
     """The result with its validation cohorts compared with another clinical column, or with none."""
-    analysis = result.settings.analysis.model_copy(update={"existing_score": column})
-    settings = result.settings.model_copy(update={"analysis": analysis})
-    return _validated_again(replace(result, settings=settings), progress or Progress())
+    return _validated_again(result.with_analysis(existing_score=column), progress or Progress())
 
 
 def _validated_again(result: StudyResult, progress: Progress) -> StudyResult:

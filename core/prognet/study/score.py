@@ -1,17 +1,21 @@
 """Scoring new patients, whose outcomes need not be known, with a saved signature."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray
+from prognet.cohort.model import Layer
 from prognet.cohort.new_patients import load_layers
 from prognet.cohort.patients import join_tables
 from prognet.errors import InputError
 from prognet.readers.clinical import read_table
+from prognet.readers.layout import find_layout
+from prognet.readers.omics import omics_form
+from prognet.readers.tables import read_head
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.applying import SMALLEST_COVERAGE, Applied, apply_saved
@@ -48,6 +52,11 @@ def score_files(
         keep_ids=signature.keep_ids,
         progress=progress,
     )
+    for scaling in signature.layers:
+        layer = loaded.get(scaling.name)
+        if layer and layer.kind == "mutation" and _lists_mutations(path := layers[scaling.name]):
+            loaded[scaling.name] = _with_unmutated(layer, scaling.genes)
+            read_notes += (f"{path.name}: a gene that it never lists counts as sequenced and not mutated.",)
     name = " and ".join(path.name for path in layers.values())
     applied = apply_saved(signature, loaded, name=name, scale=scale)
     scorable = applied.patient_coverage >= SMALLEST_COVERAGE
@@ -80,6 +89,17 @@ def score_files(
     return ScoredPatients(table, (*read_notes, *_notes(signature, applied, table)))
 
 
+def _lists_mutations(path: Path) -> bool:
+    """Whether the file has a row for each mutation, and so names only the genes that have one."""
+    return path.is_file() and omics_form(find_layout(read_head(path)).header) == "mutations"
+
+
+def _with_unmutated(layer: Layer, genes: Sequence[str]) -> Layer:
+    unlisted = tuple(sorted(set(genes) - set(layer.genes)))
+    values = np.pad(layer.values, ((0, 0), (0, len(unlisted))))
+    return replace(layer, features=layer.features + unlisted, genes=layer.genes + unlisted, values=values)
+
+
 def _covariates(signature: Signature, path: Path, patients: tuple[str, ...]) -> FloatArray:
     known = join_tables([read_table(path)])
     if lacking := [name for name in signature.covariates.names if name not in known.table]:
@@ -98,9 +118,9 @@ def _notes(signature: Signature, applied: Applied, table: pd.DataFrame) -> Itera
         yield f'The verdict on this signature was "{signature.verdict}": its scores may mean nothing.'
     if applied.relative:
         yield (
-            f"The {' and '.join(applied.relative)} values are on another scale than the training data, "
-            "so they were standardised within these patients. Scores and groups are relative to this "
-            "cohort, and no absolute risk is given."
+            f"The {' and '.join(applied.relative)} values were standardised within these patients, as data "
+            "on another scale must be. Scores and groups are relative to this cohort, and no absolute risk "
+            "is given."
         )
     if applied.coverage < 0.995:
         yield f"The genes here carry {applied.coverage:.0%} of the weight; missing ones count as average."

@@ -9,7 +9,7 @@ import pandas as pd
 from prognet.arrays import IntArray
 from prognet.cohort.model import Cohort, Outcome
 from prognet.cohort.selection import endpoints
-from prognet.discovery.pool import pooled_outcome
+from prognet.discovery.pool import pooled_endpoint, pooled_outcome
 from prognet.evidence.validation import POOLED
 from prognet.signature.groups import RiskScores
 from prognet.study.explore.memo import once_each
@@ -46,7 +46,7 @@ class Population:
 
     @property
     def endpoint(self) -> str:
-        return " or ".join(dict.fromkeys(cohort.endpoint for cohort in self.cohorts))
+        return pooled_endpoint(self.cohorts)
 
     @property
     def endpoints(self) -> tuple[str, ...]:

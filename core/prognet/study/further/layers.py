@@ -20,7 +20,7 @@ def layers(result: StudyResult, progress: Progress) -> pd.DataFrame:
         fitted = rebuild(result, progress)
         pool = fitted.space.pool
         terms = subnetwork_terms(fitted.space, fitted.weighing, fitted.candidates)
-        layer_of = np.searchsorted(pool.starts, terms.first, side="right") - 1
+        layer_of = pool.layer_of(terms.first)
         choices = {layer.name: terms.take(layer_of == number) for number, layer in enumerate(pool.layers)}
         for population in whole_populations(result):
             present = [

@@ -12,7 +12,7 @@ from prognet.discovery.matching import shared_features
 from prognet.discovery.space import SearchSpace
 from prognet.errors import InputError
 from prognet.evidence.trials import Scores, features_of, standardised_design, weighted_terms
-from prognet.evidence.validation import c_estimate, per_sd
+from prognet.evidence.validation import RECORDED_SHARE, c_estimate, per_sd
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import Model, plain_model
 from prognet.study.explore.curves import risk_labels
@@ -30,7 +30,6 @@ from prognet.survival.estimate import q_values
 
 SCORE_TERM = "snRS, per SD"
 _WITH_CURVES = 2
-_RECORDED_SHARE = 0.5
 
 
 def risk_scores(result: StudyResult, progress: Progress) -> SubnetworkRisk:
@@ -123,7 +122,7 @@ def _cox_tables(
     tables = [cohort.clinical for cohort in population.cohorts]
     clinical = population.clinical
     recorded = [
-        n for n in dict.fromkeys(factors) if n in clinical and clinical[n].notna().mean() >= _RECORDED_SHARE
+        n for n in dict.fromkeys(factors) if n in clinical and clinical[n].notna().mean() >= RECORDED_SHARE
     ]
     coding = code_covariates(tables, recorded)
     design = np.vstack([coding.design(table) for table in tables])

@@ -46,8 +46,7 @@ def _functions(others: Sequence[OtherStudy]) -> dict[str, Callable[[StudyResult,
 
 
 def with_settings(result: StudyResult, further: FurtherSettings) -> StudyResult:
-    analysis = result.settings.analysis.model_copy(update={"further": further})
-    return replace(result, settings=result.settings.model_copy(update={"analysis": analysis}))
+    return result.with_analysis(further=further)
 
 
 def run_further(

@@ -7,7 +7,7 @@ from platform import python_version
 from prognet.cohort.model import Cohort
 from prognet.discovery.heat import score_genes, screen_layers
 from prognet.discovery.naming import describe
-from prognet.discovery.pool import pool_cohorts
+from prognet.discovery.pool import pool_cohorts, pooled_endpoint
 from prognet.discovery.search import Discovery
 from prognet.discovery.space import SearchSpace
 from prognet.evidence.at_horizon import usual_horizon
@@ -51,7 +51,7 @@ def first_result(
         fitted = Fitted(space, discovery.weighing, discovery.candidates, model)
         subnetworks = describe(space, discovery)
         horizon = analysis.horizon or usual_horizon(pool.patients.outcome)
-        endpoint = " or ".join(dict.fromkeys(cohort.endpoint for cohort in training))
+        endpoint = pooled_endpoint(training)
         scores = model.predict(pool, pool.patients)
         features = feature_table(pool, screens, discovery.weighing)
         names = [mapped.network.name for mapped in space.networks]
@@ -117,10 +117,12 @@ def _consensus(space: SearchSpace, discovery: Discovery) -> Consensus | None:
     )
 
 
+def cohort_hashes(cohorts: Sequence[Cohort]) -> dict[str, str]:
+    return {f"{one.name}: {file}": digest for one in cohorts for file, digest in one.input_hashes.items()}
+
+
 def _input_hashes(cohorts: tuple[Cohort, ...], sources: Sources) -> dict[str, str]:
-    hashes = {
-        f"{cohort.name}: {file}": digest for cohort in cohorts for file, digest in cohort.input_hashes.items()
-    }
+    hashes = cohort_hashes(cohorts)
     hashes |= {f"network: {network.name}": network.input_hash for network in sources.networks}
     return hashes | {
         f"pathways: {collection.name}": collection.input_hash for collection in sources.collections
