@@ -36,13 +36,21 @@ def selection_p_values(
 
     On noise, the chance that any P is 0.05 or less is 5%. The two sources are put on one footing by the mean
     and SD of their best values over all data sets, the real one included, which keeps the test exact.
+
+    HotNet2's own thresholds cannot be found anew for each permutation. So under the published protocol a
+    permutation has two tries, at the quick thresholds and at the real data's, and the P is approximate.
     """
+    rules: list[dict[str, float] | None] = [None]
+    if space.settings.published and space.networks:
+        names = (mapped.network.name for mapped in space.networks)
+        rules.append(dict(zip(names, discovery.thresholds, strict=True)))
 
     def best_on_null_data(draw: int) -> FloatArray:
         shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
         weighing = weigh(space, shuffled, screen_layers(space.pool, shuffled))
         progress.check()
-        return _best_by_source(*_excess_heat(discover(space, shuffled, weighing)))
+        found = (discover(space, shuffled, weighing, thresholds) for thresholds in rules)
+        return np.max([_best_by_source(*_excess_heat(each)) for each in found], axis=0)
 
     null = np.array(parallel_map(best_on_null_data, range(space.settings.permutations), progress))
     excess, source = _excess_heat(discovery)
