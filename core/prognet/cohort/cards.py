@@ -28,6 +28,7 @@ _PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 40
 _WIDEST_CLINICAL = 400
 _NETWORK_NAME = re.compile(r"\.(sif|graphml)\b|mitab|\.tab3\b|protein\..*links")
 _NETWORK_HEADER = re.compile(r"protein1|interactor|^uniprotkb:|^intact:", re.IGNORECASE)
+_WITH_SURVIVAL = "Clinical table with survival"
 _FORMS = {
     "sample sheet": "GDC sample sheet: one file for each sample",
     "mutations": "Mutations, one in each row",
@@ -50,6 +51,10 @@ class FileCard:
     samples: int = 0
     ids: tuple[list[str], ...] = ()
     problem: str | None = None
+
+    @property
+    def has_survival(self) -> bool:
+        return self.description.startswith(_WITH_SURVIVAL)
 
 
 def inspect_file(path: Path) -> FileCard:
@@ -104,9 +109,9 @@ def _with_survival(table: Table) -> Verdict | None:
     if genes := _genes_beside_survival(table):
         return "clinical and layer", f"Survival and {genes:,} genes, with patients in rows", 0
     if genes is not None:
-        return "clinical", "Clinical table with survival", 0
+        return "clinical", _WITH_SURVIVAL, 0
     if _genes_beside_survival(table.transposed()) == 0:
-        return "clinical", "Clinical table with survival, with patients in columns", 0
+        return "clinical", f"{_WITH_SURVIVAL}, with patients in columns", 0
     return None
 
 

@@ -14,9 +14,10 @@ from prognet.cohort.levels import is_numeric
 from prognet.cohort.sources import join_clinical
 from prognet.errors import InputError
 from prognet.readers.clinical import read_table
-from prognet.readers.files import file_on_disk, files_within, is_archive
+from prognet.readers.files import file_on_disk, files_within, is_archive, is_workbook
 from prognet.readers.omics import sheet_files
 from prognet.readers.probes import look_like_probes
+from prognet.readers.tables import sheet_paths
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
 
@@ -40,9 +41,28 @@ def inspect_files(paths: Sequence[Path], *, progress: Progress | None = None) ->
         found = []
         for file in _data_files(path) if whole else [path]:
             progress.check()
-            found.append(inspect_file(file))
+            found += _study_sheets(file, progress) or [inspect_file(file)]
         cards += _best_of_each_kind(found) if whole else found
     return named_layers(cards)
+
+
+def _study_sheets(path: Path, progress: Progress) -> list[FileCard]:
+    """A card for each sheet of a workbook that holds both survival and omics; none for any other file."""
+    sheets, cards = [], []
+    with suppress(InputError):  # The workbook's own card will meet the same fault.
+        sheets = sheet_paths(path) if is_workbook(path) else []
+    for sheet in sheets if 1 < len(sheets) <= MAX_CARDS else ():
+        progress.check()
+        cards.append(inspect_file(sheet))
+    survival = next((card for card in cards if card.has_survival), None)
+    if survival is None or not any(card.role == "layer" for card in cards):
+        return []
+    # Other tables may be code lists or other patients, so they are shown but not joined.
+    return [
+        card if card is survival or card.role == "layer" else replace(card, role="unused")
+        for card in _best_of_each_kind(cards)
+        if not card.problem
+    ]
 
 
 def _data_files(folder: Path) -> list[Path]:

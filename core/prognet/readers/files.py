@@ -1,4 +1,7 @@
-"""Files as streams of bytes. A path may lead into an archive: `study.tar.gz/study/data_cna.txt`."""
+"""Files as streams of bytes.
+
+A path may lead into an archive (`study.tar.gz/study/data_cna.txt`) or name a sheet (`study.xlsx/Patients`).
+"""
 
 import gzip
 import io
@@ -22,8 +25,14 @@ def is_archive(path: Path) -> bool:
     return path.name.lower().endswith(ARCHIVE_ENDINGS) and path.is_file()
 
 
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods") and path.is_file()
+
+
 def file_on_disk(path: Path) -> Path:
-    """The archive that `path` leads into, or else `path` itself."""
+    """The archive or workbook that `path` leads into, or else `path` itself."""
+    if is_workbook(path.parent):
+        return path.parent
     return next((parent for parent in path.parents if is_archive(parent)), path)
 
 
@@ -54,8 +63,8 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 def _open_stored(path: Path, stack: ExitStack) -> io.BufferedReader:
     archive = file_on_disk(path)
-    if archive == path:
-        return stack.enter_context(path.open("rb"))
+    if not is_archive(archive) or archive == path:
+        return stack.enter_context(archive.open("rb"))
     member = _members(archive, archive.stat().st_mtime_ns).get(path)
     stream: IO[bytes] | None = None
     if isinstance(member, zipfile.ZipInfo):
@@ -103,9 +112,10 @@ def expanded_size(path: Path) -> float:
     with explaining_failures(path), ExitStack() as stack:
         start = _open_stored(path, stack).read(1 << 18)
         archive = file_on_disk(path)
-        member = None if archive == path else _members(archive, archive.stat().st_mtime_ns)[path]
+        packed = archive != path and is_archive(archive)
+        member = _members(archive, archive.stat().st_mtime_ns)[path] if packed else None
         if member is None:
-            size = path.stat().st_size
+            size = archive.stat().st_size
         else:
             size = member.file_size if isinstance(member, zipfile.ZipInfo) else member.size
         if not start.startswith(b"\x1f\x8b"):

@@ -6,7 +6,7 @@ import io
 import math
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,8 @@ import clevercsv
 from python_calamine import CalamineError, CalamineWorkbook
 
 from prognet.errors import InputError
-from prognet.readers.files import explaining_failures, open_bytes
+from prognet.readers.cells import some
+from prognet.readers.files import explaining_failures, is_workbook, open_bytes
 from prognet.readers.text import MAX_TEXT, text_blocks
 from prognet.runtime.progress import Progress
 
@@ -66,19 +67,36 @@ def split_lines(path: Path, lines: Iterable[str], separator: str) -> Iterator[Ro
         ) from error
 
 
-def _read_workbook(path: Path, content: bytes) -> Head:
+def sheet_paths(workbook: Path) -> list[Path]:
+    """A path for each sheet whose name can end one."""
+    with open_bytes(workbook) as stream, _opened(workbook, stream.read(MAX_WORKBOOK + 1)) as book:
+        return [workbook / name for name in book.sheet_names if Path(name).name == name not in ("", "..")]
+
+
+@contextmanager
+def _opened(path: Path, content: bytes) -> Iterator[CalamineWorkbook]:
     if len(content) > MAX_WORKBOOK or _unpacked_size(path, content) > 5 * MAX_WORKBOOK:
         raise InputError(
             f"{path.name} is over the limit for workbooks ({MAX_WORKBOOK // 10**6} MB, or five times that "
             "unpacked). Save it as CSV."
         )
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+        yield CalamineWorkbook.from_filelike(io.BytesIO(content))
     except CalamineError as error:
         raise InputError(
             f"{path.name} is not a workbook that can be read ({error}). Save it as xlsx, with no password."
         ) from error
+
+
+def _read_workbook(path: Path, content: bytes) -> Head:
+    named = is_workbook(path.parent)
+    with _opened(path.parent if named else path, content) as book:
+        if named and path.name not in book.sheet_names:
+            raise InputError(
+                f'{path.parent.name} has no sheet "{path.name}". Choose one of {some(book.sheet_names)}.'
+            )
+        names = [path.name] if named else book.sheet_names
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if not sheet.height:
         raise InputError(f"{path.name} is empty. Download or save it again.")
