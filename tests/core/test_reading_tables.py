@@ -13,6 +13,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from prognet.cohort.guessing import inspect_files, propose_settings
 from prognet.cohort.loading import load_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.readers import clinical, matrix
@@ -310,22 +311,44 @@ def test_a_stray_word_among_numbers_is_reported(tmp_path):
     assert cohort.layers["mrna"].genes == tuple(GENES)
 
 
-def test_a_workbooks_unread_sheets_are_named(files):
-    path, (header, *rows) = files.folder / "centres.xlsx", files.clinical_rows()
+def write_sheets(path, sheets):
     with xlsxwriter.Workbook(path) as book:
-        for name, cells in {"Leiden": [header, *rows[9:]], "Delft": [header, *rows[:9]], "Blank": []}.items():
+        for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
-            for number, row in enumerate(cells):
+            for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
+    return path
+
+
+def test_survival_and_omics_on_two_sheets_make_a_cohort(files):
+    sheets = {
+        "Codes": [["variable", "meaning"], ["age", "years"]],
+        "Patients": files.clinical_rows(),
+        "Expression": files.matrix_rows(),
+        "..": files.matrix_rows(),
+        "Blank": [],
+    }
+    path = write_sheets(files.folder / "study.xlsx", sheets)
+    cards = inspect_files([path])
+    roles = {card.path.name: card.role for card in cards}
+    assert roles == {"Codes": "unused", "Patients": "clinical", "Expression": "layer"}
+    files.assert_clean(load_cohorts([propose_settings(cards)])[0])
+    assert file_hash(path / "Patients") == file_hash(path)
+    with pytest.raises(InputError, match='has no sheet "Gone"'):
+        read_head(path / "Gone")
+
+
+def test_a_workbooks_unread_sheets_are_named(files):
+    header, *rows = files.clinical_rows()
+    sheets = {"Leiden": [header, *rows[9:]], "Delft": [header, *rows[:9]], "Blank": []}
+    path = write_sheets(files.folder / "centres.xlsx", sheets)
     cohort = files.load(clinical=path)
     assert len(cohort.patients) == 9
     assert any('"Delft", is read, and not "Leiden" (4 rows). ' in note for note in cohort.notes)
 
 
 def test_short_forms_of_positive_and_negative_are_one_category_but_grades_are_not(files):
-    files.columns["er"] = (
-        ["Positive", "Positive", "pos", "+", "+ve", "POS."] + ["Negative"] * 4 + ["neg", "-"]
-    )
+    files.columns["er"] = ["Positive", "pos", "pos", "+", "+ve", "POS."] + ["Negative"] * 4 + ["neg", "-"]
     files.columns["her2"] = ["+", "++", "+++", "Positive"] * 3
     assert files.load().clinical["er"].value_counts().to_dict() == {"Negative": 6, "Positive": 6}
     assert files.load().clinical["her2"].nunique() == 4

@@ -44,10 +44,11 @@ def level_keys(column: pd.Series) -> pd.Series:
 
 
 def as_categories(column: pd.Series) -> pd.Series:
-    """The column with each category in its most common spelling."""
+    """The column with each category in its most common spelling, but in full rather than cut short."""
     counts = column.astype(object).value_counts()
     spelling: dict[str, str] = {}
-    for value, _ in sorted(counts.items(), key=lambda item: (-item[1], str(item[0]))):
+    commonest = sorted(counts.items(), key=lambda item: (-item[1], str(item[0])))
+    for value, _ in sorted(commonest, key=lambda item: str(item[0]).casefold() in _SHORT_FORMS):
         spelling.setdefault(level_key(value), level_label(value))
     labels = level_keys(column).map(spelling)
     return labels.astype(pd.CategoricalDtype(in_natural_order(spelling.values())))
