@@ -96,6 +96,18 @@ def test_a_guide_leads_from_each_name_to_its_points():
     assert [line.get_visible() for line in axes.get_ygridlines()] == [True, True]
 
 
+def test_a_forests_reference_line_does_not_cross_a_long_heading():
+    row, heading = (
+        ForestRow("A", Estimate(2, 1, 3)),
+        ForestRow("Adjusted for clinical variables", heading=True),
+    )
+    figure = rendered(
+        ForestChart(title="Forest", axis=Axis("HR", log=True), reference=1, rows=(row, heading, row))
+    )
+    (line,) = (line for axes in figure.axes for line in axes.lines if line.is_dashed())
+    np.testing.assert_array_equal(line.get_ydata(), [0, 1, np.nan, 2, 3])
+
+
 def awkward_charts():
     names, at = tuple(AWKWARD), np.arange(len(AWKWARD), dtype=float)
     scale, rng = ColourScale("$a$", -1, 1, SIGNED_RAMP), np.random.default_rng(1)

@@ -44,7 +44,7 @@ def draw_forest(canvas: Canvas, chart: ForestChart) -> None:
     axes.spines["left"].set_visible(False)
     axes.set_ylim(count, 0)
     mark_x(canvas, axes, ticks, left, width, canvas.top + height)
-    axes.axvline(chart.reference, color=canvas.theme.muted, linewidth=0.6, linestyle=(0, (3, 2)))
+    _draw_reference(canvas, axes, chart, left - canvas.left)
     for place, row in enumerate(chart.rows):
         y, weight = canvas.top + (place + 0.5) * height / count, "bold" if row.heading else "normal"
         canvas.text(canvas.left + indent * (not row.heading), y, "\n".join(labels[place]), weight=weight)
@@ -52,6 +52,17 @@ def draw_forest(canvas: Canvas, chart: ForestChart) -> None:
             canvas.text(right, y, cell, ha="right")
         _draw_interval(canvas, axes, row, place + 0.5, ticks.limits)
     canvas.top += height + ticks.depth
+
+
+def _draw_reference(canvas: Canvas, axes: Axes, chart: ForestChart, margin: float) -> None:
+    """The line breaks for a heading that reaches past the labels' `margin` into the plot."""
+    heights = [0.0]
+    for place, row in enumerate(chart.rows):
+        if row.heading and text_width(row.label, bold=True) > margin:
+            heights += [place, math.nan, place + 1]
+    heights.append(max(len(chart.rows), 1))
+    across = [chart.reference] * len(heights)
+    axes.plot(across, heights, color=canvas.theme.muted, linewidth=0.6, linestyle=(0, (3, 2)))
 
 
 def _limits(chart: ForestChart) -> Range:
