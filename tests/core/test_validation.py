@@ -124,6 +124,11 @@ def test_a_saved_signature_needs_half_of_its_weight(planted, planted_result):
         validate_signature(planted_result.signature, replace(cohort, layers={"cna": cohort.layers["cna"]}))
 
 
+def test_a_saved_signature_is_not_validated_on_its_training_cohort(planted, planted_result):
+    with pytest.raises(InputError, match="was trained on"):
+        validate_signature(planted_result.signature, planted.cohorts[0])
+
+
 def test_a_subnetwork_of_ones_own_is_scored_like_any_other(planted_result):
     found = next(s for s in planted_result.subnetworks if s.subnetwork.source == "diffusion")
     own = own_subnetwork(

@@ -10,6 +10,8 @@ from prognet.figures.marks import Axis, Bars, Rule
 from prognet.figures.palette import PALE_GREY, VERMILION
 from prognet.study.result import StudyResult, SubnetworkResult
 
+_BELOW_CHANCE = " A model of no use often falls below 0.5 in cross-validation, which is no inverse effect."
+
 
 def performance_chart(result: StudyResult) -> ForestChart:
     analysis, models = result.settings.analysis, result.held_out.models if result.held_out else ()
@@ -17,7 +19,9 @@ def performance_chart(result: StudyResult) -> ForestChart:
         title="Signature and alternatives",
         subtitle=f"{count_text(analysis.repeats, 'repeat')} of {analysis.folds} folds",
         caption="Harrell’s C-index of each model on the same held-out patients, with 95% intervals that "
-        "allow for the training sets’ variation. 0.5 is chance, and 1 is perfect.",
+        "allow for the training sets’ variation. 0.5 is chance, and 1 is perfect."
+        + _BELOW_CHANCE
+        * any(m.harrell_c.value < 0.5 for m in result.held_out.models),
         basis="held out",
         rows=tuple(
             ForestRow(m.model, m.harrell_c, (estimate_text(m.harrell_c),), summary=m.model == SIGNATURE)

@@ -4,14 +4,12 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.figures.charts import PlotChart
-from prognet.figures.formatting import count_text, shortened
-from prognet.figures.glossary import explain
+from prognet.figures.formatting import count_text
 from prognet.figures.marks import Axis, Bars, Points, Rule
-from prognet.figures.palette import GREEN, HIGHER_RISK, LOWER_RISK, ORANGE, PALE_GREY, VERMILION
+from prognet.figures.palette import GREEN, HIGHER_RISK, LOWER_RISK, PALE_GREY, VERMILION
 from prognet.study.explore.genes import layer_names
 from prognet.study.result import StudyResult
 
@@ -80,23 +78,5 @@ def heat_chart(result: StudyResult, *, top: int = 20) -> PlotChart:
         y=Axis("Gene", tuple(hottest["gene"])),
         marks=tuple(
             Bars(at[k], heat[k], label, colour, horizontal=True) for k, label, colour in kinds if k.any()
-        ),
-    )
-
-
-def enrichment_chart(table: pd.DataFrame, name: str, *, top: int = 8) -> PlotChart:
-    """The best rows of a table from `enrich`."""
-    best = table.head(top)
-    labels = (f"{shortened(r['gene_set'], 52)} ({r['overlap']}/{r['size']})" for r in best.to_dict("records"))
-    lengths = -np.log10(np.maximum(best["q_value"].to_numpy(float), _SMALLEST_P))
-    return PlotChart(
-        title=name,
-        subtitle="Enrichment",
-        caption=f"{explain('enrichment')} In brackets: the overlap, and the set’s measured genes.",
-        x=Axis("−log₁₀ q"),
-        y=Axis("Gene set", tuple(labels)),
-        marks=(
-            Bars(np.arange(len(best), dtype=float), lengths, colour=ORANGE, horizontal=True),
-            Rule("x", float(-np.log10(_FALSE_DISCOVERY_RATE)), "q = 0.05"),
         ),
     )

@@ -10,7 +10,7 @@ from prognet.evidence.transfer import score_cohort
 from prognet.evidence.validation import ScoredCohort, validate
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
-from prognet.signature.applying import apply_saved
+from prognet.signature.applying import apply_saved, is_training_cohort
 from prognet.signature.model import Signature
 from prognet.study.further.registry import is_done
 from prognet.study.further.running import run_or_note
@@ -61,5 +61,10 @@ def validate_signature(
 ) -> Validation:
     """A saved signature cannot be refitted, so it needs at least half of its weight in the cohort."""
     with (progress or Progress()).stage("validation", "Checking the saved signature"):
+        if is_training_cohort(signature, cohort.layers):
+            raise InputError(
+                f"{cohort.name} is the cohort that this signature was trained on, so it cannot validate it. "
+                "Use a cohort of other patients."
+            )
         applied = apply_saved(signature, cohort.layers, name=cohort.name)
         return validate(signature, [ScoredCohort(cohort, applied, applied)], existing)

@@ -38,9 +38,8 @@ def _empty_stages(space: SearchSpace, discovery: Discovery) -> Iterator[str]:
         if not components:
             hot = int((mapped.heat_on_network(heat) > 0).sum())
             yield (
-                f"Diffusion on {mapped.network.name} left nothing: it has {hot:,} of the "
-                f"{int((heat > 0).sum()):,} genes with heat, and no {size} of them exchange enough to form "
-                "a subnetwork."
+                f"Diffusion on {mapped.network.name} left nothing: no {size} genes exchange enough heat to "
+                f"form a subnetwork. Genes with heat: {int((heat > 0).sum()):,}; in this network: {hot:,}."
             )
     if space.settings.modules and not space.modules.modules:
         yield "The pathways left nothing: no gene set has a connected part with at least 3 interactions."
