@@ -1,0 +1,52 @@
+"""What users saved with each released format opens whole."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from prognet.project.file import open_project
+from prognet.report.outputs import write_outputs
+from prognet.signature.applying import apply_saved
+from prognet.signature.file import read_signature
+from prognet.study.further.registry import ANALYSES, is_done
+from prognet.study.run import run_study
+
+FOLDER = Path(__file__).parent / "data" / "version-1"
+
+
+@pytest.fixture(scope="module")
+def project():
+    return open_project(FOLDER / "study.prognet")
+
+
+def test_a_version_1_project_keeps_its_runs_and_the_users_work(project):
+    published, standard = project.runs
+    assert [len(cohort.patients) for cohort in project.cohorts] == [90, 50, 40]
+    assert sum(is_done(published.result, name) for name in ANALYSES) == 14
+    assert len(published.result.hotnet2) == 2
+    (own,) = standard.own_subnetworks
+    assert standard.layouts == {"Mine": {own.subnetwork.genes[0]: (1.5, -2.0)}}
+
+
+def test_a_version_1_project_reports_the_same_numbers(project, tmp_path):
+    for run in project.runs:
+        write_outputs(run, tmp_path / run.name, report=False, project=project)
+    assert (tmp_path / "Published/tables/monte_carlo.tsv").exists()
+    then, now = (
+        json.loads((folder / "summary.json").read_text()) for folder in (FOLDER, tmp_path / "Standard")
+    )
+    assert {key: now[key] for key in then} == then
+
+
+def test_a_version_1_project_runs_again_without_its_files(project):
+    earlier = [run.result for run in project.runs]
+    assert run_study(project.settings, cohorts=project.cohorts, earlier=earlier).held_out.c_index.value > 0.6
+
+
+def test_a_version_1_signature_gives_the_same_scores(project):
+    cohort, result = project.cohorts[1], project.runs[1].result
+    scores = apply_saved(read_signature(FOLDER / "signature.json"), cohort.layers, name=cohort.name).score
+    np.testing.assert_allclose(scores.values, result.scores[cohort.name].values, atol=1e-9)
+    np.testing.assert_array_equal(scores.twelfths, result.scores[cohort.name].twelfths)
