@@ -4,11 +4,17 @@ import json
 import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 
 from tests.studies import SHARED
 
+# A process starts with its parent's peak memory, so a small one stands between.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 _SHOW_WINDOW = """
 import os
 from prognet_app import cli
@@ -28,14 +34,9 @@ class Cost:
 
 
 def measure(*arguments, **environment):
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, env=os.environ | environment
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, arguments
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1e6)
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    seconds, kilobytes = subprocess.check_output(command, env=os.environ | environment).split()
+    return Cost(float(seconds), int(kilobytes) / 1e6)
 
 
 def prognet(*arguments, **environment):
@@ -78,5 +79,5 @@ def whole_jobs(folder):
         rows.append(
             run_row(job, SHARED / f"studies/{name}.toml", out, "--no-report", *options, PROGNET_CACHE=cache)
         )
-    launch = measure("-c", _SHOW_WINDOW, QT_QPA_PLATFORM="offscreen", XDG_CONFIG_HOME=str(folder))
+    launch = measure("-c", _SHOW_WINDOW, QT_QPA_PLATFORM="offscreen", PROGNET_HOME=str(folder))
     return [launch.row("Launch to the first page", **dict.fromkeys(list(rows[0])[3:], "")), *rows]

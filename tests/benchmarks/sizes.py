@@ -1,5 +1,6 @@
 """Each feature on a usual simulated study, and on studies some ten times larger."""
 
+import sys
 import time
 
 import numpy as np
@@ -57,6 +58,7 @@ def features(folder, patients, genes, probes):
     def command(name, *arguments):
         cost = prognet(*arguments)
         costs[name] = f"{cost.seconds:.1f} s, {cost.gigabytes:.1f} GB"
+        print(patients, "×", genes * probes, name, costs[name], file=sys.stderr)
 
     def run(name, analysis):
         (folder / "study.toml").write_text(f"{cohort}[analysis]\n{analysis}\nfurther = {{ analyses = [] }}")

@@ -99,6 +99,22 @@ def apply_saved(
     return applied
 
 
+def is_training_cohort(signature: Signature, layers: Mapping[str, Layer]) -> bool:
+    """Whether these patients give exactly the stored scaling, as only a whole training cohort would."""
+    for scaling in signature.layers:
+        if scaling.method != "none" and (layer := layers.get(scaling.name)):
+            values = matched_values(scaling.features, scaling.genes, layer, len(layer.values))
+            centre, spread = centre_and_spread(values, median=scaling.method == "median")
+            same = np.isclose(centre, scaling.centre, rtol=1e-9) & np.isclose(
+                spread, scaling.spread, rtol=1e-9
+            )
+            # Features standardised beforehand have the same centre and spread in every cohort.
+            telling = np.abs(centre) > 1e-3 * spread
+            if (same & telling).mean(axis=1).max() > 0.5:
+                return True
+    return False
+
+
 def _scale(
     scaling: LayerScaling, values: FloatArray, kind: LayerKind, name: str, scale: ScaleChoice
 ) -> tuple[FloatArray, FloatArray, bool]:
