@@ -173,6 +173,10 @@ def collect_garbage_on_gui_thread(parent: QObject) -> None:
     """Left to itself, the collector runs on whichever thread allocates, and may destroy a widget there."""
 
     def collect() -> None:
+        if not IMPORTING.acquire(blocking=False):
+            gc.freeze()  # a library's objects live for good, and looking through them stalls the window
+            return
+        IMPORTING.release()
         due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
         if due[0]:
             gc.collect(2 if due[1] and due[2] else int(due[1]))

@@ -16,6 +16,7 @@ from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from prognet_app.launch import create_application
+from prognet_app.recovery import Recovery
 from prognet_app.running import AnalysisRunner
 from prognet_app.shell.main_window import MainWindow
 from prognet_app.shell.preloading import preload
@@ -133,6 +134,7 @@ def main():
         assert context.state.result.finished
         for key in ("overview", "genes", "patients", "further", "validate", "report"):
             blocks.append(heartbeat.during(window, f"Opening {key}", partial(context.go, key)))
+        blocks.append(heartbeat.during(window, "Keeping a recovery copy", context.shared(Recovery).copy_now))
         print_table(blocks)
         print_table(list(selections(window)))
         window.shut_down()
