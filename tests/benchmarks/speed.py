@@ -1,6 +1,6 @@
 """Prognet's speed: python -m tests.benchmarks.speed [peers] [jobs] [sizes]
 
-The peers need R with survival and glmnet.
+The peers need R with survival, glmnet and NMF.
 """
 
 import importlib

@@ -21,7 +21,7 @@ def performance_chart(result: StudyResult) -> ForestChart:
         caption="Harrell’s C-index of each model on the same held-out patients, with 95% intervals that "
         "allow for the training sets’ variation. 0.5 is chance, and 1 is perfect."
         + _BELOW_CHANCE
-        * any(m.harrell_c.value < 0.5 for m in result.held_out.models),
+        * any(m.harrell_c.value < 0.5 for m in models),
         basis="held out",
         rows=tuple(
             ForestRow(m.model, m.harrell_c, (estimate_text(m.harrell_c),), summary=m.model == SIGNATURE)
