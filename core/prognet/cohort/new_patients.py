@@ -31,9 +31,11 @@ from prognet.cohort.scales import transform_as_trained
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.gene_ids import resolve_genes
+from prognet.readers.layout import find_layout
 from prognet.readers.matrix import MEASURES, Matrix
-from prognet.readers.omics import read_omics
+from prognet.readers.omics import omics_form, read_omics
 from prognet.readers.probes import look_like_probes, read_probe_genes
+from prognet.readers.tables import read_head
 from prognet.runtime.progress import Progress
 
 
@@ -75,7 +77,21 @@ def load_layers(
         names[name] = [patients[number] for number in chosen]
         notes += [*view.matrix.notes, *sample_notes, *features.notes]
         notes.append(f"{path.name}: {scale.description}; transform: {transform}.")
+        if layers[name].kind == "mutation" and _lists_mutations(path):
+            layers[name] = _with_unmutated(layers[name], known)
+            notes.append(f"{path.name}: a gene that it never lists counts as sequenced and not mutated.")
     return _in_every_layer(paths, names, layers, notes)
+
+
+def _lists_mutations(path: Path) -> bool:
+    """Whether the file has a row for each mutation, and so names only the genes that have one."""
+    return path.is_file() and omics_form(find_layout(read_head(path)).header) == "mutations"
+
+
+def _with_unmutated(layer: Layer, genes: set[str]) -> Layer:
+    unlisted = tuple(sorted(genes - set(layer.genes)))
+    values = np.pad(layer.values, ((0, 0), (0, len(unlisted))))
+    return replace(layer, features=layer.features + unlisted, genes=layer.genes + unlisted, values=values)
 
 
 def _features_in_rows(matrix: Matrix, known: set[str], keep_ids: bool) -> Oriented:

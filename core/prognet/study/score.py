@@ -1,21 +1,17 @@
 """Scoring new patients, whose outcomes need not be known, with a saved signature."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray
-from prognet.cohort.model import Layer
 from prognet.cohort.new_patients import load_layers
 from prognet.cohort.patients import join_tables
 from prognet.errors import InputError
 from prognet.readers.clinical import read_table
-from prognet.readers.layout import find_layout
-from prognet.readers.omics import omics_form
-from prognet.readers.tables import read_head
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.applying import SMALLEST_COVERAGE, Applied, apply_saved
@@ -52,11 +48,6 @@ def score_files(
         keep_ids=signature.keep_ids,
         progress=progress,
     )
-    for scaling in signature.layers:
-        layer = loaded.get(scaling.name)
-        if layer and layer.kind == "mutation" and _lists_mutations(path := layers[scaling.name]):
-            loaded[scaling.name] = _with_unmutated(layer, scaling.genes)
-            read_notes += (f"{path.name}: a gene that it never lists counts as sequenced and not mutated.",)
     name = " and ".join(path.name for path in layers.values())
     applied = apply_saved(signature, loaded, name=name, scale=scale)
     scorable = applied.patient_coverage >= SMALLEST_COVERAGE
@@ -87,17 +78,6 @@ def score_files(
         if np.isfinite(whole).any():
             table[f"combined_{risk_name}"] = whole * model.risk(combined, signature.horizon)
     return ScoredPatients(table, (*read_notes, *_notes(signature, applied, table)))
-
-
-def _lists_mutations(path: Path) -> bool:
-    """Whether the file has a row for each mutation, and so names only the genes that have one."""
-    return path.is_file() and omics_form(find_layout(read_head(path)).header) == "mutations"
-
-
-def _with_unmutated(layer: Layer, genes: Sequence[str]) -> Layer:
-    unlisted = tuple(sorted(set(genes) - set(layer.genes)))
-    values = np.pad(layer.values, ((0, 0), (0, len(unlisted))))
-    return replace(layer, features=layer.features + unlisted, genes=layer.genes + unlisted, values=values)
 
 
 def _covariates(signature: Signature, path: Path, patients: tuple[str, ...]) -> FloatArray:
