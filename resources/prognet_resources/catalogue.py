@@ -108,3 +108,8 @@ EXAMPLE_COHORTS = {
 }
 
 ALL_SOURCES = (*NETWORKS.values(), *GENE_SETS.values(), *GENES.values(), *EXAMPLE_COHORTS.values())
+
+
+def is_built_in(source: str) -> bool:
+    """Whether a study's network or gene-set entry is one of these names, and not a path."""
+    return source in NETWORKS or source in GENE_SETS

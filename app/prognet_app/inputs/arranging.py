@@ -12,7 +12,7 @@ from prognet.cohort.guessing import propose_settings
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.cohort import CohortSettings
 from prognet_app.inputs.draft import Draft, unused_name
-from prognet_resources.catalogue import GENE_SETS, NETWORKS
+from prognet_resources.catalogue import is_built_in
 
 CLINICAL: tuple[Role, ...] = ("clinical", "clinical and layer")
 LAYER: tuple[Role, ...] = ("layer", "clinical and layer")
@@ -34,7 +34,7 @@ def cards_in(
         uses[path] = ("clinical and layer" if path in settings.clinical else "layer", name)
     uses |= {path: ("probes", name) for name, path in settings.probes.items()}
     for role, key in _ANALYSIS_KEYS.items():
-        files = (Path(each) for each in getattr(draft.analysis, key) if each not in NETWORKS | GENE_SETS)
+        files = (Path(each) for each in getattr(draft.analysis, key) if not is_built_in(each))
         uses |= {path: (role, "") for path in files if position == 0 or path in attached}
     cards = []
     for path in dict.fromkeys([*uses, *attached]):

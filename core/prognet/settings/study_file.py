@@ -12,7 +12,7 @@ from prognet.runtime.atomic import atomic_write
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.base import Settings
 from prognet.settings.cohort import CohortSettings
-from prognet_resources.catalogue import GENE_SETS, NETWORKS
+from prognet_resources.catalogue import is_built_in
 
 
 class StudySettings(Settings):
@@ -33,8 +33,7 @@ class StudySettings(Settings):
 
         def moved(sources: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(
-                source if source in NETWORKS or source in GENE_SETS else move(Path(source)).as_posix()
-                for source in sources
+                source if is_built_in(source) else move(Path(source)).as_posix() for source in sources
             )
 
         given = self.analysis

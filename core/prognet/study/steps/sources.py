@@ -17,7 +17,7 @@ from prognet.runtime.progress import Progress
 from prognet.settings.analysis import DEFAULT_BETA, AnalysisSettings
 from prognet.study.further.enrichment import own_gene_sets
 from prognet.study.result import StudyResult
-from prognet_resources.catalogue import GENE_SETS, NETWORKS
+from prognet_resources.catalogue import is_built_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def load_sources(
 
 
 def _is_gone(source: str) -> bool:
-    return source not in NETWORKS and source not in GENE_SETS and not Path(source).exists()
+    return not is_built_in(source) and not Path(source).exists()
 
 
 def source_notes(pool: Pool, sources: Sources) -> Iterator[str]:
