@@ -1,4 +1,4 @@
-"""Step 5: the terms of each subnetwork's patient score, and the training patients' scaling."""
+"""The terms of each subnetwork's patient score, and the training patients' scaling."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

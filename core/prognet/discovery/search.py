@@ -1,4 +1,4 @@
-"""Steps 1 to 4: from training patients to candidate subnetworks."""
+"""From training patients to candidate subnetworks."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Step 7: the whole discovery, redone without each fold's patients and then applied to them."""
+"""The whole discovery, redone without each fold's patients and then applied to them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

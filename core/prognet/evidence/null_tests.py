@@ -1,4 +1,4 @@
-"""Step 8: the two tests. Each redoes the first repeat of the cross-validation on null data."""
+"""The two tests. Each redoes the first repeat of the cross-validation on null data."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Step 9: how firmly each single subnetwork stands."""
+"""How firmly each single subnetwork stands."""
 
 from collections.abc import Sequence
 

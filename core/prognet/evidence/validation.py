@@ -1,4 +1,4 @@
-"""Step 10: a frozen signature's results in cohorts that had no part in making it."""
+"""A frozen signature's results in cohorts that had no part in making it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Step 6: one score from the standardised subnetwork scores."""
+"""One score from the standardised subnetwork scores."""
 
 import numpy as np
 

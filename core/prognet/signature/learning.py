@@ -42,7 +42,7 @@ def learn(
     screens: tuple[Screen, ...] | None = None,
     thresholds: Mapping[str, float] | None = None,
 ) -> tuple[Discovery, Model]:
-    """Steps 1 to 6, on `patients` alone. The final fit passes the `screens` that it made for its table."""
+    """Discovery and fitting, on `patients` alone. The final fit passes the `screens` of its table."""
     weighing = weigh(space, patients, screens or screen_layers(space.pool, patients))
     progress.check()
     discovery = discover(space, patients, weighing, thresholds)
@@ -59,7 +59,7 @@ def fit_model(
     *,
     measured: BoolArray | None = None,
 ) -> Model:
-    """Steps 5 and 6 for given subnetworks, optionally from the `measured` features alone."""
+    """Score and combine given subnetworks, optionally from the `measured` features alone."""
     scoring, sums = fit_scoring(space, patients, subnetwork_terms(space, weighing, candidates), measured)
     mean, sd = _mean_and_sd(sums)
     coefficients, forest = combine(scoring.terms, (sums - mean) / sd, sd, patients, space.settings, progress)

@@ -10,8 +10,8 @@ from prognet.signature.model import LayerScaling
 
 # Fewer patients than this give neither a fair scaling of their own nor a reliable comparison of scales.
 SMALLEST_COHORT = 20
-# Beyond sampling noise: features' centres may move by this many training SDs, and the logs of their spreads
-# by this much (a factor of 1.5), root mean square. Another mix of patients stays within; a platform doesn't.
+# Features' centres may move by this many training SDs (root mean square, beyond sampling noise), and the
+# median feature's log spread by this much (a factor of 1.5). Another mix of patients stays within these.
 _LARGEST_SHIFT = 0.75
 _LARGEST_LOG_RATIO = 0.4
 # A handful of patients may all be of one subtype, so their centres get more room.
