@@ -1,5 +1,8 @@
 """The report's pages, as they will be printed."""
 
+from io import BytesIO
+
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
@@ -13,6 +16,14 @@ from prognet_app.widgets.text import label
 
 _JOB = "report preview"
 _PIXELS_PER_INCH = 88
+
+
+def _decoded(png: bytes) -> QImage:
+    """Not by Qt's readers: on a worker they take a Qt lock while holding the GIL, and can deadlock."""
+    page = Image.open(BytesIO(png)).convert("RGBA")
+    pixels = page.tobytes()
+    image = QImage(pixels, page.width, page.height, QImage.Format.Format_RGBA8888)
+    return image.convertToFormat(QImage.Format.Format_RGB32)
 
 
 class ReportPreview(QWidget):
@@ -41,7 +52,7 @@ class ReportPreview(QWidget):
             pages = preview_pages(
                 run, figures=figures, ppi=round(_PIXELS_PER_INCH * ratio), progress=progress
             )
-            return [QImage.fromData(page).convertToFormat(QImage.Format.Format_RGB32) for page in pages]
+            return [_decoded(page) for page in pages]
 
         self._jobs.start(_JOB, work, done=self._show_pages, failed=self.notice.setText)
 
