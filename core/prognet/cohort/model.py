@@ -67,6 +67,8 @@ class Cohort:
     """`clinical` is indexed by patient; each column is float or categorical, with NaN where missing.
 
     `gene_flow` is by layer, `notes` is the import summary, and `input_hashes` maps file names to SHA-256.
+    `counted_elsewhere` are patients of a validation cohort whom an earlier one has too, as under another
+    endpoint. They count in this cohort's own results, and in no pooled one.
     """
 
     name: str
@@ -80,3 +82,4 @@ class Cohort:
     gene_flow: dict[str, tuple[FlowStep, ...]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     input_hashes: dict[str, str] = field(default_factory=dict)
+    counted_elsewhere: tuple[str, ...] = ()

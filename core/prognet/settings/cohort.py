@@ -57,6 +57,12 @@ class CohortSettings(Settings):
     merge: dict[str, dict[str, Levels]] = Field(
         {}, title="Merged categories", description="By column: each new category, and the values it joins."
     )
+    batch: str | None = Field(
+        None,
+        title="Batch",
+        description="The column whose groups are compared only within themselves; empty for none. "
+        "By default, one that follows both the omics and the outcome.",
+    )
     layers: dict[str, Path] = Field(min_length=1, title="Omics layers")
     probes: dict[str, Path] = Field({}, title="Probe tables", description="By layer: probes and their genes.")
     promoters_only: bool = Field(
