@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from prognet.cohort.loading import load_cohorts
 from prognet.discovery.pool import pool_cohorts
 from prognet.runtime.progress import Progress
@@ -66,3 +68,11 @@ def with_values(cohort, change):
     """The cohort with `change` applied to each layer's matrix."""
     layers = {name: replace(layer, values=change(layer.values)) for name, layer in cohort.layers.items()}
     return replace(cohort, layers=layers)
+
+
+def write_layers(cohort, folder, rows=slice(None), change=lambda values: values):
+    paths = {name: folder / f"{name}.tsv" for name in cohort.layers}
+    for name, layer in cohort.layers.items():
+        table = pd.DataFrame(change(layer.values), index=cohort.patients, columns=layer.features)
+        table.iloc[rows].T.to_csv(paths[name], sep="\t", index_label="gene")
+    return paths

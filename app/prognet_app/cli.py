@@ -147,6 +147,10 @@ def score(
     scale: Annotated[
         Scale, typer.Option(help="Which scaling to use; by default the values decide.")
     ] = Scale.AUTO,
+    cohort: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Of several training cohorts, the one to give risks for."),
+    ] = None,
 ) -> None:
     """Score new patients, whose outcomes need not be known."""
     from prognet.runtime.atomic import atomic_write
@@ -163,6 +167,7 @@ def score(
             clinical=clinical,
             probes=tables,
             scale=scale.value,
+            cohort=cohort,
             progress=progress,
         )
     with atomic_write(out) as file:

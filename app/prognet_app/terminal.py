@@ -50,17 +50,17 @@ def describe_check(found: dict[str, Any]) -> str:
 
 
 def describe_result(result: "StudyResult") -> str:
+    from prognet.evidence.batches import batch_sentence
+    from prognet.figures.sentences import stability_text, validation_sentence
+
     lines = [result.empty_reason or f"{len(result.subnetworks)} subnetworks. The leading ones:"]
     for found in result.subnetworks[:_LEADING]:
         p_value = "" if found.p_value is None else f"P = {found.p_value:.2g} allowing for selection, "
-        lines.append(f"  {found.subnetwork.name} ({p_value}found again in {found.stability:.0%} of folds)")
-    for validation in result.validation:
-        c = validation.c_index
-        lines.append(
-            f"In {validation.name}: C-index {c.value:.2f} (95% interval {c.lower:.2f} to {c.upper:.2f})."
-        )
+        lines.append(f"  {found.subnetwork.name} ({p_value}{stability_text(found)})")
+    lines += [batch_sentence(cohort) for cohort in result.cohorts if cohort.batches]
     if verdict := result.verdict:
         lines += ["", verdict.sentence, *filter(None, [verdict.detail]), verdict.added_sentence, ""]
+    lines += [f"In {validation.name}: {validation_sentence(validation)}" for validation in result.validation]
     return "\n".join(lines)
 
 

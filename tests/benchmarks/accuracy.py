@@ -30,7 +30,9 @@ def main():
             for name, cohort in tested.items():
                 score = score_cohort(fitted, cohort, Progress()).refitted.score
                 c_indices.setdefault((training, name), {})[method] = harrell_c(score.values, cohort.outcome)
-        baseline = plain_model(space, space.pool.patients, baseline_terms(discovery.weighing))
+        baseline = plain_model(
+            space, space.pool.patients, baseline_terms(discovery.weighing), weighing=discovery.weighing
+        )
         for name, cohort in tested.items():
             score = fitted.apply(baseline, cohort, "auto").score
             c_indices[training, name]["No network"] = harrell_c(score.values, cohort.outcome)

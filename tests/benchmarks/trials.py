@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prognet.evidence.at_horizon import usual_horizon
 from prognet.evidence.cross_validation import nested_repeat, plain_repeat
 from prognet.evidence.null_tests import added_value_test, prognostic_test
 from prognet.evidence.performance import fold_mean
@@ -47,6 +46,4 @@ def added_value_trial(space, patients):
     progress = Progress()
     folds = nested_repeat(space, patients, 0, progress, reported=False)
     first = prognostic_test(space, patients, [fold.held_out for fold in folds], progress)
-    return passed(first), passed(
-        added_value_test(space, patients, folds, usual_horizon(patients.outcome), progress)
-    )
+    return passed(first), passed(added_value_test(space, patients, folds, progress))

@@ -14,7 +14,7 @@ from prognet.evidence.at_horizon import usual_horizon
 from prognet.evidence.validation import c_estimate
 from prognet.signature.applying import apply_saved
 from prognet.signature.model import LayerScaling
-from prognet.signature.scale_check import training_scale
+from prognet.signature.scale_check import fitting_patients
 from prognet.study.score import score_files
 from prognet.study.simulation import simulate_cohorts
 from prognet.study.tables.summary import run_summary
@@ -112,7 +112,7 @@ def scaling_of(values):
 def test_a_patient_with_no_alteration_or_with_many_is_on_the_training_scale(kind, value):
     rng = np.random.default_rng(0)
     scaling = scaling_of((rng.random((200, 60)) < rng.uniform(0.05, 0.2, 60)).astype(float))
-    assert training_scale(scaling, np.full((1, 60), float(value)), kind)[2]
+    assert fitting_patients(scaling, 0, np.full((1, 60), float(value)), kind)[0]
 
 
 def test_one_patients_list_of_mutations_scores_as_their_row_of_a_matrix(cohorts, tmp_path):
@@ -132,8 +132,8 @@ def test_one_centred_patient_is_told_from_a_scale_with_levels():
     rng = np.random.default_rng(0)
     training = rng.normal(size=200) + rng.normal(size=(100, 200))
     scaling = scaling_of(training)
-    assert training_scale(scaling, training[:1], "expression")[2]
-    assert not training_scale(scaling, 0.4 * rng.normal(size=(1, 200)), "expression")[2]
+    assert fitting_patients(scaling, 0, training[:1], "expression")[0]
+    assert not fitting_patients(scaling, 0, 0.4 * rng.normal(size=(1, 200)), "expression")[0]
 
 
 @pytest.mark.shared
@@ -146,5 +146,5 @@ def test_real_patients_are_scored_singly_unless_from_another_platform():
 
     for row in range(1, 40, 2):
         assert not apply_saved(signature, one(unc, row), name="").relative
-        with pytest.raises(InputError, match="not on the scale"):
+        with pytest.raises(InputError, match="can only rank"):
             apply_saved(signature, one(nki, row), name="")

@@ -134,7 +134,8 @@ def test_terms_sum_as_written(seed):
         one = values[:, terms.first[t]]
         term = [one, one * values[:, second[t]], one == 1][kind[t]]
         expected[:, terms.subnetwork[t]] += terms.weight[t] * np.nan_to_num(term)
-    features, compact = terms.compacted()
+    features = terms.features
+    compact = terms.numbered_among(features)
     np.testing.assert_allclose(compact.sums(values[:, features]), expected, atol=1e-12)
 
 

@@ -15,6 +15,7 @@ from prognet.evidence.performance import fold_mean
 from prognet.evidence.results import BASELINE, CLINICAL, COMBINED, SIGNATURE
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
+from prognet.signature.risk import fit_risk
 from prognet.study.run import run_study
 from prognet.study.simulation import simulate_cohorts
 from prognet.survival.concordance import harrell_c
@@ -62,11 +63,18 @@ def test_held_out_patients_cannot_move_their_folds_model(small, monkeypatch, ana
         np.testing.assert_array_equal(
             fold.held_out.signature.values, model.predict(space.pool, patients.take(held_out)).values
         )
-        risk = fold.risk_model(patients, fold.inner_signature, 60.0, clinical=True)
+        risk = fit_risk(fold.inner_signature, patients.take(fold.training), 60.0, 1, clinical=True)
         scoring, formula = model.scoring, model.formula
         assert formula.terms.weight.any()
         return [
-            *(scoring.features, scoring.centre, scoring.spread, formula.terms.weight, formula.coefficients),
+            *(
+                scoring.features,
+                scoring.reference,
+                scoring.centre,
+                scoring.spread,
+                formula.terms.weight,
+                formula.coefficients,
+            ),
             *(
                 formula.cuts,
                 fold.inner_signature,
@@ -108,7 +116,8 @@ def test_noise_is_rarely_called_prognostic():
     assert sum(result.verdict.prognostic == "prognostic" for result in results) <= 3
     assert sum(any(s.p_value <= 0.05 for s in result.subnetworks) for result in results) <= 3
     assert np.mean([result.held_out.c_index.value for result in results]) == pytest.approx(0.5, abs=0.04)
-    assert np.mean([max(s.apparent_c_index for s in result.subnetworks) for result in results]) > 0.65
+    found = [result.subnetworks for result in results if result.subnetworks]
+    assert np.mean([max(s.apparent_c_index for s in subnetworks) for subnetworks in found]) > 0.65
     assert any("events" in result.verdict.detail for result in results)
 
 
@@ -120,7 +129,7 @@ def test_a_signature_that_only_mirrors_stage_rarely_adds():
         )
         space = space_for(mirror.cohorts, covariates=("stage",), permutations=19, seed=seed)
         folds = cross_validation.nested_repeat(space, space.pool.patients, 0, Progress(), reported=False)
-        verdicts.append(added_value_test(space, space.pool.patients, folds, 60.0, Progress()).p_value)
+        verdicts.append(added_value_test(space, space.pool.patients, folds, Progress()).p_value)
     assert sum(p_value <= 0.05 for p_value in verdicts) <= 1
 
 

@@ -19,6 +19,7 @@ from prognet.runtime.progress import Progress
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.further import ANALYSIS_NAMES, FurtherSettings
 from prognet.study.explore.genes import standardised_values
+from prognet.study.explore.populations import Population
 from prognet.study.further.columns import column_choices, variable
 from prognet.study.further.registry import ANALYSES, chosen_analyses, is_done, obstacle
 from prognet.study.further.running import run_further, with_settings
@@ -132,10 +133,12 @@ def test_a_column_has_the_same_levels_in_every_cohort(simulation):
     first = replace(first, clinical=first.clinical.assign(er=["Positive", "negative", None, "Positive"]))
     second = replace(second, clinical=second.clinical.assign(er="positive ", age=np.nan))
     found = variable([first, second], "er")
-    assert found.codes([first, second]).tolist() == [1, 0, -1, 1, 1, 1, 1, 1]
+    assert found.codes(Population.of("", [first, second])).tolist() == [1, 0, -1, 1, 1, 1, 1, 1]
     age = variable(simulation.cohorts, "age")
-    halves = age.in_groups().codes(simulation.cohorts)
-    np.testing.assert_array_equal(halves, age.of(simulation.cohorts) > np.median(age.of(simulation.cohorts)))
+    everyone = Population.of("", simulation.cohorts)
+    np.testing.assert_array_equal(
+        age.in_groups().codes(everyone), age.of(everyone) > np.median(age.of(everyone))
+    )
 
 
 def test_every_analysis_gives_tables_charts_and_methods(everything):

@@ -221,6 +221,8 @@ def test_the_automatic_module_count_reads_the_training_patients_alone(planted):
             count_modules(space, training, score_genes(space.pool, screen_layers(space.pool, training)))
         )
         discovery, _ = learn(space, training, Progress())
-        assert len(discovery.candidates) == min(found[-1].chosen, np.count_nonzero(discovery.dysregulation))
+        assert len(discovery.candidates) == min(
+            found[-1].chosen, np.count_nonzero(discovery.dysregulation[space.modules.well_measured])
+        )
     np.testing.assert_array_equal(found[0].c_indices, found[1].c_indices)
     assert found[0].c_indices[:, -1].mean() > found[0].c_indices[:, 0].mean()

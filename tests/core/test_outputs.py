@@ -162,10 +162,15 @@ def test_the_report_figures_and_signature_name_no_patient(planted_result, output
 def test_the_printed_formula_gives_the_patients_scores(planted_result):
     cohort, signature = planted_result.cohorts[0], planted_result.signature
     score = np.full(len(cohort.patients), score_constant(signature))
+    levels = dict.fromkeys(cohort.layers, 0.0)
+    for scaling in (scaling for scaling in signature.layers if scaling.reference):
+        layer, at = cohort.layers[scaling.name], list(scaling.reference)
+        values = layer.values[:, [layer.features.index(scaling.features[one]) for one in at]]
+        levels[scaling.name] = np.median(values - scaling.centre[0, at], axis=1)
     for term in score_terms(signature).itertuples():
         layer = cohort.layers[term.layer]
         values = layer.values[:, layer.features.index(term.term)].astype(float)
-        score += np.nan_to_num(term.weight * (values - term.centre) / term.spread)
+        score += np.nan_to_num(term.weight * (values - levels[term.layer] - term.centre) / term.spread)
     assert score == pytest.approx(planted_result.scores[cohort.name].values, abs=1e-9)
 
 

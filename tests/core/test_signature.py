@@ -14,15 +14,7 @@ from prognet.signature.groups import RiskScores, quantile_cuts
 from prognet.study.score import score_files
 from prognet.study.simulation import simulate_cohorts
 from prognet.survival.concordance import harrell_c
-from tests.studies import run_cohorts
-
-
-def write_layers(cohort, folder, rows=slice(None), change=lambda values: values):
-    paths = {name: folder / f"{name}.tsv" for name in cohort.layers}
-    for name, layer in cohort.layers.items():
-        table = pd.DataFrame(change(layer.values), index=cohort.patients, columns=layer.features)
-        table.iloc[rows].T.to_csv(paths[name], sep="\t", index_label="gene")
-    return paths
+from tests.studies import run_cohorts, write_layers
 
 
 @pytest.fixture
@@ -55,18 +47,14 @@ def test_every_model_predicts_and_survives_its_file(tmp_path, analysis):
 
 def test_the_file_can_be_applied_by_its_own_instructions(saved, planted, planted_result):
     content, cohort = json.loads(saved.read_text()), planted.cohorts[1]
-    features = np.hstack(
-        [
-            (
-                pd.DataFrame(cohort.layers[s["name"]].values, columns=cohort.layers[s["name"]].features)[
-                    s["features"]
-                ]
-                - s["centre"][0]
-            )
-            / s["spread"][0]
-            for s in content["layers"]
-        ]
-    )
+    blocks = []
+    for scaling in content["layers"]:
+        layer = cohort.layers[scaling["name"]]
+        values = pd.DataFrame(layer.values, columns=layer.features)[scaling["features"]].to_numpy()
+        deviations = values - scaling["centre"][0]
+        level = np.median(deviations[:, scaling["reference"]], axis=1)[:, None] if scaling["reference"] else 0
+        blocks.append((deviations - level) / scaling["spread"][0])
+    features = np.hstack(blocks)
     formula, terms = content["formula"], content["formula"]["terms"]
     sums = np.zeros((len(features), terms["count"]))
     for subnetwork, first, weight in zip(terms["subnetwork"], terms["first"], terms["weight"], strict=True):
@@ -98,7 +86,7 @@ def test_one_patient_scores_as_in_the_cohort(saved, planted, planted_result, tmp
     assert 0 < one.risk_by_60_months[0] < 1
 
 
-@pytest.mark.parametrize("change", [lambda v: v + 3, lambda v: v * 0.5, lambda v: v - v.mean(axis=0)])
+@pytest.mark.parametrize("change", [lambda v: v * np.log(2), lambda v: v * 0.5, lambda v: v - v.mean(axis=0)])
 def test_another_scale_is_never_scored_silently(saved, planted, tmp_path, change):
     cohort, signature = planted.cohorts[1], read_signature(saved)
     others = write_layers(cohort, tmp_path)
@@ -106,6 +94,8 @@ def test_another_scale_is_never_scored_silently(saved, planted, tmp_path, change
     scored = score_files(signature, others | write_layers(mrna, tmp_path, change=change))
     assert set(scored.table.group_relative_to) == {"these patients"}
     assert not any(column.startswith("risk") for column in scored.table)
+    assert set(scored.table.group) == {"bottom half of this file", "top half of this file"}
+    np.testing.assert_array_equal(scored.table.percentile_in_this_file.rank(), scored.table.score.rank())
     with pytest.raises(InputError, match="not on the scale of the training data"):
         score_files(signature, others | write_layers(mrna, tmp_path, slice(1), change))
 
@@ -134,7 +124,7 @@ def test_a_patient_with_few_values_gets_no_score(saved, planted, tmp_path):
             ),
             "damaged",
         ),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer Prognet"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer Prognet"),
     ],
 )
 def test_a_bad_file_gets_a_clear_message(saved, damage, message):

@@ -58,7 +58,7 @@ def test_stratified_log_rank_is_the_cox_score_test_without_ties(seed):
     assert compare_groups(groups, "abc", outcome, tested=True).log_rank_p == pytest.approx(expected)
 
 
-def test_untested_groups_carry_no_p_and_empty_groups_are_dropped():
+def test_untested_groups_carry_no_p_or_interval_and_empty_groups_are_dropped():
     table, outcome = r_cohort("veteran")
     groups = np.where(table.karno > 60, 1, 3)
     groups[:7] = -1
@@ -67,7 +67,8 @@ def test_untested_groups_carry_no_p_and_empty_groups_are_dropped():
     assert sum(curve.patients for curve in comparison.curves) == 130
     reference, ratio = comparison.hazard_ratios
     assert reference is ratio.p_value is comparison.log_rank_p is None
-    assert 1 < ratio.lower < ratio.value < ratio.upper
+    assert ratio.value > 1
+    assert np.isnan([ratio.lower, ratio.upper]).all()
 
 
 def test_a_group_without_events_has_a_test_but_no_hazard_ratio():

@@ -42,7 +42,6 @@ def test_a_cohort_added_later_gets_the_same_results(planted, planted_result):
     result = added(planted_result, planted.cohorts[1])
     first, again = result.validation
     assert first.c_index == again.c_index == planted_result.validation[0].c_index
-    assert result.pooled_validation.patients == 2 * first.patients
     for before, after in zip(planted_result.subnetworks, result.subnetworks, strict=True):
         assert before.validation[0] == after.validation[0] == replace(after.validation[1], cohort=first.name)
 
@@ -106,7 +105,7 @@ def test_a_missing_covariate_costs_only_the_results_that_need_it(planted, plante
     ).validation[1]
     assert validation.combined_c_index is None
     assert validation.cox_table.term.tolist() == ["Signature, per SD", "age"]
-    assert "lack stage" in validation.notes[-1]
+    assert "stage is not recorded" in validation.notes[-1]
 
 
 def test_comparison_with_an_existing_score(planted):

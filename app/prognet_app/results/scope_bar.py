@@ -1,5 +1,7 @@
 """The choices of cohort, endpoint, risk groups and time axis above a page's curves."""
 
+from collections.abc import Sequence
+
 from PySide6.QtWidgets import QWidget
 
 from prognet.figures.formatting import sentence_case, shortened
@@ -64,7 +66,7 @@ class ScopeBar(QWidget):
         self._loader.load((population, scope.endpoint, months), find, show)
 
 
-def short_options(names: list[str]) -> dict[str, str]:
+def short_options(names: Sequence[str]) -> dict[str, str]:
     """Options for a `Choice` that a long name cannot make wider than the page."""
     texts = distinct((shortened(name, _LONGEST_NAME) for name in names), pattern="{} ({})")
     return dict(zip(texts, names, strict=True))

@@ -10,10 +10,11 @@ from prognet.signature.model import Signature
 from prognet.study.score import ScoredPatients, score_files
 from prognet_app.context import Context
 from prognet_app.results.result_table import ResultTable
+from prognet_app.results.scope_bar import short_options
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import Choice, button
 from prognet_app.widgets.dropping import DropTarget
-from prognet_app.widgets.layout import column, row
+from prognet_app.widgets.layout import column, holder, row
 from prognet_app.widgets.messages import Messages
 from prognet_app.widgets.text import ElidedLabel, label
 
@@ -41,6 +42,9 @@ class ScoringDialog(QDialog):
         self._jobs, self._signature = context.jobs, signature
         self._rows: dict[tuple[str, str], tuple[ElidedLabel, QPushButton]] = {}
         self.scale = Choice("Scale", _SCALES, lambda _: self._outdate())
+        cohorts = {"Not known: give no absolute risk": None} | short_options(signature.cohorts)
+        self.cohort = Choice("Training cohort", cohorts, lambda _: self._outdate())
+        self._like = holder(row(label("These patients are like"), self.cohort, None))
         self.messages, self.table = Messages(), ResultTable(context, "Scores", searchable=True)
         self.reading = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.reading.setAccessibleName("How the files were read")
@@ -50,15 +54,17 @@ class ScoringDialog(QDialog):
         layout = column(
             label(_INTRODUCTION, "muted", wrap=True),
             self._file_grid(),
+            self._like,
             row(label("Scale of the data"), self.scale, None, self.score_button),
             self.messages,
             self.table,
             self.reading,
             row(None, self.export_button, button("Close", self.reject)),
         )
-        layout.setStretch(4, 1)
+        layout.setStretch(5, 1)
         layout.setContentsMargins(20, 16, 20, 16)
         self.setLayout(layout)
+        self._like.setVisible(len(signature.cohorts) > 1)
         self.resize(820, 580)
         DropTarget(self, self._take)
         self.finished.connect(lambda: self._jobs.cancel(_JOB))
@@ -131,6 +137,7 @@ class ScoringDialog(QDialog):
             clinical=self.files.get(_CLINICAL),
             probes=probes,
             scale=self.scale.value,
+            cohort=self.cohort.value,
         )
         self.messages.post("state", "Reading the files…", "info")
         self._jobs.start(
@@ -142,10 +149,9 @@ class ScoringDialog(QDialog):
 
     def _show(self, scored: ScoredPatients) -> None:
         self.messages.clear()
-        names = tuple(f"{path.name}: " for path in self.files.values())
-        if cautions := [note for note in scored.notes if not note.startswith(names)]:
-            self.messages.post("cautions", "\n".join(cautions), "warning")
-        self.reading.setPlainText("\n".join(note for note in scored.notes if note.startswith(names)))
+        if scored.cautions:
+            self.messages.post("cautions", "\n".join(scored.cautions), "warning")
+        self.reading.setPlainText("\n".join(scored.import_notes))
         self.reading.setVisible(bool(self.reading.toPlainText()))
         self.table.show_frame(scored.table)
         self.export_button.setEnabled(True)

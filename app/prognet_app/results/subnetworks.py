@@ -20,7 +20,14 @@ from prognet_app.widgets.controls import button
 from prognet_app.widgets.layout import Card, row
 
 # The honest evidence comes first, where a narrow table still shows it.
-_FIRST_COLUMNS = ["subnetwork", "selection_adjusted_p", "stability", "validation_c_index", "size"]
+_FIRST_COLUMNS = [
+    "subnetwork",
+    "selection_adjusted_p",
+    "stability",
+    "chance_stability",
+    "validation_c_index",
+    "size",
+]
 _SHORT_TITLES = {"selection_adjusted_p": "Adj. P"}
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from prognet.cohort.covariates import outcome_columns
 from prognet.cohort.levels import is_numeric
 from prognet.cohort.loading import without_overlap
 from prognet.cohort.model import Cohort
@@ -40,8 +41,11 @@ class Subject:
 
     @property
     def numeric_columns(self) -> list[str]:
+        """Those that could be an existing score, which no outcome is."""
         columns = (pair for cohort in self.cohorts for pair in cohort.clinical.items())
-        return list(dict.fromkeys(str(name) for name, values in columns if is_numeric(values)))
+        numeric = dict.fromkeys(str(name) for name, values in columns if is_numeric(values))
+        outcomes = {name for cohort in self.cohorts for name in outcome_columns(cohort, numeric)}
+        return [name for name in numeric if name not in outcomes]
 
 
 class Validator(QObject):

@@ -10,6 +10,7 @@ from prognet.cohort.model import Cohort
 from prognet.evidence.results import Validation
 from prognet.figures.formatting import MISSING, estimate_text, p_text, percent_text
 from prognet.figures.glossary import explain
+from prognet.figures.sentences import adjustment_text
 from prognet.figures.validation import validation_entries, validation_forest
 from prognet.survival.estimate import Estimate
 from prognet_app.context import Context
@@ -106,7 +107,9 @@ def _estimates(found: Validation, horizon: float) -> Iterator[tuple[str, Estimat
     yield "C-index, clinical alone", found.clinical_c_index, "clinical_c_index"
     yield "C-index, clinical + signature", found.combined_c_index, "combined_c_index"
     yield "Hazard ratio per SD", found.hazard_ratio_per_sd, "hazard_ratio"
-    yield "Adjusted hazard ratio", found.adjusted_per_sd, "adjusted_hazard_ratio"
+    if found.adjustment:
+        allowed = adjustment_text(found.adjustment, found.patients)
+        yield f"HR allowing for {allowed}", found.adjusted_per_sd, "adjusted_hazard_ratio"
     if found.at_horizon:
         yield f"AUC at {horizon:g} months", found.at_horizon.auc, "auc"
         for name, estimate in found.at_horizon.measures.items():

@@ -1,18 +1,17 @@
-"""Clinical covariates as columns of a design matrix."""
+"""Which clinical columns can serve as covariates, and what is wrong with those that cannot."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from prognet.arrays import FloatArray
+from prognet.cohort.coding import is_category
+from prognet.cohort.endpoint_names import UNNAMED, find_endpoints
 from prognet.cohort.levels import is_numeric, level_counts, level_key, level_keys, name_words
 from prognet.cohort.model import Cohort, Outcome
 
 MAX_CATEGORIES = 30
-_SMALLEST_REFERENCE = 5
 
 # For each of the usual covariates, the names that it goes by, the best first.
 _USUAL = (
@@ -20,51 +19,6 @@ _USUAL = (
     (r"stage", r"(ajcc )?(pathologic(al)? )?(tumou?r |figo |tnm )?stage( diagnoses)?", r"clinical stage"),
     (r"grade", r"(neoplasm )?(histologic(al)? |tumou?r )grade( diagnoses)?"),
 )
-
-
-@dataclass(frozen=True)
-class CovariateCoding:
-    """`levels` lists each categorical covariate's categories, the reference first. Others are numbers."""
-
-    names: tuple[str, ...]
-    levels: dict[str, tuple[str, ...]]
-
-    @property
-    def terms(self) -> tuple[str, ...]:
-        terms: list[str] = []
-        for name in self.names:
-            levels = self.levels.get(name)
-            terms += [name] if levels is None else [f"{name}: {level} vs {levels[0]}" for level in levels[1:]]
-        return tuple(terms)
-
-    def design(self, clinical: pd.DataFrame) -> FloatArray:
-        """Patients by terms, float64; NaN for a missing value, an unseen category or an absent column."""
-        blocks = [np.empty((len(clinical), 0))]
-        for name in self.names:
-            column = clinical[name] if name in clinical else pd.Series(np.nan, clinical.index)
-            if name in self.levels:
-                position = {level_key(level): index for index, level in enumerate(self.levels[name])}
-                codes = level_keys(column).map(position).to_numpy(np.float64)[:, None]
-                blocks.append(np.where(np.isnan(codes), np.nan, codes == np.arange(1, len(position))))
-            else:
-                numbers = pd.to_numeric(column.astype(object), errors="coerce")
-                blocks.append(numbers.to_numpy(np.float64)[:, None])
-        return np.hstack(blocks)
-
-
-def code_covariates(tables: Sequence[pd.DataFrame], names: Sequence[str]) -> CovariateCoding:
-    """One coding for all the tables, made without their outcomes.
-
-    The reference is the first category in natural order that has five patients, or else the most common.
-    """
-    levels = {}
-    for name in names:
-        columns = [table[name] for table in tables if name in table]
-        if not all(map(is_numeric, columns)):
-            counts = level_counts(pd.concat([column.astype(object) for column in columns]))
-            by_size = sorted(counts, key=lambda level: -min(counts[level], _SMALLEST_REFERENCE))
-            levels[name] = (*by_size[:1], *(level for level in counts if level != by_size[0]))
-    return CovariateCoding(tuple(names), levels)
 
 
 def usual_covariates(clinical: pd.DataFrame) -> tuple[str, ...]:
@@ -84,7 +38,7 @@ def usual_covariates(clinical: pd.DataFrame) -> tuple[str, ...]:
 
 
 def repeats_outcome(column: pd.Series, outcome: Outcome) -> bool:
-    """Whether the column is the status or the time again, in whatever coding or unit."""
+    """Whether the column is the status or the time again, in whatever coding, unit or scale."""
     known = column.notna().to_numpy()
     values, time, event = column[known], outcome.time[known], outcome.event[known]
     if len(values) < 10 or values.nunique() < 2:
@@ -98,7 +52,22 @@ def repeats_outcome(column: pd.Series, outcome: Outcome) -> bool:
     early = time < time.max()
     if np.unique(time[early]).size < 5 or values[early].nunique() < 5:
         return False
-    return bool(abs(np.corrcoef(values[early], time[early])[0, 1]) > 0.999)
+    return bool(abs(np.corrcoef(values[early].rank(), pd.Series(time[early]).rank())[0, 1]) > 0.999)
+
+
+def outcome_columns(cohort: Cohort, names: Iterable[str]) -> list[str]:
+    """Those that are the cohort's outcome again, or the time or status of another endpoint."""
+    if not (present := [name for name in names if name in cohort.clinical]):
+        return []
+    named = (one for one in find_endpoints(cohort.clinical) if one.name != UNNAMED)
+    others = {name for one in named for name in (*one.time, one.event)}
+    return [
+        name for name in present if name in others or repeats_outcome(cohort.clinical[name], cohort.outcome)
+    ]
+
+
+def is_outcome(cohort: Cohort, name: str) -> bool:
+    return bool(outcome_columns(cohort, [name]))
 
 
 def covariate_problems(cohort: Cohort, names: Sequence[str]) -> tuple[str, ...]:
@@ -113,9 +82,9 @@ def _problem(cohort: Cohort, name: str) -> str | None:
     column = cohort.clinical[name]
     if column.nunique() == 1:
         return f"is the same for every patient of {cohort.name}, so it adjusts for nothing. Remove it."
-    if repeats_outcome(column, cohort.outcome):
+    if is_outcome(cohort, name):
         return "is the outcome again, and would hide every other effect. Remove it."
-    if is_numeric(column):
+    if not is_category([column]):
         return None
     counts = level_counts(column)
     if len(counts) > MAX_CATEGORIES:

@@ -13,7 +13,7 @@ LayerKind = Literal["expression", "copy number", "methylation", "mutation", "oth
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Follow-up in months. `strata` numbers the pooled cohorts from 0; each has its own baseline hazard."""
+    """Follow-up in months. `strata` numbers cohorts and batches from 0; each has its own baseline hazard."""
 
     time: FloatArray
     event: BoolArray
@@ -30,6 +30,10 @@ class Outcome:
     @property
     def events(self) -> int:
         return int(self.event.sum())
+
+    def until(self, months: float) -> "Outcome":
+        """With longer follow-up censored at this time."""
+        return Outcome(np.minimum(self.time, months), self.event & (self.time <= months), self.strata)
 
     def take(self, rows: IntArray | BoolArray) -> "Outcome":
         return Outcome(self.time[rows], self.event[rows], self.strata[rows])
@@ -68,7 +72,8 @@ class Cohort:
 
     `gene_flow` is by layer, `notes` is the import summary, and `input_hashes` maps file names to SHA-256.
     `counted_elsewhere` are patients of a validation cohort whom an earlier one has too, as under another
-    endpoint. They count in this cohort's own results, and in no pooled one.
+    endpoint. They count in this cohort's own results, and in no pooled one. Where the cohort is divided by
+    `batch_columns`, the outcome's strata index `batches`.
     """
 
     name: str
@@ -83,3 +88,16 @@ class Cohort:
     notes: tuple[str, ...] = ()
     input_hashes: dict[str, str] = field(default_factory=dict)
     counted_elsewhere: tuple[str, ...] = ()
+    batch_columns: tuple[str, ...] = ()
+    batches: tuple[str, ...] = ()
+
+    @property
+    def strata(self) -> tuple[str, ...]:
+        """The name of each stratum: the cohort's own, with the batch where it has several."""
+        return tuple(f"{self.name}, {batch}" for batch in self.batches) or (self.name,)
+
+    @property
+    def counted_rows(self) -> IntArray:
+        """The patients who count in a pooled result."""
+        elsewhere = set(self.counted_elsewhere)
+        return np.flatnonzero([patient not in elsewhere for patient in self.patients])

@@ -53,7 +53,7 @@ def _module_scores(space: SearchSpace, patients: Patients, genes: GeneScores) ->
     order = np.argsort(genes.feature[layer, gene])
     layer, gene = layer[order], gene[order]
     values = feature_values(space.pool, patients.rows, genes.feature[layer, gene])
-    centre, spread = scales_by_stratum(values, strata, len(space.pool.cohorts))
+    centre, spread = scales_by_stratum(values, strata, len(space.pool.strata))
     weighted = np.nan_to_num(standardise(values, strata, centre, spread)) * weight[layer, gene]
     sums = (members[:, gene] @ weighted.T).T
     sd = sums.std(axis=0)

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from prognet.arrays import IntArray
+from prognet.arrays import BoolArray, IntArray
 from prognet.discovery.pool import Pool
 from prognet.network.modules import Module, ModuleCollection
+
+# With fewer, a module's score would be that of a gene or two under a pathway's name.
+FEWEST_MEASURED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,10 @@ class ModuleIndex:
     edges: IntArray
     gene_members: csr_array
     edge_members: csr_array
+
+    @property
+    def well_measured(self) -> BoolArray:
+        return np.diff(self.gene_members.indptr) >= FEWEST_MEASURED
 
     def genes_of(self, module: int) -> IntArray:
         return _row(self.gene_members, module)

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.cohort.covariates import CovariateCoding, code_covariates
+from prognet.cohort.coding import CovariateCoding, code_covariates
+from prognet.cohort.endpoint_names import UNNAMED
 from prognet.cohort.model import Cohort, Layer, Outcome
+from prognet.discovery.centring import is_gene_centred
 from prognet.discovery.matching import matched_values
 
 
@@ -22,15 +24,16 @@ class Patients:
     rows: IntArray
     outcome: Outcome
     covariates: FloatArray
+    coding: CovariateCoding
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, chosen: IntArray | BoolArray) -> "Patients":
-        return Patients(self.rows[chosen], self.outcome.take(chosen), self.covariates[chosen])
+        return Patients(self.rows[chosen], self.outcome.take(chosen), self.covariates[chosen], self.coding)
 
     def shuffled(self, rng: np.random.Generator) -> "Patients":
-        """The omics dealt out at random within each cohort."""
+        """The omics dealt out at random within each stratum."""
         rows = self.rows.copy()
         for stratum in np.unique(self.outcome.strata):
             members = self.outcome.strata == stratum
@@ -42,14 +45,17 @@ class Patients:
 class Pool:
     """Features are numbered through all layers: those of layer i start at `starts[i]`.
 
+    `cohorts` gives each one's number of patients, and `strata` names the strata of their outcome.
+    `centred` says, for each layer, which strata's genes were centred beforehand.
     `genes` is the sorted union of the layers' genes. `by_gene[i]` lists layer i's columns gene by gene,
     and `gene_starts[i]` says where each gene's begin.
     """
 
-    cohorts: tuple[str, ...]
+    cohorts: dict[str, int]
+    strata: tuple[str, ...]
     layers: tuple[Layer, ...]
+    centred: tuple[BoolArray, ...]
     patients: Patients
-    coding: CovariateCoding
     genes: pd.Index
     starts: IntArray
     by_gene: tuple[IntArray, ...]
@@ -68,21 +74,29 @@ class Pool:
         return np.searchsorted(self.starts, features, side="right") - 1
 
     def rows_by_cohort(self) -> dict[str, IntArray]:
-        strata = self.patients.outcome.strata
-        return {name: np.flatnonzero(strata == stratum) for stratum, name in enumerate(self.cohorts)}
+        ends = np.cumsum(list(self.cohorts.values()))
+        return dict(zip(self.cohorts, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
 
 
 def pooled_outcome(cohorts: Sequence[Cohort]) -> Outcome:
-    """The cohorts' outcomes one after another, with a stratum for each."""
+    """The cohorts' outcomes one after another, with a stratum for each cohort or batch."""
+    firsts = np.cumsum([0, *(len(cohort.strata) for cohort in cohorts)])
     return Outcome.of(
         np.concatenate([cohort.outcome.time for cohort in cohorts]),
         np.concatenate([cohort.outcome.event for cohort in cohorts]),
-        np.repeat(np.arange(len(cohorts)), [len(cohort.patients) for cohort in cohorts]),
+        np.concatenate(
+            [cohort.outcome.strata + first for cohort, first in zip(cohorts, firsts, strict=False)]
+        ),
     )
 
 
 def pooled_endpoint(cohorts: Sequence[Cohort]) -> str:
     return " or ".join(dict.fromkeys(cohort.endpoint for cohort in cohorts))
+
+
+def same_endpoint(*names: str) -> bool:
+    """An endpoint that the files do not name could be any, and so equals no other."""
+    return len(names) == 1 or (len(set(names)) == 1 and UNNAMED not in names)
 
 
 def pool_cohorts(cohorts: Sequence[Cohort], covariates: Sequence[str] = ()) -> Pool:
@@ -95,15 +109,21 @@ def pool_cohorts(cohorts: Sequence[Cohort], covariates: Sequence[str] = ()) -> P
     genes = pd.Index(sorted({gene for layer in layers for gene in layer.genes}), dtype=object)
     numbers = [genes.get_indexer(pd.Index(layer.genes, dtype=object)) for layer in layers]
     return Pool(
-        cohorts=tuple(cohort.name for cohort in cohorts),
+        cohorts={cohort.name: len(cohort.patients) for cohort in cohorts},
+        strata=tuple(name for cohort in cohorts for name in cohort.strata),
         layers=layers,
-        patients=Patients(np.arange(len(outcome)), outcome, design),
-        coding=coding,
+        centred=tuple(_centred(name, cohorts) for name in names),
+        patients=Patients(np.arange(len(outcome)), outcome, design, coding),
         genes=genes,
         starts=np.cumsum([0, *(len(layer.features) for layer in layers)]),
         by_gene=tuple(np.argsort(number, kind="stable") for number in numbers),
         gene_starts=tuple(np.searchsorted(np.sort(number), np.arange(len(genes) + 1)) for number in numbers),
     )
+
+
+def _centred(name: str, cohorts: Sequence[Cohort]) -> BoolArray:
+    by_cohort = [name in cohort.layers and is_gene_centred(cohort.layers[name]) for cohort in cohorts]
+    return np.repeat(by_cohort, [len(cohort.strata) for cohort in cohorts])
 
 
 def _stack(name: str, cohorts: Sequence[Cohort]) -> Layer:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.discovery.pool import Patients, Pool
+from prognet.discovery.reference_genes import choose_references, sample_levels
 from prognet.discovery.scaling import feature_values, scales_by_stratum, standardise
 from prognet.discovery.search import Candidate, Weighing
 from prognet.discovery.space import SearchSpace
@@ -16,16 +18,29 @@ from prognet.discovery.terms import Terms
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
-    """`terms` are numbered by `features`, the pool's. `centre` and `spread` are strata by those features."""
+    """`terms` are numbered by `features`, the pool's. `centre` and `spread` are strata by those features.
+
+    `reference` marks the features from which each sample's level in their layer is taken.
+    """
 
     features: IntArray
+    reference: BoolArray
     centre: FloatArray
     spread: FloatArray
     terms: Terms
 
     def standardised(self, pool: Pool, patients: Patients) -> FloatArray:
-        values = feature_values(pool, patients.rows, self.features)
-        return standardise(values, patients.outcome.strata, self.centre, self.spread)
+        return self.standardise(
+            pool, feature_values(pool, patients.rows, self.features), patients.outcome.strata
+        )
+
+    def standardise(self, pool: Pool, values: FloatArray, strata: IntArray) -> FloatArray:
+        """In place."""
+        for start, end in pairwise(np.searchsorted(self.features, pool.starts)):
+            if len(columns := start + np.flatnonzero(self.reference[start:end])):
+                deviations = values[:, columns] - self.centre[:, columns][strata]
+                values[:, start:end] -= sample_levels(deviations)[:, None]
+        return standardise(values, strata, self.centre, self.spread)
 
 
 def subnetwork_terms(space: SearchSpace, weighing: Weighing, candidates: Sequence[Candidate]) -> Terms:
@@ -49,21 +64,35 @@ def subnetwork_terms(space: SearchSpace, weighing: Weighing, candidates: Sequenc
 
 
 def fit_scoring(
-    space: SearchSpace, patients: Patients, terms: Terms, measured: BoolArray | None = None
+    space: SearchSpace,
+    patients: Patients,
+    terms: Terms,
+    measured: BoolArray | None = None,
+    *,
+    weighing: Weighing | None = None,
 ) -> tuple[Scoring, FloatArray]:
-    """Scale the terms' features within each training cohort; also gives those patients' subnetwork sums.
+    """Scale the terms' features within each stratum; also gives those patients' subnetwork sums.
 
-    `measured` limits the terms to the features that another cohort also has.
+    `measured` limits the terms to the features that another cohort also has. The `weighing` gives the
+    reference genes; the papers' own scores have none.
     """
     pool, strata = space.pool, patients.outcome.strata
-    features, terms = (terms if measured is None else terms.take(terms.measurable(measured))).compacted()
+    terms = terms if measured is None else terms.take(terms.measurable(measured))
+    features = terms.features
+    references = features[:0]
+    if weighing and not space.settings.published:
+        references = choose_references(
+            pool, weighing.unsteadiness, np.unique(pool.layer_of(features)), measured
+        )
+        features = np.union1d(features, references)
     values = feature_values(pool, patients.rows, features)
     median = space.settings.scaling == "median"
-    centre, spread = scales_by_stratum(values, strata, len(pool.cohorts), median=median)
+    centre, spread = scales_by_stratum(values, strata, len(pool.strata), median=median)
     calls = np.array([is_categorical(layer, space.settings) for layer in pool.layers])
     unscaled = calls[pool.layer_of(features)]
     centre[:, unscaled], spread[:, unscaled] = 0.0, 1.0
-    return Scoring(features, centre, spread, terms), terms.sums(standardise(values, strata, centre, spread))
+    scoring = Scoring(features, np.isin(features, references), centre, spread, terms.numbered_among(features))
+    return scoring, scoring.terms.sums(scoring.standardise(pool, values, strata))
 
 
 def _members(by_owner: dict[int, IntArray]) -> tuple[IntArray, IntArray]:

@@ -10,6 +10,7 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.discovery.heat import GeneScores, score_genes
 from prognet.discovery.module_count import count_modules
 from prognet.discovery.pool import Patients
+from prognet.discovery.reference_genes import unsteadiness
 from prognet.discovery.space import SearchSpace
 from prognet.discovery.split_weights import split_weights
 from prognet.discovery.weights import Weights, screen_weights
@@ -27,11 +28,15 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Weighing:
-    """What the training patients say about each gene. Modules may have weights of their own."""
+    """What the training patients say about each gene. Modules may have weights of their own.
+
+    `unsteadiness` ranks the pool's features as reference genes.
+    """
 
     genes: GeneScores
     weights: Weights
     module_weights: Weights
+    unsteadiness: FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +54,8 @@ def weigh(space: SearchSpace, patients: Patients, screens: tuple[Screen, ...]) -
     genes = score_genes(space.pool, screens, smallest_p=space.settings.published)
     weights = screen_weights(genes)
     split = space.settings.uses_split_weights and space.modules.modules
-    return Weighing(genes, weights, split_weights(space, patients, genes) if split else weights)
+    module_weights = split_weights(space, patients, genes) if split else weights
+    return Weighing(genes, weights, module_weights, unsteadiness(space.pool, screens))
 
 
 def discover(
@@ -86,6 +92,7 @@ def dysregulation(space: SearchSpace, weights: Weights) -> FloatArray:
 def _top_modules(
     space: SearchSpace, patients: Patients, weighing: Weighing, scores: FloatArray
 ) -> list[Candidate]:
+    scores = np.where(space.modules.well_measured, scores, 0.0)
     ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
     count = space.settings.top_modules
     if count == "auto":

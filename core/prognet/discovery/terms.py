@@ -58,11 +58,15 @@ class Terms:
         parts: tuple[np.ndarray, ...] = (self.subnetwork, self.first, self.second, self.level, self.weight)
         return Terms(self.count, *(part[kept] for part in parts))
 
-    def compacted(self) -> tuple[IntArray, "Terms"]:
-        """The sorted features in use, and the same terms numbered by their place among those."""
-        features = np.unique(np.concatenate([self.first, self.second[self.second >= 0]]))
+    @property
+    def features(self) -> IntArray:
+        """The features in use, sorted."""
+        return np.unique(np.concatenate([self.first, self.second[self.second >= 0]]))
+
+    def numbered_among(self, features: IntArray) -> "Terms":
+        """The same terms, numbered by their features' places among the sorted `features`."""
         second = np.where(self.second >= 0, np.searchsorted(features, self.second), -1)
-        return features, replace(self, first=np.searchsorted(features, self.first), second=second)
+        return replace(self, first=np.searchsorted(features, self.first), second=second)
 
     def sums(self, standardised: FloatArray) -> FloatArray:
         """Patients by subnetworks, from patients by features."""

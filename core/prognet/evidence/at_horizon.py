@@ -6,7 +6,6 @@ from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
 from prognet.evidence.results import AtHorizon
 from prognet.signature.groups import RiskScores
-from prognet.signature.model import Signature
 from prognet.survival.absolute_risk import calibration, risk_by_score
 from prognet.survival.prediction import predictive_values, roc_curve, time_auc
 from prognet.survival.reclassification import compare_scores
@@ -27,19 +26,24 @@ def usual_horizon(outcome: Outcome) -> float:
 
 
 def at_horizon(
-    signature: Signature,
     scores: RiskScores,
     outcome: Outcome,
+    horizon: float,
+    *,
     existing: FloatArray | None,
-    same_endpoint: bool,
+    risk: FloatArray | None,
+    as_trained: bool,
 ) -> AtHorizon | None:
-    """None where no patient has had an event by the horizon, or none was followed beyond it."""
-    horizon, score, high = signature.horizon, scores.values, scores.groups(2) == 1
+    """None where no patient has had an event by the horizon, or none was followed beyond it.
+
+    `risk` is the predicted absolute risk, if valid. `as_trained` says that the endpoint is the signature's.
+    """
+    score, high = scores.values, scores.groups(2) == 1
     auc = time_auc(score, outcome, horizon)
     if np.isnan(auc.value):
         return None
     measures = {}
-    if same_endpoint:
+    if as_trained:
         values = predictive_values(high, outcome, horizon)
         measures = {
             "Sensitivity": values.sensitivity,
@@ -52,15 +56,12 @@ def at_horizon(
         measures["AUC of the existing score"] = compared.existing_auc
         measures["Difference in AUC"] = compared.auc_difference
         measures["Net reclassification index"] = compared.nri
-    model = signature.risk if same_endpoint else None
     return AtHorizon(
         auc=auc,
         roc=roc_curve(score, outcome, horizon),
         measures=measures,
-        calibration=calibration(model.risk(model.predictor(score), horizon), outcome, horizon)
-        if model
-        else None,
-        risk_by_score=risk_by_score(score, outcome, horizon) if same_endpoint else None,
+        calibration=None if risk is None else calibration(risk, outcome, horizon),
+        risk_by_score=risk_by_score(score, outcome, horizon) if as_trained else None,
         existing_roc=None if existing is None else roc_curve(existing, outcome, horizon),
     )
 

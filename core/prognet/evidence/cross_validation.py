@@ -14,7 +14,6 @@ from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.groups import RiskScores
 from prognet.signature.learning import baseline_terms, learn, plain_model
-from prognet.signature.risk import RiskModel, fit_risk
 from prognet.survival.concordance import harrell_c
 from prognet.survival.folds import stratified_folds
 
@@ -41,13 +40,6 @@ class Fold:
     inner_signature: FloatArray
     inner_baseline: FloatArray
 
-    def risk_model(
-        self, patients: Patients, score: FloatArray, horizon: float, *, clinical: bool
-    ) -> RiskModel:
-        """Fitted to the training patients, given one of their inner scores."""
-        training = patients.take(self.training)
-        return fit_risk(score, training.outcome, horizon, training.covariates if clinical else None)
-
 
 def assign_folds(space: SearchSpace, patients: Patients, repeat: int) -> IntArray:
     rng = random_stream(space.settings.seed, "folds", repeat)
@@ -62,7 +54,9 @@ def predict_without(
     discovery, model = learn(space, training, progress)
     baseline_scores = None
     if baseline:
-        without_network = plain_model(space, training, baseline_terms(discovery.weighing))
+        without_network = plain_model(
+            space, training, baseline_terms(discovery.weighing), weighing=discovery.weighing
+        )
         baseline_scores = without_network.predict(space.pool, held_out).values
     return Prediction(rows, model.predict(space.pool, held_out), baseline_scores, discovery.candidates)
 

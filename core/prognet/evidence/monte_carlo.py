@@ -87,7 +87,7 @@ def genome_wide_c_indices(pool: Pool, patients: Patients, split: Split, progress
             progress=progress,
         )
         columns = _preselected(screen.p_value)
-        shape = (len(pool.cohorts), len(columns))
+        shape = (len(pool.strata), len(columns))
         mean, sd = np.full(shape, np.nan), np.full(shape, np.nan)
         mean[: len(screen.mean)], sd[: len(screen.sd)] = screen.mean[:, columns], screen.sd[:, columns]
         values = feature_values(pool, patients.rows, start + columns)

@@ -14,7 +14,7 @@ from prognet.evidence.performance import clinical_gain
 from prognet.evidence.results import NullTest
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
-from prognet.signature.risk import fit_risk
+from prognet.signature.risk import fit_predictor, risk_design
 from prognet.survival.baseline import baseline_hazard
 
 FEWEST_PERMUTATIONS = round(1 / SIGNIFICANCE) - 1
@@ -35,16 +35,16 @@ def prognostic_test(
 
 
 def added_value_test(
-    space: SearchSpace, patients: Patients, first_repeat: Sequence[Fold], horizon: float, progress: Progress
+    space: SearchSpace, patients: Patients, first_repeat: Sequence[Fold], progress: Progress
 ) -> NullTest:
     """The gain in held-out C over the covariates, against the same where they alone decide the outcome."""
 
     def on_null_data(draw: int) -> float:
         outcome = clinical_outcome(patients, random_stream(space.settings.seed, "clinical outcome", draw))
         drawn = replace(patients, outcome=outcome)
-        return clinical_gain(drawn, nested_repeat(space, drawn, 0, progress, reported=False), horizon)
+        return clinical_gain(drawn, nested_repeat(space, drawn, 0, progress, reported=False))
 
-    observed = clinical_gain(patients, first_repeat, horizon)
+    observed = clinical_gain(patients, first_repeat)
     return sequential_test(observed, on_null_data, space.settings.permutations, progress)
 
 
@@ -77,7 +77,10 @@ def clinical_outcome(patients: Patients, rng: np.random.Generator) -> Outcome:
     """Outcomes drawn from the Cox model of the covariates alone, under each cohort's own follow-up."""
     real = patients.outcome
     nothing = np.zeros(len(real))
-    predictor = fit_risk(nothing, real, 0.0, patients.covariates).predictor(nothing, patients.covariates)
+    predictor = (
+        risk_design(nothing, patients, clinical=True) @ fit_predictor(nothing, patients, clinical=True)[0]
+    )
+    predictor -= predictor.mean()
     time, event = np.empty(len(real)), np.empty(len(real), dtype=np.bool_)
     for stratum in np.unique(real.strata):
         members = real.strata == stratum

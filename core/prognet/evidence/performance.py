@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,13 +15,18 @@ from prognet.evidence.cross_validation import Fold
 from prognet.evidence.results import BASELINE, CLINICAL, COMBINED, SIGNATURE, HeldOut, Performance
 from prognet.signature.groups import RiskScores
 from prognet.signature.model import Signature
-from prognet.signature.risk import fit_risk
+from prognet.signature.risk import fit_predictor, fit_risk, risk_design
 from prognet.survival.concordance import harrell_c
 from prognet.survival.estimate import Estimate
 from prognet.survival.prediction import brier_score, uno_c
 
-# A model's scores for a fold's held-out patients, and their risks by the horizon.
-_Predicted = tuple[FloatArray, FloatArray]
+
+class _Model(NamedTuple):
+    """A score in a fold's training and held-out patients, and whether the clinical variables join it."""
+
+    inner: FloatArray
+    held_out: FloatArray
+    clinical: bool
 
 
 def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon: float) -> HeldOut:
@@ -28,12 +35,13 @@ def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon:
     for repeat, folds in enumerate(repeats, 1):
         for number, fold in enumerate(folds, 1):
             tested, training = patients.outcome.take(fold.held_out.rows), patients.outcome.take(fold.training)
-            for model, (score, risk) in _predict(patients, fold, horizon).items():
+            for name, model in _models(patients, fold).items():
+                score, risk = _predictor(patients, fold, model), _risk(pool, fold, model, horizon)
                 uno, brier = (
                     uno_c(score, tested, training, horizon),
                     brier_score(risk, tested, training, horizon),
                 )
-                rows.append((repeat, number, model, harrell_c(score, tested), uno, brier))
+                rows.append((repeat, number, name, harrell_c(score, tested), uno, brier))
     table = pd.DataFrame(rows, columns=["repeat", "fold", "model", "harrell_c", "uno_c", "brier"])
 
     first = [fold.held_out for fold in repeats[0]]
@@ -43,30 +51,31 @@ def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon:
     return HeldOut(_summarise(table, len(first)), table, by_cohort)
 
 
-def clinical_gain(patients: Patients, folds: Sequence[Fold], horizon: float) -> float:
+def clinical_gain(patients: Patients, folds: Sequence[Fold]) -> float:
     """The mean gain in held-out C from adding the signature to the clinical variables."""
     gains = []
     for fold in folds:
-        tested = patients.outcome.take(fold.held_out.rows)
-        predicted = _predict_clinical(patients, fold, horizon)
-        gains.append(harrell_c(predicted[COMBINED][0], tested) - harrell_c(predicted[CLINICAL][0], tested))
+        tested, models = patients.outcome.take(fold.held_out.rows), _models(patients, fold)
+        clinical, combined = (
+            harrell_c(_predictor(patients, fold, models[name]), tested) for name in (CLINICAL, COMBINED)
+        )
+        gains.append(combined - clinical)
     return float(np.mean(gains))
 
 
 def with_absolute_risk(
     signature: Signature, patients: Patients, repeats: Sequence[Sequence[Fold]]
 ) -> Signature:
-    """The signature with its risk models, fitted to every repeat's held-out scores."""
-    predictions = [fold.held_out for folds in repeats for fold in folds]
-    stacked = patients.take(np.concatenate([prediction.rows for prediction in predictions]))
-    score = np.concatenate([prediction.signature.values for prediction in predictions])
-    signature = replace(signature, risk=fit_risk(score, stacked.outcome, signature.horizon))
-    if not stacked.covariates.size:
+    """The signature with its risk models, fitted to each patient's mean held-out score."""
+    score = np.zeros(len(patients))
+    for fold in (fold for folds in repeats for fold in folds):
+        score[fold.held_out.rows] += fold.held_out.signature.values / len(repeats)
+    fit = partial(fit_risk, patients=patients, horizon=signature.horizon, strata=len(signature.cohorts))
+    signature = replace(signature, risk=fit(score, clinical=False))
+    if not patients.covariates.size:
         return signature
     return replace(
-        signature,
-        clinical_risk=fit_risk(np.zeros(len(score)), stacked.outcome, signature.horizon, stacked.covariates),
-        combined_risk=fit_risk(score, stacked.outcome, signature.horizon, stacked.covariates),
+        signature, clinical_risk=fit(0 * score, clinical=True), combined_risk=fit(score, clinical=True)
     )
 
 
@@ -83,26 +92,30 @@ def fold_mean(values: FloatArray, folds: int, *, lowest: float = 0.0) -> Estimat
     return Estimate(mean, max(mean - margin, lowest), min(mean + margin, 1.0))
 
 
-def _predict(patients: Patients, fold: Fold, horizon: float) -> dict[str, _Predicted]:
-    def alone(inner: FloatArray, score: FloatArray) -> _Predicted:
-        model = fold.risk_model(patients, inner, horizon, clinical=False)
-        return score, model.risk(model.predictor(score), horizon)
-
-    assert fold.held_out.baseline is not None
-    return {
-        SIGNATURE: alone(fold.inner_signature, fold.held_out.signature.values),
-        **(_predict_clinical(patients, fold, horizon) if patients.covariates.size else {}),
-        BASELINE: alone(fold.inner_baseline, fold.held_out.baseline),
-    }
+def _models(patients: Patients, fold: Fold) -> dict[str, _Model]:
+    score = fold.held_out.signature.values
+    models = {SIGNATURE: _Model(fold.inner_signature, score, clinical=False)}
+    if patients.covariates.size:
+        models[CLINICAL] = _Model(np.zeros(len(fold.training)), score, clinical=True)
+        models[COMBINED] = _Model(fold.inner_signature, score, clinical=True)
+    if fold.held_out.baseline is not None:
+        models[BASELINE] = _Model(fold.inner_baseline, fold.held_out.baseline, clinical=False)
+    return models
 
 
-def _predict_clinical(patients: Patients, fold: Fold, horizon: float) -> dict[str, _Predicted]:
-    predicted = {}
-    for name, inner in ((CLINICAL, np.zeros(len(fold.training))), (COMBINED, fold.inner_signature)):
-        model = fold.risk_model(patients, inner, horizon, clinical=True)
-        predictor = model.predictor(fold.held_out.signature.values, patients.covariates[fold.held_out.rows])
-        predicted[name] = predictor, model.risk(predictor, horizon)
-    return predicted
+def _predictor(patients: Patients, fold: Fold, model: _Model) -> FloatArray:
+    """What ranks the held-out patients over the whole follow-up."""
+    if not model.clinical:
+        return model.held_out
+    coefficients, _ = fit_predictor(model.inner, patients.take(fold.training), clinical=True)
+    return risk_design(model.held_out, patients.take(fold.held_out.rows), clinical=True) @ coefficients
+
+
+def _risk(pool: Pool, fold: Fold, model: _Model, horizon: float) -> FloatArray:
+    training, tested = pool.patients.take(fold.training), pool.patients.take(fold.held_out.rows)
+    fitted = fit_risk(model.inner, training, horizon, len(pool.strata), clinical=model.clinical)
+    columns = tested.coding.with_bends(tested.covariates)
+    return fitted.risks(model.held_out, columns, tested.outcome.strata, horizon)[:, 0]
 
 
 def _summarise(table: pd.DataFrame, folds: int) -> tuple[Performance, ...]:

@@ -85,14 +85,25 @@ class AtHorizon:
     existing_roc: pd.DataFrame | None = None
 
 
+@dataclass(frozen=True)
+class Adjustment:
+    """The clinical variables that an estimate allows for, and the patients who have them all."""
+
+    variables: tuple[str, ...]
+    patients: int
+    events: int
+
+
 @dataclass(frozen=True, eq=False)
 class Validation:
     """The signature in one validation cohort, or in all of them with a baseline hazard each.
 
-    `coverage` is the share of the signature's weight that was measured. Below 1, the results are those of
-    weights refitted on the training patients, and `unchanged_c_index` is that of the stored weights.
+    `coverage` is the share of the signature's weight that the average patient has values for. Where genes
+    are missing the results are those of weights `refitted` on the training patients, and
+    `unchanged_c_index` is that of the stored weights.
     `relative` means another scale, so that features and groups are relative to this cohort.
-    The adjusted hazard ratios allow for the covariates; `adjusted_groups` has one for each curve.
+    The adjusted hazard ratios are under the `adjustment`; `adjusted_groups` has one for each curve. The
+    clinical and combined C-indices, of the training patients' models, are under the `comparison`.
     """
 
     name: str
@@ -112,6 +123,9 @@ class Validation:
     cox_table: pd.DataFrame
     at_horizon: AtHorizon | None
     notes: tuple[str, ...]
+    refitted: bool = False
+    adjustment: Adjustment | None = None
+    comparison: Adjustment | None = None
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ from prognet.discovery.pool import Patients
 from prognet.discovery.search import Candidate, Discovery, discover, weigh
 from prognet.discovery.space import SearchSpace
 from prognet.discovery.subnetwork import recurs
+from prognet.evidence.cross_validation import assign_folds
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 
 _SOURCES = ("diffusion", "pathway")
+_SHUFFLES_FOR_STABILITY = 6
 # On noise, -2 ln P is exponential with mean 2, so this is the mean heat of a significant feature.
 _HEAT_OF_A_HIT = 2 - 2 * np.log(SIGNIFICANCE)
 
@@ -27,6 +29,27 @@ def stability(candidates: Sequence[Candidate], by_fold: Sequence[Sequence[Candid
             others = [other.genes for other in fold if other.source == source]
             found[numbers] += recurs([candidates[number].genes for number in numbers], others)
     return found / len(by_fold)
+
+
+def chance_stability(space: SearchSpace, patients: Patients, progress: Progress) -> dict[str, float]:
+    """By source: the mean stability of the leading subnetwork in shuffled data."""
+
+    def on_null_data(draw: int) -> dict[str, float]:
+        shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
+        folds = assign_folds(space, shuffled, 0)
+        whole, *parts = (
+            discover(space, part, weigh(space, part, screen_layers(space.pool, part, progress=progress)))
+            for part in (shuffled, *(shuffled.take(folds != fold) for fold in np.unique(folds)))
+        )
+        shares = stability(whole.candidates, [part.candidates for part in parts])
+        return {
+            whole.candidates[at].source: shares[at]
+            for at in np.argsort(_excess_heat(whole)[0], kind="stable")
+        }
+
+    draws = parallel_map(on_null_data, range(_SHUFFLES_FOR_STABILITY))
+    by_source = {source: [draw[source] for draw in draws if source in draw] for source in _SOURCES}
+    return {source: float(np.mean(shares)) for source, shares in by_source.items() if shares}
 
 
 def selection_p_values(

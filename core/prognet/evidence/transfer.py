@@ -47,7 +47,8 @@ def score_cohort(fitted: Fitted, cohort: Cohort, progress: Progress) -> ScoredCo
     space = fitted.space
     unchanged = fitted.apply(fitted.model, cohort, space.settings.validation_scale)
     measured = shared_features(space.pool.layers, cohort.layers)
-    if measured[fitted.model.scoring.features].all():
+    scoring = fitted.model.scoring
+    if measured[scoring.features[scoring.terms.features]].all():
         return ScoredCohort(cohort, unchanged, unchanged)
     model = fit_model(
         space, space.pool.patients, fitted.weighing, fitted.candidates, progress, measured=measured
@@ -111,7 +112,11 @@ def _random_c_indices(
             continue
         singles = [Candidate("pathway" if as_module else "own", urn[[place]]) for place in range(len(urn))]
         model = plain_model(
-            space, space.pool.patients, subnetwork_terms(space, fitted.weighing, singles), measured
+            space,
+            space.pool.patients,
+            subnetwork_terms(space, fitted.weighing, singles),
+            measured,
+            weighing=fitted.weighing,
         )
         applied = fitted.apply(model, scored.cohort, "own" if scored.refitted.relative else "training")
         by_gene = (

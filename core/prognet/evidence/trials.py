@@ -22,7 +22,7 @@ from prognet.signature.freezing import layer_scalings
 from prognet.signature.groups import RiskScores
 from prognet.signature.learning import Model, plain_model
 from prognet.survival.concordance import harrell_c_columns
-from prognet.survival.estimate import q_values
+from prognet.survival.estimate import FEWEST_EVENTS, q_values
 from prognet.survival.folds import stratified_folds
 from prognet.survival.split_fits import fit_nodes
 
@@ -82,7 +82,9 @@ class Trial:
 
     def sums(self, terms: Terms) -> Scores:
         """The scores of fixed terms, without those that the judging patients lack."""
-        return self.scores(lambda measured: plain_model(self.space, self.training, terms, measured))
+        return self.scores(
+            lambda measured: plain_model(self.space, self.training, terms, measured, weighing=self.weighing)
+        )
 
 
 def _scores(model: FloatArray, subnetworks: Sequence[RiskScores]) -> Scores:
@@ -108,7 +110,7 @@ def judge_subnetworks(scores: Scores, outcome: Outcome, *, tested: bool = True) 
     for stratum in np.unique(outcome.strata):
         varies |= np.ptp(scores.subnetworks[outcome.strata == stratum], axis=0) > 1e-12
     fits = fit_nodes(np.ascontiguousarray(scores.high.T, dtype=np.int8), outcome)
-    p_values = fits.p_value if tested else np.full(len(varies), np.nan)
+    p_values = fits.p_value if tested and outcome.events >= FEWEST_EVENTS else np.full(len(varies), np.nan)
     return pd.DataFrame(
         {
             "c_index": np.where(varies, harrell_c_columns(scores.subnetworks, outcome), np.nan),

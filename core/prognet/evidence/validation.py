@@ -6,24 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prognet.arrays import FloatArray
+from prognet.arrays import FloatArray, IntArray
+from prognet.cohort.covariates import is_outcome
 from prognet.cohort.model import Cohort, Outcome
-from prognet.discovery.pool import pooled_endpoint, pooled_outcome
+from prognet.cohort.selection import subset
+from prognet.discovery.pool import pooled_endpoint, pooled_outcome, same_endpoint
+from prognet.errors import InputError
+from prognet.evidence.adjusting import RECORDED_SHARE, obstacle, own_terms
 from prognet.evidence.at_horizon import at_horizon
-from prognet.evidence.results import Validation
+from prognet.evidence.results import Adjustment, Validation
+from prognet.signature.absolute_risk import absolute_risk
 from prognet.signature.applying import Applied
 from prognet.signature.groups import GROUP_LABELS, RiskScores
 from prognet.signature.model import Signature
-from prognet.signature.risk import RiskModel
 from prognet.survival.concordance import concordance_influence, has_pairs
-from prognet.survival.cox_table import cox_table
 from prognet.survival.curves import compare_groups
-from prognet.survival.estimate import UNKNOWN, Estimate, share_estimate
+from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN, Estimate, given_events, share_estimate
 from prognet.survival.hazard_ratios import hazard_ratios
 
 POOLED = "All validation cohorts"
-# A covariate that fewer patients have would make the adjusted model one of another cohort.
-RECORDED_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +35,42 @@ class ScoredCohort:
     unchanged: Applied
     refitted: Applied
 
+    def take(self, rows: IntArray, reason: str) -> "ScoredCohort":
+        if len(rows) == len(self.cohort.patients):
+            return self
+        unchanged = self.unchanged.take(rows)
+        refitted = unchanged if self.refitted is self.unchanged else self.refitted.take(rows)
+        return ScoredCohort(subset(self.cohort, rows, reason=reason), unchanged, refitted)
+
+    def scorable(self) -> "ScoredCohort":
+        """Without the patients whom scoring would refuse, who join the patient flow."""
+        covered = self.take(
+            np.flatnonzero(~self.refitted.sparse), "Values for under half of the signature’s weight"
+        )
+        kept = covered.take(
+            np.flatnonzero(~covered.refitted.off_scale), "Not on the scale of the other patients"
+        )
+        if self.cohort.outcome.events and not kept.cohort.outcome.events:
+            raise InputError(
+                f"{self.cohort.name}: no patient with an event can be scored. That takes values for at "
+                "least half of the signature’s weight, on one scale, and with the missing values here the "
+                f"average patient has {self.refitted.patient_coverage.mean():.0%}. Supply fuller omics "
+                "files, or remove this cohort."
+            )
+        return kept
+
 
 def c_estimate(score: FloatArray, outcome: Outcome) -> Estimate:
     """Harrell's C of a score that was fixed beforehand, with a test against 0.5.
 
-    It is unknown where no two patients can be compared, and has no interval where the score is constant.
+    It is unknown where no two patients can be compared, and has no interval where the score is constant
+    or events are few.
     """
     c, influence = concordance_influence(score, outcome)
     if not influence.any():
         return replace(UNKNOWN, value=c) if has_pairs(outcome) else UNKNOWN
-    return share_estimate(c, float(np.linalg.norm(influence)), null=0.5)
+    events = outcome.take(np.isfinite(score)).events
+    return given_events(share_estimate(c, float(np.linalg.norm(influence)), null=0.5), events)
 
 
 def per_sd(score: FloatArray, outcome: Outcome) -> FloatArray:
@@ -59,60 +86,63 @@ def per_sd(score: FloatArray, outcome: Outcome) -> FloatArray:
 def validate(
     signature: Signature, scored: Sequence[ScoredCohort], existing_score: str | None = None
 ) -> Validation:
-    """The results in one cohort or, for several, pooled with a baseline hazard each."""
+    """The results in one cohort or, for several, pooled with a baseline hazard each and each patient once."""
+    pooled, listed = len(scored) > 1, sum(len(part.cohort.patients) for part in scored)
+    if pooled:
+        scored = [p.take(rows, "Counted elsewhere") for p in scored if len(rows := p.cohort.counted_rows)]
     cohorts = [part.cohort for part in scored]
     outcome = pooled_outcome(cohorts)
     scores = RiskScores.joined([part.refitted.score for part in scored])
     standardised = per_sd(scores.values, outcome)
     groups = scores.groups(signature.group_count)
-    endpoints = {cohort.endpoint for cohort in cohorts}
+    indicators = groups[:, None] == np.unique(groups)[1:]
 
-    design = np.vstack([signature.covariates.design(cohort.clinical) for cohort in cohorts])
-    recorded = np.isfinite(design).mean(axis=0) >= RECORDED_SHARE
-    covariates = design[:, recorded]
-    terms = [term for term, kept in zip(signature.covariates.terms, recorded, strict=True) if kept]
-    present = np.unique(groups)
-    adjusted_per_sd = None
-    adjusted_groups: tuple[Estimate | None, ...] = (None,) * (len(present) - 1)
-    if terms:
-        adjusted_per_sd = hazard_ratios(np.column_stack([standardised, covariates]), outcome)[0]
-        indicators = groups[:, None] == present[1:]
-        adjusted_groups = hazard_ratios(np.column_stack([indicators, covariates]), outcome)[
-            : len(present) - 1
-        ]
+    names, clinical_notes = _adjustable(signature, cohorts)
+    clinical = own_terms(cohorts, names, outcome)
 
-    def model_c(model: RiskModel | None) -> Estimate | None:
-        return (
-            c_estimate(model.predictor(scores.values, design), outcome) if model and recorded.all() else None
-        )
+    def adjusted(columns: FloatArray) -> tuple[Estimate | None, ...]:
+        if not clinical.terms:
+            return (None,) * columns.shape[1]
+        return hazard_ratios(np.hstack([columns, clinical.design]), outcome)[: columns.shape[1]]
 
+    risks = [absolute_risk(signature, part.unchanged, endpoint=part.cohort.endpoint) for part in scored]
+    withheld = next((risk.withheld for risk in risks if risk.withheld), "")
     existing = _existing(cohorts, existing_score)
-    same_endpoint = endpoints == {signature.endpoint}
+    comparison, clinical_c, combined_c = _against_clinical_model(signature, cohorts, scores.values, outcome)
     validation = Validation(
-        name=cohorts[0].name if len(cohorts) == 1 else POOLED,
+        name=POOLED if pooled else cohorts[0].name,
         endpoint=pooled_endpoint(cohorts),
         patients=len(outcome),
         events=outcome.events,
-        coverage=float(np.array([part.unchanged.coverage for part in scored])[outcome.strata].mean()),
+        coverage=float(np.concatenate([part.unchanged.patient_coverage for part in scored]).mean()),
         relative=any(part.refitted.relative for part in scored),
+        refitted=any(part.refitted is not part.unchanged for part in scored),
         c_index=c_estimate(scores.values, outcome),
         unchanged_c_index=c_estimate(np.concatenate([p.unchanged.score.values for p in scored]), outcome),
         groups=compare_groups(groups, GROUP_LABELS[signature.group_count], outcome, tested=True),
         hazard_ratio_per_sd=hazard_ratios(standardised[:, None], outcome)[0],
-        adjusted_per_sd=adjusted_per_sd,
-        adjusted_groups=(None, *adjusted_groups),
-        clinical_c_index=model_c(signature.clinical_risk),
-        combined_c_index=model_c(signature.combined_risk),
-        cox_table=cox_table(
-            np.column_stack([standardised, covariates]), ["Signature, per SD", *terms], outcome
+        adjustment=clinical.adjustment(outcome),
+        adjusted_per_sd=adjusted(standardised[:, None])[0],
+        adjusted_groups=(None, *adjusted(indicators.astype(np.float64))),
+        comparison=comparison,
+        clinical_c_index=clinical_c,
+        combined_c_index=combined_c,
+        cox_table=clinical.cox_table("Signature, per SD", standardised, outcome),
+        at_horizon=at_horizon(
+            scores,
+            outcome,
+            signature.horizon,
+            existing=existing,
+            risk=None if withheld else np.concatenate([risk.values[:, 0] for risk in risks]),
+            as_trained=same_endpoint(signature.endpoint, *(cohort.endpoint for cohort in cohorts)),
         ),
-        at_horizon=at_horizon(signature, scores, outcome, existing, same_endpoint)
-        if len(endpoints) == 1
-        else None,
         notes=(),
     )
-    lacking = [name for name in signature.covariates.names if not any(_codes(term, name) for term in terms)]
-    notes = list(_notes(signature, validation, scored, lacking))
+    notes = [*_notes(signature, validation, scored), *clinical_notes]
+    if withheld:
+        notes.append(f"There is no calibration or absolute risk: {withheld}.")
+    if listed > len(outcome):
+        notes.append(f"{listed - len(outcome):,} patients who are in several of these cohorts count once.")
     if existing_score and existing is None:
         notes.append(
             f'There is no numeric column "{existing_score}" here, so no existing score was compared.'
@@ -120,11 +150,52 @@ def validate(
     return replace(validation, notes=tuple(notes))
 
 
-def _codes(term: str, covariate: str) -> bool:
-    return term == covariate or term.startswith(f"{covariate}: ")
+def _adjustable(signature: Signature, cohorts: Sequence[Cohort]) -> tuple[list[str], list[str]]:
+    """The covariates to allow for, and notes on the rest. Only cohorts with the same ones are pooled."""
+    coding = signature.covariates
+    obstacles = [
+        {name: cause for name in coding.names if (cause := obstacle(cohort, name))}
+        | coding.unit_conflicts(cohort.clinical)
+        for cohort in cohorts
+    ]
+    if any(own.keys() != obstacles[0].keys() for own in obstacles):
+        return [], ["The cohorts differ in their usable clinical variables, so no adjusted result is pooled."]
+    causes = "; ".join(dict.fromkeys(cause for own in obstacles for cause in own.values()))
+    notes = [f"No hazard ratio here allows for {' or '.join(obstacles[0])}: {causes}."] if causes else []
+    return [name for name in coding.names if name not in obstacles[0]], notes
+
+
+def _against_clinical_model(
+    signature: Signature, cohorts: Sequence[Cohort], score: FloatArray, outcome: Outcome
+) -> tuple[Adjustment | None, Estimate | None, Estimate | None]:
+    """The trained clinical and combined models' C-indices, where every cohort has all that they need."""
+    coding, alone, both = signature.covariates, signature.clinical_risk, signature.combined_risk
+    designs = [coding.design(cohort.clinical) for cohort in cohorts]
+    complete = [np.isfinite(design).all(axis=1) for design in designs]
+    misread = any(coding.unit_conflicts(cohort.clinical) for cohort in cohorts)
+    if not (alone and both) or misread or min(map(np.mean, complete)) < RECORDED_SHARE:
+        return None, None, None
+    columns, compared = coding.with_bends(np.vstack(designs)), outcome.take(np.concatenate(complete))
+    return (
+        Adjustment(coding.names, len(compared), compared.events),
+        c_estimate(alone.predictor(score, columns), outcome),
+        c_estimate(both.predictor(score, columns), outcome),
+    )
+
+
+def existing_score_problem(cohorts: Sequence[Cohort], column: str | None) -> str | None:
+    for cohort in cohorts:
+        if column and is_outcome(cohort, column):
+            return (
+                f'{cohort.name}: "{column}" is an outcome, so it cannot be the existing score. '
+                "Choose a score that was known at the start of follow-up."
+            )
+    return None
 
 
 def _existing(cohorts: Sequence[Cohort], column: str | None) -> FloatArray | None:
+    if problem := existing_score_problem(cohorts, column):
+        raise InputError(problem)
     if column is None or any(column not in cohort.clinical for cohort in cohorts):
         return None
     values = pd.concat([cohort.clinical[column].astype(object) for cohort in cohorts])
@@ -132,30 +203,20 @@ def _existing(cohorts: Sequence[Cohort], column: str | None) -> FloatArray | Non
     return numbers if np.isfinite(numbers).any() else None
 
 
-def _notes(
-    signature: Signature, validation: Validation, scored: Sequence[ScoredCohort], lacking: Sequence[str]
-) -> Iterator[str]:
-    carried = f"The genes measured here carry {validation.coverage:.0%} of the signature's weight."
+def _notes(signature: Signature, validation: Validation, scored: Sequence[ScoredCohort]) -> Iterator[str]:
+    carried = f"The average patient here has values for {validation.coverage:.0%} of the signature’s weight."
     if np.isnan(validation.c_index.value):
         yield "No patient here had an event while another was still followed, so there is no C-index."
-    elif any(part.refitted is not part.unchanged for part in scored):
+    elif validation.refitted:
         yield (
-            f"{carried} Its weights were refitted on the training patients from those genes alone; "
+            f"{carried} Its weights were refitted on the training patients from the genes measured here; "
             f"unchanged, it has a C-index of {validation.unchanged_c_index.value:.2f}."
         )
     elif validation.coverage < 0.995:
         yield carried
-    if validation.relative:
-        yield (
-            "These data are on another scale than the training data, so each cohort was standardised on its "
-            "own, and its risk groups are relative to that cohort."
-        )
-    if validation.endpoint != signature.endpoint:
-        yield (
-            f"The signature was trained on {signature.endpoint}, and the endpoint here is "
-            f"{validation.endpoint}, so there is no calibration or absolute risk."
-        )
-    elif validation.at_horizon is None:
+    if validation.events < FEWEST_EVENTS:
+        yield f"With under {FEWEST_EVENTS} events, no interval or P would hold, so none is given."
+    if causes := [cause for part in scored for cause in part.refitted.relative.values()]:
+        yield f"Scores and risk groups are ranks within the cohort, as {causes[0]}."
+    if validation.at_horizon is None:
         yield f"Follow-up or events are too few for results at {signature.horizon:g} months."
-    if lacking:
-        yield f"Most of these patients lack {', '.join(lacking)}, so no result allows for that."

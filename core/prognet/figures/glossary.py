@@ -37,6 +37,7 @@ _TERMS = {
         "Each arc is one layer: its colour is the direction of risk, and it is thick if P < 0.05.",
     ),
     "stability": ("Stability", "The share of cross-validation folds that found much the same genes again."),
+    "chance_stability": ("By chance", "The stability of the leading such subnetwork in shuffled data."),
     "selection_adjusted_p": (
         "Adjusted P",
         "How often the best subnetwork found in shuffled data does as well; a small P says only “not noise”.",
@@ -67,7 +68,10 @@ _TERMS = {
         "HR",
         "The factor by which the event rate changes, per SD or between groups; above 1 means higher risk.",
     ),
-    "adjusted_hazard_ratio": ("Adjusted HR", "The hazard ratio per SD, allowing for the clinical variables."),
+    "adjusted_hazard_ratio": (
+        "Adjusted HR",
+        "The hazard ratio per SD, allowing for the variables named.",
+    ),
     "lower": ("Lower 95%", "The lower end of the 95% confidence interval."),
     "upper": ("Upper 95%", "The upper end of the 95% confidence interval."),
     "p_value": ("P", "How often chance alone would give a result at least this strong, in a single test."),
@@ -87,8 +91,8 @@ _TERMS = {
         "Copy number in this one band gave most of the heat, so it is one finding, not several.",
     ),
     "band": ("Band", "Where the gene lies on its chromosome."),
-    "coverage": ("Coverage", "The share of the signature’s weight that this cohort measured."),
-    "relative": ("Own scale", "The data were on another scale, so risk groups are relative to this cohort."),
+    "coverage": ("Coverage", "The share of the signature’s weight that a patient has values for."),
+    "relative": ("Own scale", "The data were on another scale, so groups are ranks within this cohort."),
     "genes_measured": ("Genes measured", "How many of the subnetwork’s genes this cohort measured."),
     "beats_random": (
         "Beats random",

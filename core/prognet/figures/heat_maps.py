@@ -20,7 +20,7 @@ from prognet.figures.palette import (
 )
 from prognet.signature.groups import RiskScores
 from prognet.study.explore.characteristics import described_columns
-from prognet.study.explore.curves import risk_labels
+from prognet.study.explore.curves import labels_in
 from prognet.study.explore.genes import gene_features, layer_names, standardised_values
 from prognet.study.explore.populations import Population, basis_in
 from prognet.study.result import StudyResult, SubnetworkResult
@@ -70,7 +70,7 @@ def subnetwork_heat_map(
     return _by_patient(
         population,
         scores,
-        groups or result.signature.group_count,
+        labels_in(result, population, groups or result.signature.group_count),
         values[:, kept],
         title=item.subnetwork.name,
         caption=f"Each gene’s values, standardised within the cohort.{shown}",
@@ -95,7 +95,7 @@ def score_heat_map(
     return _by_patient(
         population,
         scores,
-        groups or result.signature.group_count,
+        labels_in(result, population, groups or result.signature.group_count),
         np.column_stack(list(rows.values())),
         title="Subnetwork scores",
         caption=f"Scores of the {len(rows)} leading subnetworks, in SD of the training patients’ scores.",
@@ -117,7 +117,7 @@ def _track_columns(population: Population, covariates: Sequence[str]) -> pd.Data
 def _by_patient(
     population: Population,
     scores: RiskScores,
-    count: int,
+    group_labels: Sequence[str],
     values: FloatArray,
     *,
     title: str,
@@ -127,16 +127,19 @@ def _by_patient(
     keys: Sequence[str],
     clinical: pd.DataFrame | None = None,
 ) -> HeatMap:
+    count = len(group_labels)
     groups, outcome = scores.groups(count), population.outcome
     order = np.lexsort((scores.values, groups))
     order = order[groups[order] >= 0]
     tracks = [
-        category_track("Risk group", groups[order], risk_labels(count), RISK_COLOURS[count]),
+        category_track("Risk group", groups[order], group_labels, RISK_COLOURS[count]),
         category_track("Event", outcome.event[order].astype(int), ("No", "Yes"), ("#d5d9dd", "#4a525b")),
     ]
     if len(population.cohorts) > 1:
         names = [cohort.name for cohort in population.cohorts]
-        tracks.append(category_track("Cohort", outcome.strata[order], names, level_colours(len(names))))
+        tracks.append(
+            category_track("Cohort", population.cohort_numbers[order], names, level_colours(len(names)))
+        )
     if clinical is not None:
         tracks += [clinical_track(str(name), column.iloc[order]) for name, column in clinical.items()]
     basis = basis_in(population)

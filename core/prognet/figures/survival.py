@@ -10,6 +10,7 @@ from prognet.study.explore.curves import RiskCurves
 from prognet.study.explore.populations import POOLED_NAMES
 from prognet.study.sections import Basis
 from prognet.survival.curves import GroupComparison
+from prognet.survival.estimate import bare
 
 _HELD_OUT_P = (
     "These first-repeat groups are not independent, so the interval is widened and there is no log-rank "
@@ -51,6 +52,8 @@ def comparison_chart(
     patients = population.lower() if pooled else population
     caption = [
         f"Kaplan-Meier curves of {endpoint} in {patients}, with 95% bands; ticks mark censoring.",
+        "Patients are weighted so that every curve has the same mix of cohorts or batches."
+        * comparison.balanced,
         explain(basis or ""),
         _HELD_OUT_P if basis == "held out" else "",
     ]
@@ -70,7 +73,7 @@ def _notes(comparison: GroupComparison, basis: Basis | None, permutation_p: floa
     notes = []
     for curve, ratio in list(zip(curves, comparison.hazard_ratios, strict=True))[1:]:
         contrast = "" if len(curves) == 2 else f"{curve.label}: "
-        text = estimate_text(ratio) if ratio else "not estimable"
+        text = estimate_text(bare(ratio) if basis == "apparent" else ratio) if ratio else "not estimable"
         notes.append(f"{contrast}{name} {text}")
     if permutation_p is not None:
         notes.append(p_phrase(permutation_p, "Permutation P"))

@@ -8,18 +8,18 @@ from typing import Literal
 
 import pandas as pd
 
-from prognet.evidence.results import AtHorizon, Validation
+from prognet.evidence.results import Adjustment, AtHorizon, Validation
 from prognet.figures.charts import ForestChart, ForestRow, PlotChart, SurvivalChart
 from prognet.figures.entry import Entry
-from prognet.figures.formatting import estimate_text, p_text
+from prognet.figures.formatting import estimate_text, listed, p_text
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Line, Points, Rule
 from prognet.figures.palette import ORANGE
 from prognet.figures.survival import comparison_chart
 from prognet.signature.groups import GROUP_LABELS
-from prognet.study.explore.curves import SIGNATURE_SUBJECT, risk_label
+from prognet.study.explore.curves import SIGNATURE_SUBJECT, risk_labels
 from prognet.study.sections import VALIDATION, Basis, slug
-from prognet.survival.estimate import Estimate
+from prognet.survival.estimate import Estimate, bare
 
 
 def validation_forest(
@@ -28,16 +28,21 @@ def validation_forest(
     *,
     measure: Literal["hazard ratio", "c-index"] = "hazard ratio",
 ) -> ForestChart:
-    def rows(field: str) -> list[ForestRow]:
-        return [_cohort_row(v, getattr(v, field), v is pooled) for v in (*validations, pooled) if v]
-
+    everything = [v for v in (*validations, pooled) if v]
     ratios = measure == "hazard ratio"
-    shown = rows("hazard_ratio_per_sd" if ratios else "c_index")
-    if ratios and any(v.adjusted_per_sd for v in validations):
-        alone, adjusted = (
-            ForestRow(text, heading=True) for text in ("Alone", "Adjusted for clinical variables")
-        )
-        shown = [alone, *shown, adjusted, *rows("adjusted_per_sd")]
+    shown = [
+        _cohort_row(v, v.hazard_ratio_per_sd if ratios else v.c_index, v, summary=v is pooled)
+        for v in everything
+    ]
+    adjusted: dict[tuple[str, ...], list[ForestRow]] = {}
+    for v in everything if ratios else ():
+        if v.adjusted_per_sd and v.adjustment:
+            row = _cohort_row(v, v.adjusted_per_sd, v.adjustment, summary=v is pooled)
+            adjusted.setdefault(v.adjustment.variables, []).append(row)
+    if adjusted:
+        shown.insert(0, ForestRow("Alone", heading=True))
+    for variables, rows in adjusted.items():
+        shown += [ForestRow(f"Adjusted for {listed(variables)}", heading=True), *rows]
     what = "Hazard ratio per SD" if ratios else "C-index"
     return ForestChart(
         title="Signature in validation cohorts",
@@ -51,36 +56,38 @@ def validation_forest(
     )
 
 
-def _cohort_row(validation: Validation, estimate: Estimate | None, pooled: bool) -> ForestRow:
+def _cohort_row(
+    validation: Validation, estimate: Estimate | None, counts: Validation | Adjustment, *, summary: bool
+) -> ForestRow:
     p_value = estimate.p_value if estimate else None
-    cells = (f"{validation.events}/{validation.patients}", estimate_text(estimate), p_text(p_value))
-    return ForestRow(validation.name, estimate, cells, summary=pooled)
+    cells = (f"{counts.events}/{counts.patients}", estimate_text(estimate), p_text(p_value))
+    return ForestRow(validation.name, estimate, cells, summary=summary)
 
 
 def validation_curves(validation: Validation) -> SurvivalChart:
     groups = validation.groups
     present = {curve.label for curve in groups.curves}
     labels = next(labels for labels in GROUP_LABELS.values() if present <= set(labels))
+    names = dict(zip(labels, risk_labels(len(labels), ranked=validation.relative), strict=True))
     return comparison_chart(
-        replace(
-            groups, curves=tuple(replace(curve, label=risk_label(curve.label)) for curve in groups.curves)
-        ),
+        replace(groups, curves=tuple(replace(curve, label=names[curve.label]) for curve in groups.curves)),
         title=SIGNATURE_SUBJECT,
         population=validation.name,
         endpoint=validation.endpoint,
         basis="validation",
-        ordered_labels=[risk_label(label) for label in labels],
+        ordered_labels=list(names.values()),
     )
 
 
 def cox_estimate(row: dict, model: str, *, tested: bool = True) -> Estimate:
     """The "univariable" or "multivariable" hazard ratio in a row of a Cox table."""
-    p_value = row.get(f"{model}_p") if tested else None
-    return Estimate(row[f"{model}_hazard_ratio"], row[f"{model}_lower"], row[f"{model}_upper"], p_value)
+    value, lower, upper = (row[f"{model}_{part}"] for part in ("hazard_ratio", "lower", "upper"))
+    estimate = Estimate(value, lower, upper, row.get(f"{model}_p"))
+    return estimate if tested else bare(estimate)
 
 
 def cox_forest(cox_table: pd.DataFrame, *, title: str, subtitle: str, basis: Basis | None) -> ForestChart:
-    """The multivariable model. An apparent one has no P."""
+    """The multivariable model. An apparent one has no P and no interval."""
     tested = basis != "apparent"
     rows = []
     for record in cox_table.to_dict("records"):
@@ -90,13 +97,13 @@ def cox_forest(cox_table: pd.DataFrame, *, title: str, subtitle: str, basis: Bas
     return ForestChart(
         title=title,
         subtitle=subtitle,
-        caption=f"Hazard ratios of one Cox model with all these terms, with 95% intervals. "
+        caption=f"Hazard ratios of one Cox model with all these terms{', with 95% intervals' * tested}. "
         f"{explain(basis or '')}",
         basis=basis,
         rows=tuple(rows),
         axis=Axis("Hazard ratio", log=True),
         reference=1.0,
-        columns=("HR (95% CI)", "P")[: 1 + tested],
+        columns=("HR (95% CI)", "P") if tested else ("Apparent HR",),
     )
 
 

@@ -14,7 +14,7 @@ from prognet.project.parquet import expanded_size, read_table, table_bytes
 from prognet.runtime.progress import Progress
 
 # Raise this whenever a stored class gains a field, and give that field a default for older files.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # A project may expand to the larger of these. Real ones expand a few times at most.
 MAX_EXPANDED_BYTES = 10**9
@@ -44,12 +44,12 @@ def write_archive(encoded: Encoded, file: BinaryIO, progress: Progress) -> None:
                 np.lib.format.write_array(_Metered(member, progress), array, allow_pickle=False)
 
 
-def read_archive(file: BinaryIO, progress: Progress) -> Encoded:
-    """Nothing is extracted to disk, and every member's checksum is verified."""
+def read_archive(file: BinaryIO, progress: Progress) -> tuple[Encoded, int]:
+    """With their format version. Nothing is extracted to disk, and every member's checksum is verified."""
     with ZipFile(file) as archive:
         allowance = _Allowance(os.fstat(file.fileno()).st_size)
         allowance.spend(sum(member.file_size for member in archive.infolist()))
-        _check_format(archive)
+        version = _format_version(archive)
         tables = []
         for name in _numbered(archive, "tables", "parquet"):
             progress.check()
@@ -59,7 +59,7 @@ def read_archive(file: BinaryIO, progress: Progress) -> Encoded:
         names = list(_numbered(archive, "arrays", "npy"))
         with progress.stage("open", "Opening the project", sum(archive.getinfo(n).file_size for n in names)):
             arrays = [_read_array(archive, name, progress) for name in names]
-        return Encoded(_read(archive, "records.jsonl").decode().splitlines(), arrays, tables)
+        return Encoded(_read(archive, "records.jsonl").decode().splitlines(), arrays, tables), version
 
 
 class _Allowance:
@@ -77,7 +77,7 @@ class _Allowance:
             )
 
 
-def _check_format(archive: ZipFile) -> None:
+def _format_version(archive: ZipFile) -> int:
     if "format.json" not in archive.namelist():
         raise UnreadableError(
             "is a zip archive, but not a Prognet project. Choose a file that Prognet saved."
@@ -88,6 +88,7 @@ def _check_format(archive: ZipFile) -> None:
             f"was saved by a newer Prognet ({header['written_by']!s:.20}) than this one ({__version__}). "
             "Update Prognet to open it."
         )
+    return int(header["format_version"])
 
 
 def _numbered(archive: ZipFile, folder: str, suffix: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ from prognet.project.archive import UnreadableError, read_archive, write_archive
 from prognet.project.decoding import decode
 from prognet.project.encoding import encode
 from prognet.project.model import Project
+from prognet.project.upgrading import from_version_1
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
 
@@ -39,7 +40,9 @@ def open_project(path: Path, progress: Progress | None = None) -> Project:
         raise InputError(f"{path} cannot be opened: {_reason(error)}. Check the path.") from error
     try:
         with file:
-            return decode(read_archive(file, progress or Progress()), Project, progress)
+            encoded, version = read_archive(file, progress or Progress())
+            project = decode(encoded, Project, progress)
+            return from_version_1(project) if version == 1 else project
     except CancelledError:
         raise
     except UnreadableError as error:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from prognet.evidence.results import Validation
+from prognet.evidence.results import COMBINED, Performance, Validation
 from prognet.figures.catalogue import FIRST_PAGE_FIGURES
-from prognet.figures.formatting import estimate_text, p_text
+from prognet.figures.formatting import MISSING, estimate_text, p_text
 from prognet.figures.glossary import explain
+from prognet.figures.sentences import validation_sentence
 from prognet.figures.validation import cox_estimate
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of, side_by_side
-from prognet.report.first_page import validation_sentence
 from prognet.study import sections
 from prognet.study.result import StudyResult
 from prognet.study.tables.frames import Table
@@ -42,12 +42,13 @@ def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterat
     yield blocks.heading("Held-out evidence")
     yield blocks.table(
         "The models on the same held-out patients, with 95% intervals. Uno’s C and the Brier score (lower "
-        f"is better) are at {result.horizon:g} months. Difference in C: t{explain('lead')[1:]}",
-        ["Model", "C-index", "Uno’s C", "Brier score", "Difference in C"],
+        f"is better) are at {result.horizon:g} months. Differences are paired, on the same folds.",
+        ["Model", "C-index", "Uno’s C", "Brier score", "Comparison", "Difference in C"],
         [
             [
                 m.model,
                 *map(estimate_text, (m.harrell_c, m.uno_c, m.brier)),
+                _comparison(m),
                 estimate_text(m.lead, difference=True),
             ]
             for m in result.held_out.models
@@ -61,6 +62,12 @@ def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterat
         yield _cox_table(cox, caption)
     tests = [picture for picture in pictures if picture.key not in FIRST_PAGE_FIGURES]
     yield from side_by_side(figures_of(tests, sections.OVERVIEW))
+
+
+def _comparison(model: Performance) -> str:
+    if model.lead is None:
+        return MISSING
+    return "This − clinical" if model.model == COMBINED else "Signature − this"
 
 
 def genes_section(pictures: Sequence[Picture]) -> Iterator[Block]:

@@ -89,15 +89,27 @@ def formula_section(result: StudyResult) -> Iterator[Block]:
             transform = "" if layer.transform == "none" else f", after {layer.transform}"
             yield blocks.heading(f"{layer.name}: {len(rows):,} terms{transform}", 2)
             yield _terms_block(rows)
+            if genes := [f"{layer.features[at]} {_digits(layer.centre[0, at])}" for at in layer.reference]:
+                yield blocks.paragraph(
+                    f"{'; '.join(genes)}.", lead="Reference genes and their centres.", small=True
+                )
 
 
 def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
     signature = result.signature
-    constant = _digits(score_constant(signature))
-    yield (
-        f"Score = {'' if constant == '0' else f'{constant} + '}Σ weight × (value − centre) / spread, over "
-        "the terms below."
+    constant, levelled = (
+        _digits(score_constant(signature)),
+        any(layer.reference for layer in signature.layers),
     )
+    yield (
+        f"Score = {'' if constant == '0' else f'{constant} + '}Σ weight × (value{' − level' * levelled} − "
+        "centre) / spread, over the terms below."
+    )
+    if levelled:
+        yield (
+            "A sample’s level in a layer is the median of value − centre over that layer’s reference "
+            "genes, and 0 where it has none."
+        )
     if terms["centre"].isna().any():
         yield "“A × B” is the product of two standardised values, and “A = 1” counts 1 where A has that call."
     cuts = listed([*map(_digits, group_cuts(signature.formula.cuts, signature.group_count))])
@@ -105,16 +117,26 @@ def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
         "A missing value adds nothing. The score has mean 0 and SD 1 in the training patients, a higher "
         f"score means higher risk, and the risk groups are cut at {cuts}."
     )
+    centred = any(0 in layer.centred for layer in signature.layers)
+    if centred:
+        yield (
+            "The training genes were centred beforehand, so new patients can only be ranked among themselves."
+        )
     if signature.verdict != "prognostic":
         yield "This score was not shown to predict outcome."
-    elif (risk := signature.risk) and signature.horizon <= risk.months[-1]:
-        hazard = np.interp(signature.horizon, risk.months, risk.hazard) * math.exp(-risk.offset)
+    elif (
+        (risk := signature.risk)
+        and np.isfinite(hazard := risk.hazard_at(signature.horizon)[0])
+        and not centred
+    ):
+        hazard *= math.exp(-risk.offset)
         yield (
-            f"The risk of an event by {signature.horizon:g} months is 1 − exp(−{_digits(hazard)} × "
-            f"exp({_digits(risk.slope)} × score)), fitted to held-out scores."
+            f"For patients like those of {signature.cohorts[0]}, the risk of an event by "
+            f"{signature.horizon:g} months is 1 − exp(−{_digits(hazard)} × exp({_digits(risk.slope)} × "
+            "score)), fitted to held-out scores."
         )
     yield (
-        f"Centres and spreads are those of {result.training[0].name}; data from another platform must be "
+        f"Centres and spreads are those of {signature.cohorts[0]}; data from another platform must be "
         "standardised within their own cohort. The file signature.json has the same at full precision."
     )
 

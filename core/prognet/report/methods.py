@@ -39,7 +39,7 @@ def _cross_validation(result: StudyResult, cite: References) -> Iterator[str]:
     if not result.held_out:
         return
     analysis = result.settings.analysis
-    strata = "event and cohort" if len(result.training) > 1 else "event"
+    strata = "event and cohort or batch" if len(result.signature.cohorts) > 1 else "event"
     yield (
         f"Performance was estimated by {analysis.folds}-fold cross-validation, stratified by {strata}, with "
         f"{count_text(analysis.repeats, 'repeat')}. The whole procedure, from the screen to the risk "
@@ -56,6 +56,8 @@ def _cross_validation(result: StudyResult, cite: References) -> Iterator[str]:
             f"So did a Cox model of {listed(analysis.covariates)}, alone and with the signature, whose "
             "weight was fitted to scores from an inner cross-validation."
         )
+    if result.signature.covariates.ranges:
+        yield "In that model, numbers entered as linear splines, and all terms had weak normal priors."
     yield "Held-out survival curves show the first repeat’s out-of-fold risk groups."
 
 
@@ -64,7 +66,7 @@ def _tests(result: StudyResult, cite: References) -> Iterator[str]:
     if not (verdict and verdict.test):
         yield "No permutation test was run."
         return
-    within = " within each cohort" if len(result.training) > 1 else ""
+    within = " within each cohort or batch" if len(result.signature.cohorts) > 1 else ""
     yield (
         "To test whether the signature predicts outcome, the first repeat’s held-out C-index was compared "
         "with that of the same procedure after patients’ omics were permuted against their clinical "
@@ -83,7 +85,8 @@ def _tests(result: StudyResult, cite: References) -> Iterator[str]:
             "Each subnetwork’s adjusted P compares its heat in excess of chance, per square root of its "
             f"size, with the best of any subnetwork discovered in each of {permutations} permutations "
             f"{cite('westfall')}. Its stability is the share of folds that found a subnetwork with a "
-            "Jaccard index of at least 0.5 to it."
+            "Jaccard index of at least 0.5 to it, and is set against that of the leading subnetwork in "
+            "permuted data."
         )
     yield "These tests are one-sided; Cox and log-rank tests are two-sided."
 
@@ -95,7 +98,7 @@ def _validation(result: StudyResult, cite: References) -> Iterator[str]:
     if relative := [v.name for v in result.validation if v.relative]:
         yield f"Features were standardised, and risk groups cut, within {listed(relative)}."
     if partial := [
-        f"{v.name} ({v.coverage:.0%} of the weight measured)" for v in result.validation if v.coverage < 1
+        f"{v.name} ({v.coverage:.0%} of the weight measured)" for v in result.validation if v.refitted
     ]:
         yield (
             f"For {listed(partial)}, the subnetworks kept their members, and their weights were refitted on "
@@ -108,7 +111,12 @@ def _validation(result: StudyResult, cite: References) -> Iterator[str]:
         f"with {RANDOM_SETS} random gene sets of its size, weighted in the same way."
     )
     if result.pooled_validation:
-        yield "Pooled results are stratified by cohort."
+        yield (
+            "Pooled results count each patient once and compare patients only within a cohort; pooled "
+            "curves are weighted to one mix of the cohorts."
+        )
+    if result.settings.analysis.covariates:
+        yield "Each adjusted estimate allows for the variables named with it, coded among its own patients."
     if existing := result.settings.analysis.existing_score:
         yield (
             f"Where recorded, {existing} was compared by the difference in AUC and the net reclassification "

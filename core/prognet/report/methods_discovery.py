@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prognet.evidence.batches import batch_sentence
 from prognet.figures.formatting import count_text, listed
 from prognet.report.first_page import cohort_sentence
 from prognet.report.references import References
@@ -33,6 +34,8 @@ def data(result: StudyResult, _: References) -> Iterator[str]:
                 facts.append(f"used if detected in {layer.min_detected:.0%} of patients")
             layers.append(f"{name} ({'; '.join(facts)})")
         yield f"{cohort.name} had {listed(layers)}."
+        if cohort.batches:
+            yield batch_sentence(cohort)
     for settings in result.settings.cohort:
         if settings.follow_up_limit:
             yield f"Follow-up in {settings.name} was censored at {settings.follow_up_limit:g} months."
@@ -53,8 +56,8 @@ def screen(result: StudyResult, cite: References) -> Iterator[str]:
         f"{cite('efron')}{adjusted}, by the likelihood-ratio test, with q values within each layer "
         f"{cite('benjamini')}. A patient with a missing value was left out of that feature’s model only."
     )
-    if len(result.training) > 1:
-        yield "Each cohort was standardised on its own, and had its own baseline hazard."
+    if len(result.signature.cohorts) > 1:
+        yield "Each cohort or batch was standardised on its own, and had its own baseline hazard."
     if result.features.duplicated(["layer", "gene"]).any():
         rule = (
             "the smallest of their P values" if analysis.published else f"Simes’ combined P {cite('simes')}"
@@ -130,6 +133,12 @@ def signature(result: StudyResult, cite: References) -> Iterator[str]:
         "A patient’s score for a subnetwork was the sum of its features with P < 0.5, standardised by the "
         f"training {scaling} and weighted by {', or '.join(weights)}. A missing value added nothing."
     )
+    for layer in result.signature.layers:
+        if layer.reference:
+            yield (
+                f"Each sample’s overall level in {layer.name}, its median deviation in "
+                f"{len(layer.reference)} steady reference genes, was subtracted first."
+            )
     if result.collections and analysis.module_model != "node":
         place = "in place of" if analysis.module_model == "edge" else "beside"
         yield (

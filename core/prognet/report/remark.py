@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from prognet.figures.formatting import count_text, estimate_text, listed
+from prognet.figures.sentences import adjustment_text
 from prognet.report import blocks
 from prognet.report.blocks import Block
 from prognet.report.first_page import cohort_sentence
@@ -84,7 +85,9 @@ def _results(result: StudyResult) -> list[_Item]:
     held_out = f"Held-out C-index {estimate_text(result.held_out.c_index)}. " if result.held_out else ""
     ratios = "; ".join(f"{v.name}, {estimate_text(v.hazard_ratio_per_sd)}" for v in validated)
     adjusted = "; ".join(
-        f"{v.name}, {estimate_text(v.adjusted_per_sd)}" for v in validated if v.adjusted_per_sd
+        f"{v.name}, for {adjustment_text(v.adjustment, v.patients)}, {estimate_text(v.adjusted_per_sd)}"
+        for v in validated
+        if v.adjusted_per_sd and v.adjustment
     )
     checks = "Proportional hazards are tested in the Cox tables. " if validated else ""
     return [

@@ -12,9 +12,11 @@ from prognet.figures.formatting import (
     p_phrase,
     p_text,
     percent_text,
+    sentence_case,
     shortened,
     source_title,
 )
+from prognet.figures.sentences import stability_text
 from prognet.project.model import Run
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of
@@ -66,7 +68,7 @@ def _sentences(item: SubnetworkResult) -> Iterator[str]:
     }
     yield f"{count_text(len(found.genes), 'gene')}, {how[found.source]} {source_title(found.origin)}."
     if item.stability is not None:
-        yield f"Found again in {percent_text(item.stability)} of the folds."
+        yield f"{sentence_case(stability_text(item))}."
     if item.p_value is not None:
         yield f"Allowing for its selection, {p_phrase(item.p_value)}."
     if found.recurs_in:
@@ -76,14 +78,15 @@ def _sentences(item: SubnetworkResult) -> Iterator[str]:
         if v.hazard_ratio is None:
             yield f"In {v.cohort}, {count_text(v.genes_measured, 'gene')} measured, and no estimate."
             continue
+        q_value = "" if v.q_value is None else f", {p_phrase(v.q_value, 'q')}"
         beats = (
             ""
             if v.beats_random is None
-            else f", better than {percent_text(v.beats_random)} of random gene sets"
+            else f", which {percent_text(1 - v.beats_random)} of random gene sets match or beat"
         )
         yield (
             f"In {v.cohort} ({count_text(v.genes_measured, 'gene')} measured): HR per SD "
-            f"{estimate_text(v.hazard_ratio)}, {p_phrase(v.q_value, 'q')}; C-index "
+            f"{estimate_text(v.hazard_ratio)}{q_value}; C-index "
             f"{number_text(v.c_index.value)}{beats}."
         )
 

@@ -1,38 +1,58 @@
-"""Bringing another cohort's layers onto a signature's features and scale. No outcome enters here."""
+"""Scoring other patients with a signature. No outcome enters here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prognet.arrays import FloatArray
-from prognet.cohort.model import Layer, LayerKind
+from prognet.arrays import BoolArray, FloatArray, IntArray
+from prognet.cohort.model import Layer
 from prognet.discovery.matching import matched_values
 from prognet.discovery.scaling import centre_and_spread
-from prognet.discovery.split_weights import are_calls
 from prognet.errors import InputError
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.groups import RiskScores, quantile_cuts
 from prognet.signature.model import Formula, LayerScaling, Signature
-from prognet.signature.scale_check import SMALLEST_COHORT, training_scale
+from prognet.signature.placing import place
 
 # Below this share of its weight, a signature that cannot be refitted is no longer the same signature.
 SMALLEST_COVERAGE = 0.5
-_SCALED_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
 class Applied:
-    """A formula's scores in new patients. `relative` lists the layers standardised within these patients.
+    """A formula's scores in new patients; `strata`, `relative` and `off_scale` are those of `Placed`.
 
-    `coverage` is the share of the formula's weight that the cohort has; `patient_coverage` is by patient.
+    `coverage` is the share of the formula's weight that the cohort has genes for, and `patient_coverage` the
+    share that each patient has values for.
     """
 
     score: RiskScores
     subnetworks: tuple[RiskScores, ...]
     coverage: float
     patient_coverage: FloatArray
-    relative: tuple[str, ...]
+    strata: IntArray
+    relative: dict[str, str]
+    off_scale: BoolArray
+
+    @property
+    def sparse(self) -> BoolArray:
+        return self.patient_coverage < SMALLEST_COVERAGE
+
+    @property
+    def scorable(self) -> BoolArray:
+        """The patients whose score means something."""
+        return ~self.sparse & ~self.off_scale
+
+    def take(self, rows: IntArray) -> "Applied":
+        return replace(
+            self,
+            score=self.score.take(rows),
+            subnetworks=tuple(part.take(rows) for part in self.subnetworks),
+            patient_coverage=self.patient_coverage[rows],
+            strata=self.strata[rows],
+            off_scale=self.off_scale[rows],
+        )
 
 
 def apply_formula(
@@ -42,42 +62,39 @@ def apply_formula(
     *,
     name: str,
     scale: ScaleChoice = "auto",
+    stratum: int | None = None,
 ) -> Applied:
     """Score the patients of `layers`; `name` is for messages. On another scale, groups are cut anew."""
-    patients = len(next(iter(layers.values())).values)
-    blocks: list[FloatArray] = [np.empty((patients, 0))]
-    relative = []
-    for scaling in scalings:
-        values = matched_values(scaling.features, scaling.genes, layers.get(scaling.name), patients)
-        if scaling.method == "none" and not are_calls(values):
-            raise InputError(
-                f"{name}: the signature takes {scaling.name} as GISTIC calls, whole numbers from -2 to 2, "
-                "and these are other values. Supply the calls."
-            )
-        if scaling.method != "none" and np.isfinite(values).any():
-            centre, spread, own = _scale(scaling, values, layers[scaling.name].kind, name, scale)
-            values = (values - centre) / spread
-            relative += [scaling.name] * own
-        blocks.append(values)
-    standardised = np.hstack(blocks)
-
+    placed = place(scalings, layers, name=name, scale=scale, stratum=stratum)
+    standardised, relative = placed.standardised, placed.relative
     subnetworks = formula.subnetwork_scores(standardised)
     score = formula.score(subnetworks)
-    cuts = quantile_cuts(score) if relative else formula.cuts
-    subnetwork_cuts = quantile_cuts(subnetworks) if relative else formula.subnetwork_cuts
     known = np.isfinite(standardised)
     weight = formula.feature_weights(known.shape[1])
+    coverage = np.clip(1 - ~known @ weight, 0, 1)
+    cuts, subnetwork_cuts = formula.cuts, formula.subnetwork_cuts
+    if relative:
+        ranked = (coverage >= min(SMALLEST_COVERAGE, coverage.max())) & ~placed.off_scale
+        ranked |= not ranked.any()
+        cuts, subnetwork_cuts = quantile_cuts(score[ranked]), quantile_cuts(subnetworks[ranked])
     return Applied(
         score=RiskScores.cut_at(score, cuts),
         subnetworks=tuple(map(RiskScores.cut_at, subnetworks.T.copy(), subnetwork_cuts.T)),
         coverage=float(np.clip(1 - ~known.any(axis=0) @ weight, 0, 1)),
-        patient_coverage=np.clip(1 - ~known @ weight, 0, 1),
-        relative=tuple(relative),
+        patient_coverage=coverage,
+        strata=placed.strata,
+        relative=relative,
+        off_scale=placed.off_scale,
     )
 
 
 def apply_saved(
-    signature: Signature, layers: Mapping[str, Layer], *, name: str, scale: ScaleChoice = "auto"
+    signature: Signature,
+    layers: Mapping[str, Layer],
+    *,
+    name: str,
+    scale: ScaleChoice = "auto",
+    stratum: int | None = None,
 ) -> Applied:
     """As `apply_formula`, for a signature whose training patients are not at hand to refit it."""
     needed = [scaling.name for scaling in signature.layers]
@@ -88,7 +105,9 @@ def apply_saved(
             f"{name}: the signature uses the layers {', '.join(needed)}, but these data are named "
             f"{', '.join(layers)}. Give each file the name of its layer."
         )
-    applied = apply_formula(signature.formula, signature.layers, layers, name=name, scale=scale)
+    applied = apply_formula(
+        signature.formula, signature.layers, layers, name=name, scale=scale, stratum=stratum
+    )
     if applied.coverage < SMALLEST_COVERAGE:
         raise InputError(
             f"{name}: these data have genes for only {applied.coverage:.0%} of the signature's weight "
@@ -113,24 +132,3 @@ def is_training_cohort(signature: Signature, layers: Mapping[str, Layer]) -> boo
             if (same & telling).mean(axis=1).max() > 0.5:
                 return True
     return False
-
-
-def _scale(
-    scaling: LayerScaling, values: FloatArray, kind: LayerKind, name: str, scale: ScaleChoice
-) -> tuple[FloatArray, FloatArray, bool]:
-    """The centre and spread to use, and whether they are the new patients' own."""
-    centre, spread, same = training_scale(scaling, values, kind)
-    if same and len(values) >= SMALLEST_COHORT:
-        # Features that only training cohorts on other scales have would otherwise be lost.
-        same = np.isfinite(spread[np.isfinite(values).any(axis=0)]).mean() >= _SCALED_SHARE
-    if scale == "training" or (scale == "auto" and same):
-        return centre, spread, False
-    if len(values) < SMALLEST_COHORT:
-        cause = "are to be standardised on their own" if same else "are not on the scale of the training data"
-        raise InputError(
-            f"{name}: the {scaling.name} values {cause}. Data from another platform or normalisation are "
-            f"standardised within their own cohort, which takes at least {SMALLEST_COHORT} patients, and "
-            f"there are {len(values)}. Add patients measured in the same way, or normalise these as the "
-            "training data were."
-        )
-    return *centre_and_spread(values, median=scaling.method == "median"), True

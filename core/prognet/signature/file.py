@@ -14,16 +14,24 @@ from prognet.readers.text import read_text
 from prognet.runtime.atomic import atomic_write
 from prognet.signature.groups import GROUP_LABELS
 from prognet.signature.model import Signature
+from prognet.signature.risk import RiskModel
+from prognet.signature.upgrading import from_version_1
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _HOW_TO_SCORE = [
-    "Features are numbered from 0 through all layers. Standardise each: (value - centre) / spread.",
+    "Centres, spreads and hazards have a row for each of the cohorts; use that of the one like your "
+    "patients.",
+    "A sample's level in a layer is the median of value - centre over that layer's reference features, or 0.",
+    "Features are numbered from 0 through all layers. Standardise each: (value - level - centre) / spread.",
     "Term t adds weight[t] times feature first[t] to subnetwork[t]; a missing value adds 0.",
     "If second[t] is not -1, multiply by that feature too. If level[t] is given, a value counts 1 if equal.",
     "Standardise each subnetwork by subnetwork_mean and subnetwork_sd, and sum these times the coefficients.",
     "The score is (that sum - mean) / sd. Higher means higher risk. The cuts are its twelfths in training.",
     "Risk by a month is 1 - exp(-hazard * exp(slope * score + clinical terms - offset)).",
+    "Clinical terms: each number, or each level but the first; then a bend for each knot of each range.",
+    "A bend runs straight from 0 at low to (knot - low)(high - knot) / (high - low) / spread, and to 0 at "
+    "high.",
 ]
 _ADAPTER = TypeAdapter(Signature)
 
@@ -45,6 +53,8 @@ def read_signature(path: Path) -> Signature:
                 f"{path} was written by a newer Prognet than this one. Update Prognet to use it."
             )
         signature = _ADAPTER.validate_python(content)
+        if content["format_version"] == 1:
+            signature = from_version_1(signature)
         if not _is_consistent(signature):
             raise ValueError("its parts do not fit together")
     except (ValueError, TypeError, LookupError, OverflowError) as error:
@@ -73,12 +83,23 @@ def _is_consistent(signature: Signature) -> bool:
         and _within(terms.first, 0, features)
         and _within(terms.second, -1, features)
         and all(
-            layer.centre.shape == layer.spread.shape == (len(layer.centre), len(layer.genes))
+            layer.centre.shape == layer.spread.shape == (len(signature.cohorts), len(layer.genes))
+            and _within(np.array(layer.reference), 0, len(layer.genes))
             and len(layer.genes) == len(layer.features)
             for layer in signature.layers
         )
-        and all(risk.months.shape == risk.hazard.shape for risk in risks)
+        and all(_risk_is_consistent(risk, signature) for risk in risks)
         and _forest_is_consistent(signature)
+    )
+
+
+def _risk_is_consistent(risk: RiskModel, signature: Signature) -> bool:
+    coding, strata, size = signature.covariates, len(signature.cohorts), len(risk.clinical) + 1
+    shapes = risk.covariance.shape, risk.baseline_variance.shape, risk.mean_at_risk.shape
+    return (
+        risk.hazard.shape == (strata, len(risk.months))
+        and len(risk.clinical) in (0, coding.with_bends(np.empty((0, len(coding.terms)))).shape[1])
+        and (not risk.covariance.size or shapes == ((size, size), (strata,), (strata, size)))
     )
 
 

@@ -12,7 +12,7 @@ from prognet.discovery.space import SearchSpace
 from prognet.discovery.split_weights import is_categorical
 from prognet.signature.learning import Model
 from prognet.signature.model import LayerScaling, Signature
-from prognet.signature.scale_check import shift_and_distance
+from prognet.signature.scale_check import shift_and_distance, stretch, typical_size
 
 
 def freeze(
@@ -33,36 +33,43 @@ def freeze(
         group_count=settings.group_count,
         horizon=horizon,
         keep_ids=settings.keep_ids,
-        covariates=space.pool.coding,
+        covariates=space.pool.patients.coding,
+        cohorts=space.pool.strata,
     )
 
 
 def thaw(pool: Pool, signature: Signature) -> Model:
     """The reverse of `freeze`, given the pool that the signature was trained on."""
     names = [layer.name for layer in pool.layers]
-    features = [np.empty(0, dtype=np.int64)]
+    features, reference = [np.empty(0, dtype=np.int64)], [np.empty(0, dtype=np.bool_)]
     for scaling in signature.layers:
         layer = names.index(scaling.name)
         columns = pd.Index(pool.layers[layer].features).get_indexer(pd.Index(scaling.features))
         features.append(pool.starts[layer] + columns)
-    nothing = np.empty((len(pool.cohorts), 0))
+        reference.append(np.isin(np.arange(len(columns)), scaling.reference))
+    nothing = np.empty((len(pool.strata), 0))
     centre = np.hstack([nothing, *(scaling.centre for scaling in signature.layers)])
     spread = np.hstack([nothing, *(scaling.spread for scaling in signature.layers)])
     return Model(
-        Scoring(np.concatenate(features), centre, spread, signature.formula.terms), signature.formula
+        Scoring(np.concatenate(features), np.concatenate(reference), centre, spread, signature.formula.terms),
+        signature.formula,
     )
 
 
 def layer_scalings(space: SearchSpace, scoring: Scoring) -> tuple[LayerScaling, ...]:
     """The layers that `scoring` uses; it must have been fitted to all of the pool's patients."""
     pool = space.pool
-    standardised = scoring.standardised(pool, pool.patients)
+    standardised, strata = scoring.standardised(pool, pool.patients), pool.patients.outcome.strata
     scalings, start = [], 0
-    for layer, columns in zip(pool.layers, pool.columns(scoring.features), strict=True):
+    for layer, centred, columns in zip(
+        pool.layers, pool.centred, pool.columns(scoring.features), strict=True
+    ):
         block = slice(start, start := start + len(columns))
         if not len(columns):
             continue
         shift, distance = shift_and_distance(standardised[:, block])
+        centre, spread = scoring.centre[:, block].copy(), scoring.spread[:, block].copy()
+        reference = np.flatnonzero(scoring.reference[block])
         scalings.append(
             LayerScaling(
                 name=layer.name,
@@ -70,10 +77,14 @@ def layer_scalings(space: SearchSpace, scoring: Scoring) -> tuple[LayerScaling, 
                 method="none" if is_categorical(layer, space.settings) else space.settings.scaling,
                 features=tuple(layer.features[column] for column in columns),
                 genes=tuple(layer.genes[column] for column in columns),
-                centre=scoring.centre[:, block].copy(),
-                spread=scoring.spread[:, block].copy(),
+                centre=centre,
+                spread=spread,
                 shift_range=_rounded_range(shift),
                 distance_range=_rounded_range(distance),
+                reference=tuple(reference.tolist()),
+                reference_range=_rounded_range(typical_size(standardised[:, block][:, reference])),
+                stretch_range=_rounded_range(stretch(standardised[:, block], centre[strata], spread[strata])),
+                centred=tuple(np.flatnonzero(centred).tolist()),
             )
         )
     return tuple(scalings)

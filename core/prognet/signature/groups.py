@@ -13,6 +13,12 @@ GROUP_LABELS = {
     3: ("low", "middle", "high"),
     4: ("lowest", "low", "high", "highest"),
 }
+# For groups that are cut among the scored patients themselves, which say nothing about anyone's own risk.
+RANK_LABELS = {
+    2: ("bottom half", "top half"),
+    3: ("bottom third", "second third", "top third"),
+    4: ("bottom quarter", "second quarter", "third quarter", "top quarter"),
+}
 
 # Twelfths contain the median, the tertiles and the quartiles.
 _PARTS = 12
@@ -45,9 +51,16 @@ class RiskScores:
     def joined(cls, parts: Sequence["RiskScores"]) -> Self:
         return cls(np.concatenate([p.values for p in parts]), np.concatenate([p.twelfths for p in parts]))
 
-    def take(self, rows: IntArray) -> "RiskScores":
+    def take(self, rows: IntArray | slice) -> "RiskScores":
         return RiskScores(self.values[rows], self.twelfths[rows])
 
     def groups(self, count: int) -> IntArray:
         """Each patient's index into `GROUP_LABELS[count]`."""
         return self.twelfths.astype(np.int64) // (_PARTS // count)
+
+    def labels(self, count: int, *, ranked_in: str = "") -> list[str]:
+        """Each patient's group in words; `ranked_in` names the patients among whom it was cut, if it was."""
+        names = (
+            [f"{name} of {ranked_in}" for name in RANK_LABELS[count]] if ranked_in else GROUP_LABELS[count]
+        )
+        return [names[group] for group in self.groups(count)]

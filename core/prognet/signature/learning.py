@@ -60,7 +60,9 @@ def fit_model(
     measured: BoolArray | None = None,
 ) -> Model:
     """Score and combine given subnetworks, optionally from the `measured` features alone."""
-    scoring, sums = fit_scoring(space, patients, subnetwork_terms(space, weighing, candidates), measured)
+    scoring, sums = fit_scoring(
+        space, patients, subnetwork_terms(space, weighing, candidates), measured, weighing=weighing
+    )
     mean, sd = _mean_and_sd(sums)
     coefficients, forest = combine(scoring.terms, (sums - mean) / sd, sd, patients, space.settings, progress)
     formula = _formula(scoring.terms, sums, coefficients, forest)
@@ -72,10 +74,15 @@ def fit_model(
 
 
 def plain_model(
-    space: SearchSpace, patients: Patients, terms: Terms, measured: BoolArray | None = None
+    space: SearchSpace,
+    patients: Patients,
+    terms: Terms,
+    measured: BoolArray | None = None,
+    *,
+    weighing: Weighing | None = None,
 ) -> Model:
     """A model with no learner: its score is the sum of the subnetworks' standardised scores."""
-    scoring, sums = fit_scoring(space, patients, terms, measured)
+    scoring, sums = fit_scoring(space, patients, terms, measured, weighing=weighing)
     return Model(scoring, _formula(scoring.terms, sums, np.ones(terms.count)))
 
 

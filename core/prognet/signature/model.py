@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray
-from prognet.cohort.covariates import CovariateCoding
+from prognet.cohort.coding import CovariateCoding
+from prognet.discovery.reference_genes import sample_levels
 from prognet.discovery.terms import Terms
 from prognet.signature.risk import RiskModel
 from prognet.survival.forest import Forest
@@ -55,10 +56,12 @@ class Formula:
 
 @dataclass(frozen=True, eq=False)
 class LayerScaling:
-    """One layer's features in a signature. `centre` and `spread` are training cohorts by features.
+    """One layer's features in a signature. `centre` and `spread` are strata by features.
 
-    `shift_range` and `distance_range` bound the training patients' mean and root-mean-square standardised
-    value, and serve to recognise data on another scale. Categorical calls have no `method` of scaling.
+    `reference` numbers the features from which a sample's level is taken. The ranges are those of the
+    training patients in the measures of `scale_check`, and tell data on another scale. The `centred` strata
+    had their genes centred beforehand, so that no new patient can be on their scale. Categorical calls have
+    no `method` of scaling.
     """
 
     name: str
@@ -70,6 +73,15 @@ class LayerScaling:
     spread: FloatArray
     shift_range: tuple[float, float]
     distance_range: tuple[float, float]
+    reference: tuple[int, ...] = ()
+    reference_range: tuple[float, float] = (0.0, 0.0)
+    stretch_range: tuple[float, float] = (0.0, 0.0)
+    centred: tuple[int, ...] = ()
+
+    def standardised(self, values: FloatArray, centre: FloatArray, spread: FloatArray) -> FloatArray:
+        """Patients by features, each sample without its own level."""
+        deviations = values - centre
+        return (deviations - sample_levels(deviations[:, list(self.reference)])[:, None]) / spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +90,7 @@ class Signature:
 
     `risk` and `combined_risk` (with the covariates) turn a score into absolute risk. They are fitted to
     out-of-fold scores, so they are None until cross-validation has run. `clinical_risk` is their comparator.
+    `cohorts` names the strata: the training cohorts, or their batches. Each has its own scaling and baseline.
     """
 
     endpoint: str
@@ -92,6 +105,11 @@ class Signature:
     clinical_risk: RiskModel | None = None
     combined_risk: RiskModel | None = None
     verdict: str = "not tested"
+    cohorts: tuple[str, ...] = ()
+
+    def reference_table(self) -> pd.DataFrame:
+        rows = [(one.name, one.genes[at], one.features[at]) for one in self.layers for at in one.reference]
+        return pd.DataFrame(rows, columns=["layer", "gene", "feature"])
 
     def formula_table(self) -> pd.DataFrame:
         """One row for each term. Without a forest, the score is a constant plus the sum of weight × term."""

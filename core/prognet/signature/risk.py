@@ -1,25 +1,31 @@
-"""From a score, with or without clinical variables, to absolute risk."""
+"""The models that weigh a score against clinical variables, and turn it into a risk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from prognet.arrays import FloatArray
-from prognet.cohort.model import Outcome
-from prognet.survival.baseline import baseline_hazard
+from prognet.arrays import FloatArray, IntArray
+from prognet.discovery.pool import Patients
+from prognet.survival.absolute_risk import baseline_at, risk_with_interval
 from prognet.survival.cox import fit_cox
 
 # The baseline is kept on a fixed grid: its own steps would disclose when each patient had the event.
 _GRID_MONTHS = 6.0
-# A category without events has a coefficient of minus infinity; this keeps it finite and moves no other.
-_FAINT_PENALTY = 1e-3
+# The prior SD of the score's slope, so wide that it only keeps a perfect score's finite.
+_SLOPE_SD = 30.0
+
+
+def _nothing() -> FloatArray:
+    return np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
 class RiskModel:
-    """The log relative hazard is `slope` × score + `clinical` · covariate terms − `offset`.
+    """The log relative hazard is `slope` × score + `clinical` · the clinical model's columns − `offset`.
 
-    `hazard` is the cumulative hazard of the training patients at `months`, for a log relative hazard of 0.
+    `hazard` is strata by `months`: the cumulative hazard for a log relative hazard of 0. For the intervals,
+    `covariance` is that of the slope and `clinical`, and the last two are by stratum, from `baseline_at`.
     """
 
     slope: float
@@ -27,33 +33,72 @@ class RiskModel:
     offset: float
     months: FloatArray
     hazard: FloatArray
+    covariance: FloatArray = field(default_factory=_nothing)
+    baseline_variance: FloatArray = field(default_factory=_nothing)
+    mean_at_risk: FloatArray = field(default_factory=_nothing)
 
-    def predictor(self, score: FloatArray, covariates: FloatArray | None = None) -> FloatArray:
-        clinical = covariates @ self.clinical if covariates is not None and len(self.clinical) else 0.0
-        return self.slope * score + clinical - self.offset
+    def predictor(self, score: FloatArray, columns: FloatArray | None = None) -> FloatArray:
+        return self._design(score, columns) @ np.append(self.slope, self.clinical) - self.offset
 
-    def risk(self, predictor: FloatArray, horizon: float) -> FloatArray:
-        """The probability of an event by the horizon, in months."""
-        hazard = np.interp(horizon, self.months, self.hazard, right=np.nan)
-        return -np.expm1(-hazard * np.exp(np.minimum(predictor, 50.0)))
+    def hazard_at(self, horizon: float) -> FloatArray:
+        """By stratum; NaN where no patient was followed that long, or none had the event by then."""
+        hazard = np.array([np.interp(horizon, self.months, row, right=np.nan) for row in self.hazard])
+        return np.where(hazard > 0, hazard, np.nan)
+
+    def risks(
+        self, score: FloatArray, columns: FloatArray | None, strata: IntArray, horizon: float
+    ) -> FloatArray:
+        """Patients by the probability of an event by the horizon (months), and its 95% limits."""
+        variance = np.full(len(score), np.nan)
+        if self.covariance.size:
+            away = self._design(score, columns) - self.mean_at_risk[strata]
+            variance = self.baseline_variance[strata] + (away @ self.covariance * away).sum(axis=1)
+        return risk_with_interval(
+            np.log(self.hazard_at(horizon))[strata] + self.predictor(score, columns), variance
+        )
+
+    def _design(self, score: FloatArray, columns: FloatArray | None) -> FloatArray:
+        return np.column_stack([score, columns] if columns is not None and len(self.clinical) else [score])
+
+
+def fit_predictor(score: FloatArray, patients: Patients, *, clinical: bool) -> tuple[FloatArray, FloatArray]:
+    """The coefficients of the score and the clinical model's columns, and their covariance.
+
+    The scores must be held out: apparent ones would seem far stronger than they are. A score that points the
+    wrong way gets a slope of 0 rather than a negative one.
+    """
+    root = block_diag(_SLOPE_SD, patients.coding.prior_root()) if clinical else np.full((1, 1), _SLOPE_SD)
+    fit = fit_cox(
+        risk_design(score, patients, clinical=clinical) @ root, patients.outcome, ridge=np.ones(len(root))
+    )
+    if fit.coefficients[0] < 0:
+        return fit_predictor(np.zeros(len(score)), patients, clinical=clinical)
+    return root @ fit.coefficients, root @ fit.covariance @ root.T
+
+
+def risk_design(score: FloatArray, patients: Patients, *, clinical: bool) -> FloatArray:
+    return np.column_stack([score, patients.coding.with_bends(patients.covariates)] if clinical else [score])
 
 
 def fit_risk(
-    score: FloatArray, outcome: Outcome, horizon: float, covariates: FloatArray | None = None
+    score: FloatArray, patients: Patients, horizon: float, strata: int, *, clinical: bool
 ) -> RiskModel:
-    """A Cox model of held-out scores: apparent ones would make the score seem far stronger than it is.
-
-    A score that points the wrong way gets a slope of 0 rather than a negative one.
-    """
-    design = np.column_stack([score, np.empty((len(score), 0)) if covariates is None else covariates])
-    penalty = _FAINT_PENALTY * design.var(axis=0)
-    coefficients = fit_cox(design, outcome, ridge=penalty).coefficients
-    if coefficients[0] < 0:
-        return fit_risk(np.zeros(len(score)), outcome, horizon, covariates)
-    predictor = design @ coefficients
-    offset = float(predictor.mean())
-    times, hazard = baseline_hazard(predictor - offset, outcome)
-    last = outcome.time.max()
-    months = np.union1d(np.arange(0.0, last, _GRID_MONTHS), [min(horizon, last)])
-    on_grid = np.append(0.0, hazard)[np.searchsorted(times, months, side="right")]
-    return RiskModel(float(coefficients[0]), coefficients[1:], offset, months, on_grid)
+    """Fitted to follow-up up to the horizon alone, since most scores say less about later events."""
+    outcome, design = patients.outcome.until(horizon), risk_design(score, patients, clinical=clinical)
+    coefficients, covariance = fit_predictor(score, replace(patients, outcome=outcome), clinical=clinical)
+    # Each of two patients helps to score the other, as in `out_of_fold`.
+    covariance[0, 0] *= 2
+    centre = design.mean(axis=0)
+    months = np.append(np.arange(0.0, horizon, _GRID_MONTHS), horizon)
+    hazard, variance, mean = (
+        np.full((strata, len(months)), np.nan),
+        np.zeros(strata),
+        np.zeros((strata, len(centre))),
+    )
+    for stratum in np.unique(outcome.strata):
+        members = outcome.strata == stratum
+        hazard[stratum], variance[stratum], mean[stratum] = baseline_at(
+            design[members] - centre, coefficients, outcome.take(members), months
+        )
+    slope, offset = float(coefficients[0]), float(centre @ coefficients)
+    return RiskModel(slope, coefficients[1:], offset, months, hazard, covariance, variance, mean + centre)

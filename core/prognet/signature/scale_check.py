@@ -1,25 +1,27 @@
-"""Telling whether new data are on the scale of the training data."""
+"""Telling whether new data are on the scale of the training data: each patient singly, and then the file."""
 
 import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import LayerKind
-from prognet.discovery.scaling import centre_and_spread
-from prognet.discovery.split_weights import are_calls
+from prognet.discovery.reference_genes import has_references
+from prognet.discovery.scaling import centre_and_spread, medians
+from prognet.discovery.split_weights import CALLS
 from prognet.signature.model import LayerScaling
 
-# Fewer patients than this give neither a fair scaling of their own nor a reliable comparison of scales.
+# Fewer patients than this give neither a fair scaling of their own nor a reliable comparison of spreads.
 SMALLEST_COHORT = 20
-# Features' centres may move by this many training SDs (root mean square, beyond sampling noise), and the
-# median feature's log spread by this much (a factor of 1.5). Another mix of patients stays within these.
-_LARGEST_SHIFT = 0.75
-_LARGEST_LOG_RATIO = 0.4
-# A handful of patients may all be of one subtype, so their centres get more room.
-_HANDFUL, _LARGEST_SHIFT_OF_A_HANDFUL = 5, 1.0
 # How far past the most unusual training patient a new patient may lie.
-_MARGIN = 1.2
+_MARGIN = 1.5
+# The median absolute standardised value of a patient's reference genes is about 0.67 on the training scale.
+_LARGEST_REFERENCE_SIZE = 1.7
 # Values that lack the training features' levels, such as centred ones, mirror them once standardised.
 _LARGEST_MIRRORING, _FEATURES_FOR_MIRRORING = 0.75, 30
+# Features' centres may move by this many training SDs (root mean square, beyond sampling noise), and the
+# median feature's log spread by this much (a factor of 1.5). Another mix of patients stays within these.
+_LARGEST_SHIFT, _LARGEST_LOG_RATIO = 0.75, 0.4
+# A handful of patients may all be of one subtype, so their centres get more room.
+_HANDFUL, _LARGEST_SHIFT_OF_A_HANDFUL = 5, 1.0
 
 
 def shift_and_distance(standardised: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -30,79 +32,77 @@ def shift_and_distance(standardised: FloatArray) -> tuple[FloatArray, FloatArray
     return values.sum(axis=1) / counts, np.sqrt((values**2).sum(axis=1) / counts)
 
 
-def training_scale(
-    scaling: LayerScaling, values: FloatArray, kind: LayerKind
-) -> tuple[FloatArray, FloatArray, bool]:
-    """Each feature's stored centre and spread, and whether `values` are on that scale.
-
-    They are those of the nearest training cohort or, where it lacks the feature, of the next one that fits.
-    """
-    scaled = np.isfinite(scaling.spread) & np.isfinite(values).any(axis=0)
-    mismatches = np.array(
-        [
-            _mismatch(scaling, cohort, values, features, kind) if features.any() else np.inf
-            for cohort, features in enumerate(scaled)
-        ]
-    )
-    # A cohort that shares only a few of the features could match by chance.
-    coverage = scaled.sum(axis=1)
-    order = np.lexsort((mismatches, coverage < coverage.max() / 2))
-    same = bool(mismatches[order[0]] <= 1)
-    if same:
-        order = order[mismatches[order] <= 1]
-    cells = order[scaled[order].argmax(axis=0)], np.arange(values.shape[1])
-    return scaling.centre[cells], scaling.spread[cells], same
+def typical_size(standardised: FloatArray) -> FloatArray:
+    """Each patient's median absolute value; NaN if they have none."""
+    return medians(np.abs(standardised.T)) if standardised.size else np.full(len(standardised), np.nan)
 
 
-def _mismatch(
-    scaling: LayerScaling, cohort: int, values: FloatArray, features: BoolArray, kind: LayerKind
-) -> float:
-    """Above 1 where these `features` of `values` are not on the scale of this training cohort."""
-    values = values[:, features]
-    centre, spread = scaling.centre[cohort, features], scaling.spread[cohort, features]
-    if kind == "mutation" and ((centre >= 0) & (centre <= 1)).all():
-        # Mutated or not is one scale everywhere, however many mutations a patient has.
-        return 0.0
-    standardised = (values - centre) / spread
-    if len(values) >= SMALLEST_COHORT:
-        return _cohort_mismatch(scaling, standardised)
+def fitting_patients(scaling: LayerScaling, stratum: int, values: FloatArray, kind: LayerKind) -> BoolArray:
+    """Which patients' `values` are on this training stratum's scale, each judged by their own alone."""
+    centre, spread = scaling.centre[stratum], scaling.spread[stratum]
+    if stratum in scaling.centred:
+        return np.zeros(len(values), dtype=np.bool_)
+    if _is_mutation(scaling, kind):
+        return np.ones(len(values), dtype=np.bool_)
+    standardised = scaling.standardised(values, centre, spread)
+    shift, distance = shift_and_distance(standardised)
+    closest, farthest = scaling.distance_range
     # A genome without alterations is as flat as centred data are, and nearer to average than most patients.
     altered = kind in ("copy number", "mutation")
-    return max(
-        _patient_mismatch(scaling, standardised, may_be_quiet=altered and are_calls(values)),
-        _shift(standardised) / _LARGEST_SHIFT_OF_A_HANDFUL if len(values) >= _HANDFUL else 0.0,
-        0.0 if altered else _mirroring(standardised, centre / spread) / _LARGEST_MIRRORING,
+    may_be_quiet = altered & (np.isin(values, CALLS) | np.isnan(values)).all(axis=1)
+    fits = (distance <= _MARGIN * max(farthest, 0.1)) & (may_be_quiet | (distance >= closest / _MARGIN))
+    if not altered:
+        fits &= _mirroring(standardised, centre / spread) <= _LARGEST_MIRRORING
+    if not scaling.reference:
+        return fits & (np.abs(shift) <= _MARGIN * max(*map(abs, scaling.shift_range), 0.1))
+    references = standardised[:, list(scaling.reference)]
+    largest = max(_LARGEST_REFERENCE_SIZE, scaling.reference_range[1])
+    # Another base of logarithm, or another array's dynamic range, moves all genes in step with their levels.
+    fits &= np.abs(stretch(standardised, centre, spread)) <= _MARGIN * max(
+        *map(abs, scaling.stretch_range), 0.1
     )
+    return fits & has_references(references) & (typical_size(references) <= largest)
 
 
-def _patient_mismatch(scaling: LayerScaling, standardised: FloatArray, *, may_be_quiet: bool) -> float:
-    """Above 1 where the typical new patient lies outside the range of the training patients."""
-    shift, distance = (float(np.nanmedian(part)) for part in shift_and_distance(standardised))
-    widest_shift = max(*map(abs, scaling.shift_range), 0.1)
-    closest, farthest = scaling.distance_range
-    too_close = 0.0 if may_be_quiet else closest / max(distance, 1e-9)
-    return max(abs(shift) / widest_shift, distance / max(farthest, 0.1), too_close) / _MARGIN
+def have_drifted(scaling: LayerScaling, standardised: FloatArray, kind: LayerKind) -> bool:
+    """Whether patients who each fit the scale are together too far from it, as another laboratory's are.
 
-
-def _mirroring(standardised: FloatArray, levels: FloatArray) -> float:
-    """Minus the correlation, over features, of the mean standardised value with the training level."""
-    means = np.nanmean(standardised, axis=0)
-    if len(levels) < _FEATURES_FOR_MIRRORING or min(np.ptp(levels), np.ptp(means)) < 1e-9:
-        return 0.0
-    return -float(np.corrcoef(means, levels)[0, 1])
-
-
-def _shift(standardised: FloatArray, *, median: bool = False) -> float:
-    """The root-mean-square centre of the features, less what sampling alone would give."""
-    centre, _ = centre_and_spread(standardised, median=median)
-    return float(np.sqrt(max(np.nanmean(centre**2) - 1 / len(standardised), 0.0)))
-
-
-def _cohort_mismatch(scaling: LayerScaling, standardised: FloatArray) -> float:
-    """Above 1 where the features' centres or spreads differ from the training cohort's."""
-    median = scaling.method == "median"
-    _, spread = centre_and_spread(standardised, median=median)
+    Reference genes tell that best, since the mix of patients moves them least.
+    """
+    if len(standardised) < _HANDFUL or _is_mutation(scaling, kind):
+        return False
+    centre, spread = centre_and_spread(standardised, median=scaling.method == "median")
+    telling = centre[list(scaling.reference)] if scaling.reference else centre
+    shift = np.sqrt(max(np.nanmean(telling**2) - 1 / len(standardised), 0.0))
+    if len(standardised) < SMALLEST_COHORT:
+        return bool(shift > _LARGEST_SHIFT_OF_A_HANDFUL)
     # The median, since the spread of a rarely altered gene swings widely between samples.
     log_ratios = np.abs(np.log(spread[np.isfinite(spread)]))
-    log_ratio = float(np.median(log_ratios)) if len(log_ratios) else 0.0
-    return max(_shift(standardised, median=median) / _LARGEST_SHIFT, log_ratio / _LARGEST_LOG_RATIO)
+    return bool(shift > _LARGEST_SHIFT or (len(log_ratios) and np.median(log_ratios) > _LARGEST_LOG_RATIO))
+
+
+def _is_mutation(scaling: LayerScaling, kind: LayerKind) -> bool:
+    """Mutated or not is one scale everywhere, however many mutations a patient has."""
+    return kind == "mutation" and not ((scaling.centre < 0) | (scaling.centre > 1)).any()
+
+
+def stretch(standardised: FloatArray, centre: FloatArray, spread: FloatArray) -> FloatArray:
+    """How much wider than in training each patient's gap between high and low genes is; 0 is as wide."""
+    deviations, levels = _about_own_mean(standardised * spread, centre)
+    return (deviations * levels).sum(axis=1) / np.maximum((levels**2).sum(axis=1), 1e-9)
+
+
+def _mirroring(standardised: FloatArray, levels: FloatArray) -> FloatArray:
+    """For each patient: minus the correlation, over features, of their value with the training level."""
+    first, second = _about_own_mean(standardised, levels)
+    size = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+    telling = (np.isfinite(standardised).sum(axis=1) >= _FEATURES_FOR_MIRRORING) & (size > 1e-9)
+    return np.where(telling, -(first * second).sum(axis=1) / np.maximum(size, 1e-9), 0.0)
+
+
+def _about_own_mean(values: FloatArray, by_feature: FloatArray) -> list[FloatArray]:
+    """Both as patients by features, centred over the features that each patient has, and 0 elsewhere."""
+    known = np.isfinite(values)
+    counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
+    parts = (np.where(known, part, 0.0) for part in (values, by_feature))
+    return [known * (part - part.sum(axis=1, keepdims=True) / counts) for part in parts]

@@ -47,7 +47,9 @@ def own_subnetwork(
             "These genes give no score: none is related to the outcome in the training patients, even at "
             "P < 0.5, so all have a weight of 0."
         )
-    fitted = Fitted(space, base.weighing, candidates, plain_model(space, pool.patients, terms))
+    fitted = Fitted(
+        space, base.weighing, candidates, plain_model(space, pool.patients, terms, weighing=base.weighing)
+    )
     members = hottest_first(pool, scores, numbers)
     network = result.networks[0] if result.networks else load_network("string")
     connectors, edges = connect(network, members)

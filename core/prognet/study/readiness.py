@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from prognet.cohort.covariates import covariate_problems, repeats_outcome
+from prognet.cohort.coding import code_covariates
+from prognet.cohort.covariates import covariate_problems, is_outcome
 from prognet.cohort.model import Cohort
 from prognet.discovery.split_weights import are_calls, is_categorical
+from prognet.evidence.batches import batch_sentence
+from prognet.evidence.validation import existing_score_problem
 from prognet.settings.analysis import AnalysisSettings
 from prognet.study.further.columns import setting_problems
 
@@ -45,13 +48,22 @@ def readiness(cohorts: Sequence[Cohort], analysis: AnalysisSettings) -> Readines
     if len({cohort.endpoint for cohort in training}) > 1:
         warnings.append("The training cohorts have different endpoints, so no absolute risk is given.")
 
+    warnings += [batch_sentence(cohort) for cohort in cohorts if cohort.batches]
+    problems += filter(None, [existing_score_problem(cohorts, analysis.existing_score)])
+    coding = code_covariates([cohort.clinical for cohort in training[:1]], analysis.covariates)
+    for cohort in cohorts:
+        (problems if cohort.role == "training" else warnings).extend(
+            f"{cohort.name}: {conflict}. Convert it, or it cannot be used."
+            for conflict in coding.unit_conflicts(cohort.clinical).values()
+        )
+
     layers = list(dict.fromkeys(layer for cohort in training for layer in cohort.layers))
     for cohort in cohorts:
         if cohort.role == "training":
             for name in analysis.covariates:
-                found = covariate_problems(cohort, [name])
-                leaks = name in cohort.clinical and repeats_outcome(cohort.clinical[name], cohort.outcome)
-                (problems if leaks else warnings).extend(found)
+                (problems if is_outcome(cohort, name) else warnings).extend(
+                    covariate_problems(cohort, [name])
+                )
         elif not set(layers) & set(cohort.layers):
             problems.append(
                 f"{cohort.name}: its layers are named {', '.join(cohort.layers)}, and the training layers "

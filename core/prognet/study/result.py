@@ -22,6 +22,7 @@ class SubnetworkResult:
     """`scores` are by cohort name; in training cohorts they are apparent, as is `apparent_c_index`.
 
     `stability` is the share of folds that found it again. `p_value` allows for its selection.
+    `chance_stability` is that of the leading subnetwork from the same source in shuffled data.
     `coefficient` is its weight in the signature, per SD; None for a forest or a subnetwork of one's own.
     """
 
@@ -32,6 +33,7 @@ class SubnetworkResult:
     stability: float | None = None
     p_value: float | None = None
     validation: tuple[SubnetworkValidation, ...] = ()
+    chance_stability: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,11 @@ class StudyResult:
     @property
     def validation_cohorts(self) -> tuple[Cohort, ...]:
         return tuple(cohort for cohort in self.cohorts if cohort.role == "validation")
+
+    def is_ranked(self, *cohorts: Cohort) -> bool:
+        """Whether any of these was on another scale, so that its groups are only ranks within it."""
+        relative = {validation.name for validation in self.validation if validation.relative}
+        return any(cohort.name in relative for cohort in cohorts)
 
     def with_analysis(self, **changes: object) -> "StudyResult":
         """The same findings under changed settings, for the caller to bring up to date."""

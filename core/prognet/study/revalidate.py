@@ -5,8 +5,8 @@ from dataclasses import replace
 from prognet.cohort.loading import without_overlap
 from prognet.cohort.model import Cohort
 from prognet.errors import InputError
+from prognet.evidence.batches import with_batches
 from prognet.evidence.results import Validation
-from prognet.evidence.transfer import score_cohort
 from prognet.evidence.validation import ScoredCohort, validate
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
@@ -17,7 +17,7 @@ from prognet.study.further.running import run_or_note
 from prognet.study.readiness import readiness
 from prognet.study.result import StudyResult
 from prognet.study.steps.discovering import cohort_hashes
-from prognet.study.steps.judging import with_validation_results
+from prognet.study.steps.judging import score_validation_cohorts, with_validation_results
 from prognet.study.steps.rebuilding import rebuild
 
 
@@ -30,6 +30,7 @@ def with_validation(
             f'This study already has a cohort named "{cohort.name}". Give the new one another name.'
         )
     cohorts = without_overlap((*result.cohorts, replace(cohort, role="validation")))
+    cohorts = (*cohorts[:-1], with_batches(cohorts[-1], settings.batch))
     if problems := readiness(cohorts, result.settings.analysis).problems:
         raise InputError(problems[0])
     study = result.settings.model_copy(
@@ -52,8 +53,9 @@ def with_existing_score(
 def _validated_again(result: StudyResult, progress: Progress) -> StudyResult:
     with progress.stage("scoring", "Scoring the validation cohorts"):
         fitted = rebuild(result, progress)
-        scored = [score_cohort(fitted, each, progress) for each in result.validation_cohorts]
-    return with_validation_results(result, fitted, scored, progress)
+    return with_validation_results(
+        result, fitted, score_validation_cohorts(result, fitted, progress), progress
+    )
 
 
 def validate_signature(
@@ -67,4 +69,4 @@ def validate_signature(
                 "Use a cohort of other patients."
             )
         applied = apply_saved(signature, cohort.layers, name=cohort.name)
-        return validate(signature, [ScoredCohort(cohort, applied, applied)], existing)
+        return validate(signature, [ScoredCohort(cohort, applied, applied).scorable()], existing)

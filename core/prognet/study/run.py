@@ -6,7 +6,7 @@ from dataclasses import replace
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Cohort
 from prognet.errors import InputError
-from prognet.evidence.transfer import score_cohort
+from prognet.evidence.batches import stratified
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
@@ -46,6 +46,7 @@ def run_study(
                     keep_ids=analysis.keep_ids,
                     progress=progress,
                 )
+        cohorts = stratified(cohorts, settings.cohort)
         if problems := readiness(cohorts, analysis).problems:
             raise InputError(problems[0])
         for stage in _stages(settings, cohorts, earlier, others, progress):
@@ -67,8 +68,7 @@ def _stages(
     yield result
 
     # Before the long stages, so that a cohort that cannot be scored is refused early.
-    with progress.stage("scoring", "Scoring the validation cohorts"):
-        scored = [score_cohort(fitted, cohort, progress) for cohort in result.validation_cohorts]
+    scored = judging.score_validation_cohorts(result, fitted, progress)
     repeats = judging.cross_validate(space, progress)
     result = judging.with_held_out(result, fitted, repeats)
     if scored:

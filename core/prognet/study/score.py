@@ -11,22 +11,29 @@ from prognet.arrays import FloatArray
 from prognet.cohort.new_patients import load_layers
 from prognet.cohort.patients import join_tables
 from prognet.errors import InputError
+from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import ScaleChoice
-from prognet.signature.applying import SMALLEST_COVERAGE, Applied, apply_saved
-from prognet.signature.groups import GROUP_LABELS
+from prognet.signature.absolute_risk import COVERAGE_FOR_RISK, AbsoluteRisk, absolute_risk
+from prognet.signature.applying import Applied, apply_saved
 from prognet.signature.model import Signature
-
-_COVERAGE_FOR_RISK = 0.9
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredPatients:
-    """`table` has patient, score, group, group_relative_to and coverage; and absolute risks, if valid."""
+    """`table` has patient, score, group, group_relative_to and coverage; and ranks or absolute risks.
+
+    `notes` are the `import_notes` and then the `cautions`.
+    """
 
     table: pd.DataFrame
-    notes: tuple[str, ...]
+    import_notes: tuple[str, ...]
+    cautions: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.import_notes + self.cautions
 
 
 def score_files(
@@ -36,11 +43,16 @@ def score_files(
     clinical: Path | None = None,
     probes: Mapping[str, Path] | None = None,
     scale: ScaleChoice = "auto",
+    cohort: str | None = None,
     progress: Progress | None = None,
 ) -> ScoredPatients:
-    """With a `clinical` table of the signature's covariates, also the score of both together."""
+    """With a `clinical` table of the signature's covariates, also the score of both together.
+
+    Of several training cohorts, `cohort` names the one whose scaling and level of risk these patients share.
+    """
     progress = progress or Progress()
-    patients, loaded, read_notes = load_layers(
+    stratum = _stratum(signature, cohort)
+    patients, loaded, import_notes = load_layers(
         layers,
         known_features={layer.name: layer.features for layer in signature.layers},
         transforms={layer.name: layer.transform for layer in signature.layers},
@@ -49,62 +61,104 @@ def score_files(
         progress=progress,
     )
     name = " and ".join(path.name for path in layers.values())
-    applied = apply_saved(signature, loaded, name=name, scale=scale)
-    scorable = applied.patient_coverage >= SMALLEST_COVERAGE
-    score = np.where(scorable, applied.score.values, np.nan)
-    labels = np.array(GROUP_LABELS[signature.group_count])[applied.score.groups(signature.group_count)]
-    table = pd.DataFrame(
-        {
-            "patient": patients,
-            "score": score,
-            "group": np.where(scorable, labels, "not scored"),
-            "group_relative_to": "these patients" if applied.relative else "training patients",
-            "coverage": applied.patient_coverage.round(3),
-        }
-    )
-    # Absolute risk needs the training scale and nearly all of the weight: a partial score is too timid.
-    whole = np.where((applied.patient_coverage >= _COVERAGE_FOR_RISK) & (not applied.relative), 1.0, np.nan)
-    risk_name = f"risk_by_{signature.horizon:g}_months"
-    if (model := signature.risk) and np.isfinite(whole).any():
-        table[risk_name] = whole * model.risk(model.predictor(score), signature.horizon)
+    applied = apply_saved(signature, loaded, name=name, scale=scale, stratum=stratum)
+    risk = absolute_risk(signature, applied, stratum=stratum)
+    table = _score_table(signature, applied, patients).assign(**_risk_columns(signature, risk, ""))
+    cautions = list(_cautions(signature, applied, risk, np.array(patients)))
     if clinical:
         if not (model := signature.combined_risk):
             raise InputError(
                 f"This signature was made without clinical variables. Leave out {clinical.name}."
             )
-        table["combined_score"] = combined = model.predictor(
-            score, _covariates(signature, clinical, patients)
+        design = _covariates(signature, clinical, patients)
+        table["combined_score"] = model.predictor(
+            table["score"].to_numpy(), signature.covariates.with_bends(design)
         )
-        if np.isfinite(whole).any():
-            table[f"combined_{risk_name}"] = whole * model.risk(combined, signature.horizon)
-    return ScoredPatients(table, (*read_notes, *_notes(signature, applied, table)))
+        combined = absolute_risk(signature, applied, stratum=stratum, covariates=design)
+        table = table.assign(**_risk_columns(signature, combined, "combined_"))
+        if len(lacking := np.array(patients)[np.isnan(design).any(axis=1)]):
+            cautions.append(
+                f"No combined score for {some(list(lacking))}: a clinical value is missing, is a category "
+                "that no training patient had, or lies far outside their range."
+            )
+    return ScoredPatients(table, import_notes, tuple(cautions))
+
+
+def _stratum(signature: Signature, cohort: str | None) -> int | None:
+    if cohort is not None and cohort not in signature.cohorts:
+        names = ", ".join(f'"{name}"' for name in signature.cohorts)
+        raise InputError(f'This signature has no training cohort "{cohort}". Choose one of {names}.')
+    return None if cohort is None else signature.cohorts.index(cohort)
+
+
+def _score_table(signature: Signature, applied: Applied, patients: tuple[str, ...]) -> pd.DataFrame:
+    score = pd.Series(np.where(applied.scorable, applied.score.values, np.nan))
+    groups = applied.score.labels(signature.group_count, ranked_in="this file" * bool(applied.relative))
+    several = len(signature.cohorts) > 1
+    trained = [f"training patients{f' of {signature.cohorts[at]}' * several}" for at in applied.strata]
+    table = pd.DataFrame(
+        {
+            "patient": patients,
+            "score": score,
+            "group": np.where(applied.scorable, groups, "not scored"),
+            "group_relative_to": "these patients" if applied.relative else trained,
+            "coverage": applied.patient_coverage.round(3),
+        }
+    )
+    if applied.relative:
+        table["percentile_in_this_file"] = (100 * (score.rank() - 0.5) / score.count()).round(1)
+    return table
+
+
+def _risk_columns(signature: Signature, risk: AbsoluteRisk, prefix: str) -> dict[str, FloatArray]:
+    name = f"{prefix}risk_by_{signature.horizon:g}_months"
+    return (
+        {}
+        if risk.withheld
+        else dict(zip((name, f"{name}_lower", f"{name}_upper"), risk.values.T, strict=True))
+    )
 
 
 def _covariates(signature: Signature, path: Path, patients: tuple[str, ...]) -> FloatArray:
-    known = join_tables([read_table(path)])
-    if lacking := [name for name in signature.covariates.names if name not in known.table]:
+    known, coding = join_tables([read_table(path)]), signature.covariates
+    if lacking := [name for name in coding.names if name not in known.table]:
         raise InputError(
             f'{path.name} has no column "{lacking[0]}", which the signature needs. Add or rename it.'
         )
+    for conflict in coding.unit_conflicts(known.table).values():
+        raise InputError(f"{path.name}: {conflict}. Convert it to the unit of the training data.")
     lookup = max((lookup for _, lookup in known.lookups), key=lambda lookup: lookup.count(list(patients)))
     row_of = {number: row for row, number in enumerate(known.numbers)}
     rows = [row_of.get(match.patient, -1) if (match := lookup.find(patient)) else -1 for patient in patients]
-    design = signature.covariates.design(known.table)
+    design = coding.design(known.table)
     return np.vstack([design, np.full(design.shape[1], np.nan)])[rows]
 
 
-def _notes(signature: Signature, applied: Applied, table: pd.DataFrame) -> Iterator[str]:
+def _cautions(
+    signature: Signature, applied: Applied, risk: AbsoluteRisk, patients: np.ndarray
+) -> Iterator[str]:
     if signature.verdict != "prognostic":
         yield f'The verdict on this signature was "{signature.verdict}": its scores may mean nothing.'
-    if applied.relative:
+    for layer, cause in applied.relative.items():
         yield (
-            f"The {' and '.join(applied.relative)} values were standardised within these patients, as data "
-            "on another scale must be. Scores and groups are relative to this cohort, and no absolute risk "
-            "is given."
+            f"{layer} can only rank these patients among themselves, as {cause}. A patient’s score and group "
+            "would change with the others in the file."
         )
+    if risk.withheld:
+        yield f"There is no absolute risk: {risk.withheld}."
     if applied.coverage < 0.995:
         yield f"The genes here carry {applied.coverage:.0%} of the weight; missing ones count as average."
-    if unscored := int(table["score"].isna().sum()):
-        yield f"{unscored:,} of the patients got no score: they have values for under half of the weight."
-    if "combined_score" in table and (lacking := int(table["combined_score"].isna().sum())):
-        yield f"{lacking:,} of the patients got no combined score: a clinical value is missing or unknown."
+    partial = applied.scorable & np.isnan(risk.values[:, 0]) & (not risk.withheld)
+    for which, what in (
+        (applied.sparse, "No score for {}: they have values for under half of the weight."),
+        (
+            applied.off_scale & ~applied.sparse,
+            "No score for {}: their values are not on the scale of the training data.",
+        ),
+        (
+            partial,
+            f"No absolute risk for {{}}: they have values for under {COVERAGE_FOR_RISK:.0%} of the weight.",
+        ),
+    ):
+        if which.any():
+            yield what.format(some(list(patients[which])))

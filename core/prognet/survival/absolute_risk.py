@@ -7,7 +7,7 @@ from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
 from prognet.survival.cox import fit_cox
 from prognet.survival.curves import kaplan_meier
-from prognet.survival.estimate import Z_95
+from prognet.survival.estimate import FEWEST_EVENTS, Z_95
 from prognet.survival.event_moments import EventMoments
 from prognet.survival.hazard_ratios import complete_rows, finite_terms
 
@@ -34,28 +34,46 @@ def calibration(risk: FloatArray, outcome: Outcome, horizon: float) -> pd.DataFr
     return pd.DataFrame(rows, columns=["predicted", "observed", "lower", "upper", "patients", "events"])
 
 
+def baseline_at(
+    design: FloatArray, coefficients: FloatArray, outcome: Outcome, months: FloatArray
+) -> tuple[FloatArray, float, FloatArray]:
+    """One stratum's cumulative hazard at `months`, for a design of 0; NaN after follow-up has ended.
+
+    Also, at the last of them, the two parts of Tsiatis' variance of a patient's log hazard: that of the
+    baseline, and the mean design of those at risk, away from which the coefficients' variance counts.
+    """
+    shift = float((design @ coefficients).mean())
+    moments = EventMoments(design, design @ coefficients - shift, outcome)
+    hazard = np.append(0.0, np.cumsum(moments.hazard))[np.searchsorted(moments.time, months, side="right")]
+    shares = moments.hazard * (moments.time <= months[-1]) / (hazard[-1] or 1.0)
+    hazard[months > outcome.time.max()] = np.nan
+    return hazard * np.exp(-shift), float(shares @ shares), shares @ moments.mean
+
+
+def risk_with_interval(log_hazard: FloatArray, variance: FloatArray) -> FloatArray:
+    """Patients by risk, lower and upper limit, from log cumulative hazards and their variances."""
+    margins = Z_95 * np.sqrt(variance)
+    return -np.expm1(
+        -np.exp(np.minimum(np.column_stack([log_hazard, log_hazard - margins, log_hazard + margins]), 50))
+    )
+
+
 def risk_by_score(score: FloatArray, outcome: Outcome, horizon: float) -> pd.DataFrame:
     """The risk by the horizon (months) over the score's range, from a Cox model of these patients.
 
-    Columns: `score`, `risk`, `lower`, `upper`. The band is on the log-log scale, with Tsiatis' variance.
-    Strata are pooled. Empty without an event by the horizon, follow-up to it, or a finite slope.
+    Columns: `score`, `risk`, `lower`, `upper`. Empty with few events by the horizon, without follow-up to it
+    or a finite slope, and for several strata, which have no one risk.
     """
-    nothing = pd.DataFrame(columns=["score", "risk", "lower", "upper"], dtype=float)
-    design, outcome = complete_rows(score[:, None], Outcome.of(outcome.time, outcome.event))
-    if not (outcome.event & (outcome.time <= horizon)).any() or outcome.time.max() < horizon:
-        return nothing
-    fit = fit_cox(design, outcome)
-    if not finite_terms(fit)[0]:
-        return nothing
-    centre, slope = design.mean(), fit.coefficients[0]
-    moments = EventMoments(design - centre, (design[:, 0] - centre) * slope, outcome)
-    steps = moments.hazard * (moments.time <= horizon)
-    baseline = steps.sum()
-    grid = np.linspace(design.min(), design.max(), _CURVE_POINTS)
-    leverage = grid - centre - steps @ moments.mean[:, 0] / baseline
-    margin = Z_95 * np.sqrt(steps @ steps / baseline**2 + leverage**2 * fit.covariance[0, 0])
-    log_hazard = np.log(baseline) + (grid - centre) * slope
-    risk, lower, upper = -np.expm1(
-        -np.exp(np.minimum([log_hazard, log_hazard - margin, log_hazard + margin], 50))
+    columns = ["score", "risk", "lower", "upper"]
+    design, outcome = complete_rows(score[:, None], outcome)
+    usable = outcome.until(horizon).events >= FEWEST_EVENTS and outcome.time.max() >= horizon
+    if not usable or np.ptp(outcome.strata) or not finite_terms(fit := fit_cox(design, outcome))[0]:
+        return pd.DataFrame(columns=columns, dtype=float)
+    centre = design.mean()
+    (hazard,), variance, (mean,) = baseline_at(
+        design - centre, fit.coefficients, outcome, np.array([horizon])
     )
-    return pd.DataFrame({"score": grid, "risk": risk, "lower": lower, "upper": upper})
+    grid = np.linspace(design.min(), design.max(), _CURVE_POINTS)
+    log_hazard = np.log(hazard) + (grid - centre) * fit.coefficients[0]
+    risks = risk_with_interval(log_hazard, variance + (grid - centre - mean) ** 2 * fit.covariance[0, 0])
+    return pd.DataFrame(np.column_stack([grid, risks]), columns=columns)

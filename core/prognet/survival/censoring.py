@@ -20,6 +20,24 @@ class HorizonWeights:
     def comparable(self) -> bool:
         return bool(self.case.any() and self.control.any())
 
+    @property
+    def fewest(self) -> int:
+        """The number of cases or of controls, whichever is smaller, which limits what can be inferred."""
+        return int(min((self.case > 0).sum(), (self.control > 0).sum()))
+
+
+def stratified_weights(outcome: Outcome, horizon: float) -> HorizonWeights:
+    """Weights under which cases and controls have the same mix of strata: that of the cases.
+
+    Censoring is estimated within each stratum. One that lacks cases or controls gets no weight.
+    """
+    case, control = np.zeros((2, len(outcome)))
+    for stratum in np.unique(outcome.strata):
+        members = outcome.strata == stratum
+        if (own := horizon_weights(outcome.take(members), horizon)).comparable:
+            case[members], control[members] = own.case, own.control * own.case.sum() / own.control.sum()
+    return HorizonWeights(case, control)
+
 
 def horizon_weights(outcome: Outcome, horizon: float, reference: Outcome | None = None) -> HorizonWeights:
     """Inverse probabilities of remaining uncensored, from the reverse Kaplan-Meier curve.

@@ -11,7 +11,7 @@ from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
 from prognet.survival.cox import fit_cox
 from prognet.survival.curves import kaplan_meier
-from prognet.survival.estimate import UNKNOWN
+from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN
 from prognet.survival.event_moments import moments_by_stratum
 from prognet.survival.hazard_ratios import complete_rows, finite_terms, hazard_ratios
 
@@ -54,7 +54,7 @@ def proportional_hazards_p(design: FloatArray, outcome: Outcome) -> FloatArray:
     """
     design, outcome = complete_rows(design, outcome)
     p_values = np.full(design.shape[1], np.nan)
-    if not outcome.events:
+    if outcome.events < FEWEST_EVENTS:
         return p_values
     fit = fit_cox(design, outcome)
     testable = finite_terms(fit)

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.survival.estimate import UNKNOWN, Z_95, Estimate
+from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN, Z_95, Estimate, bare
 from prognet.survival.hazard_ratios import hazard_ratios
 
 
@@ -49,28 +49,78 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class GroupComparison:
-    """One hazard ratio per curve, against the first; None for the first and where it is infinite."""
+    """One hazard ratio per curve, against the first; None for the first and where it is infinite.
+
+    `balanced` curves are of several strata, weighted so that each curve has the same mix of them.
+    """
 
     curves: tuple[Curve, ...]
     hazard_ratios: tuple[Estimate | None, ...]
     log_rank_p: float | None
+    balanced: bool = False
 
 
-def kaplan_meier(outcome: Outcome, label: str = "") -> Curve:
-    """The product-limit curve of all strata together, with Greenwood's band on the log-log scale."""
-    times, step = np.unique(outcome.time, return_inverse=True)
-    time = np.append(0.0, times)
-    leaving = np.bincount(step + 1, minlength=len(time))
-    events = np.bincount(step[outcome.event] + 1, minlength=len(time))
-    at_risk = np.cumsum(leaving[::-1])[::-1]
-    survival = np.cumprod(1 - events / np.maximum(at_risk, 1))
+def kaplan_meier(outcome: Outcome, label: str = "", weight: FloatArray | None = None) -> Curve:
+    """The product-limit curve of all strata together, with Greenwood's band on the log-log scale.
+
+    A `weight` for each patient changes the curve and its band, but none of the counts.
+    """
+    time, survival, log_variance = product_limit(outcome, weight)
+    step = np.searchsorted(time[1:], outcome.time) + 1
+    leaving = np.bincount(step, minlength=len(time))
+    events = np.bincount(step[outcome.event], minlength=len(time))
     with np.errstate(divide="ignore", invalid="ignore"):
-        log_error = np.sqrt(np.cumsum(events / at_risk / (at_risk - events)))
-        power = np.where((survival > 0) & (survival < 1), np.exp(-Z_95 * log_error / np.log(survival)), 1.0)
+        power = np.exp(-Z_95 * np.sqrt(log_variance) / np.log(survival))
+    power = np.where((survival > 0) & (survival < 1), power, 1.0)
     lower, upper = survival**power, survival ** (1 / power)
     return Curve(
-        label, time, survival, lower, upper, at_risk, events, leaving - events, _median(time, survival)
+        label,
+        time,
+        survival,
+        lower,
+        upper,
+        _remaining(leaving),
+        events,
+        leaving - events,
+        _median(time, survival),
     )
+
+
+def product_limit(
+    outcome: Outcome, weight: FloatArray | None = None
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Month 0 and each follow-up time; survival from then on; and the variance of its logarithm.
+
+    The variance is Xie and Liu's (2005), which for equal weights is Greenwood's.
+    """
+    weight = np.ones(len(outcome)) if weight is None else weight
+    times, step = np.unique(outcome.time, return_inverse=True)
+    leaving, events, squares = (
+        np.bincount(step + 1, part, len(times) + 1) for part in (weight, weight * outcome.event, weight**2)
+    )
+    at_risk = _remaining(leaving)
+    hazard = np.divide(events, at_risk, out=np.zeros(len(events)), where=events > 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_variance = np.cumsum(hazard / (1 - hazard) * _remaining(squares) / at_risk**2)
+    return np.append(0.0, times), np.cumprod(1 - hazard), log_variance
+
+
+def _remaining(leaving: np.ndarray) -> np.ndarray:
+    return np.cumsum(leaving[::-1])[::-1]
+
+
+def balancing_weights(groups: IntArray, strata: IntArray) -> FloatArray:
+    """Weights that give every group the same mix of strata, so that no stratum's baseline can part them.
+
+    A stratum counts as much as it says about the groups' difference: next to nothing if it lacks a group.
+    """
+    groups = np.unique(groups, return_inverse=True)[1]
+    counts = np.zeros((strata.max(initial=0) + 1, groups.max(initial=0) + 1))
+    np.add.at(counts, (strata, groups), 1)
+    if np.count_nonzero(counts.sum(axis=1)) == 1:
+        return np.ones(len(groups))
+    share = 1 / (1 / np.maximum(counts, 0.5)).sum(axis=1)
+    return share[strata] / counts[strata, groups]
 
 
 def _median(time: FloatArray, survival: FloatArray) -> float | None:
@@ -85,23 +135,31 @@ def _median(time: FloatArray, survival: FloatArray) -> float | None:
 def compare_groups(
     groups: IntArray, labels: Sequence[str], outcome: Outcome, *, tested: bool
 ) -> GroupComparison:
-    """Curves, hazard ratios and the log-rank test, the last two within strata.
+    """Curves for one mix of the strata, and hazard ratios and the log-rank test within strata.
 
     `groups` indexes `labels`; patients with a negative group, and empty groups, are left out. Pass
-    `tested=False` where the groups were chosen on these same outcomes: no P is then given.
+    `tested=False` where the groups were chosen on these same outcomes: no P or interval is then given.
     """
     groups = np.asarray(groups, dtype=np.int64)
     outcome = outcome.take(groups >= 0)
     present, groups = np.unique(groups[groups >= 0], return_inverse=True)
-    curves = tuple(kaplan_meier(outcome.take(groups == i), labels[group]) for i, group in enumerate(present))
+    weight = balancing_weights(groups, outcome.strata)
+    curves = tuple(
+        kaplan_meier(outcome.take(groups == i), labels[group], weight[groups == i])
+        for i, group in enumerate(present)
+    )
     if len(curves) < 2:
         return GroupComparison(curves, (None,) * len(curves), None)
     members = np.eye(len(curves))[groups]
-    ratios = (None, *hazard_ratios(members[:, 1:], outcome, tested=tested))
-    return GroupComparison(curves, ratios, _log_rank_p(members, outcome) if tested else None)
+    ratios = hazard_ratios(members[:, 1:], outcome)
+    balanced = bool(np.ptp(outcome.strata))
+    if not tested:
+        return GroupComparison(curves, (None, *(ratio and bare(ratio) for ratio in ratios)), None, balanced)
+    p_value = log_rank_p(members, outcome) if outcome.events >= FEWEST_EVENTS else None
+    return GroupComparison(curves, (None, *ratios), p_value, balanced)
 
 
-def _log_rank_p(members: FloatArray, outcome: Outcome) -> float | None:
+def log_rank_p(members: FloatArray, outcome: Outcome) -> float | None:
     """`members` is patients by groups, 0 or 1. None where no event has two groups at risk."""
     excess, variance = np.zeros(members.shape[1]), np.zeros((members.shape[1],) * 2)
     for stratum in np.unique(outcome.strata):

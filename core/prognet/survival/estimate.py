@@ -8,6 +8,8 @@ import numpy as np
 from prognet.arrays import FloatArray
 
 Z_95 = 1.959963984540054
+# With fewer, large-sample tests call noise significant: the C-index's in 11% of cohorts at 5 events.
+FEWEST_EVENTS = 10
 
 
 @dataclass(frozen=True)
@@ -23,21 +25,31 @@ class Estimate:
 UNKNOWN = Estimate(math.nan, math.nan, math.nan)
 
 
+def bare(estimate: Estimate) -> Estimate:
+    """The value without its interval and P."""
+    return Estimate(estimate.value, math.nan, math.nan)
+
+
+def given_events(estimate: Estimate, events: int) -> Estimate:
+    """The estimate, but bare where it rests on too few events for its interval and P to hold."""
+    return estimate if events >= FEWEST_EVENTS else bare(estimate)
+
+
 def normal_p(difference: float, standard_error: float) -> float | None:
     """The two-sided P of a Wald test; None without a positive standard error."""
     return math.erfc(abs(difference) / standard_error / math.sqrt(2)) if standard_error > 0 else None
 
 
-def normal_estimate(value: float, standard_error: float, *, tested: bool = True) -> Estimate:
+def normal_estimate(value: float, standard_error: float) -> Estimate:
     """The Wald interval, with a test against 0."""
     margin = Z_95 * standard_error
-    p_value = normal_p(value, standard_error) if tested else None
+    p_value = normal_p(value, standard_error)
     return Estimate(float(value), float(value - margin), float(value + margin), p_value)
 
 
-def ratio_estimate(log_ratio: float, standard_error: float, *, tested: bool = True) -> Estimate:
+def ratio_estimate(log_ratio: float, standard_error: float) -> Estimate:
     """A ratio from its logarithm and that logarithm's standard error, with a test against 1."""
-    logged = normal_estimate(log_ratio, standard_error, tested=tested)
+    logged = normal_estimate(log_ratio, standard_error)
     with np.errstate(over="ignore"):
         value, lower, upper = np.exp([logged.value, logged.lower, logged.upper]).tolist()
     return Estimate(value, lower, upper, logged.p_value)

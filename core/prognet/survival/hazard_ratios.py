@@ -5,12 +5,10 @@ import numpy as np
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
 from prognet.survival.cox import CoxFit, fit_cox
-from prognet.survival.estimate import Estimate, ratio_estimate
+from prognet.survival.estimate import Estimate, given_events, ratio_estimate
 
 
-def hazard_ratios(
-    design: FloatArray, outcome: Outcome, *, tested: bool = True
-) -> tuple[Estimate | None, ...]:
+def hazard_ratios(design: FloatArray, outcome: Outcome) -> tuple[Estimate | None, ...]:
     """The hazard ratio per unit of each column, adjusted for the others, with Wald's interval and P.
 
     Only complete rows are used. None marks a constant, collinear or separating column.
@@ -21,7 +19,7 @@ def hazard_ratios(
     fit = fit_cox(design, outcome)
     variances = np.diag(fit.covariance)
     return tuple(
-        ratio_estimate(fit.coefficients[column], np.sqrt(variances[column]), tested=tested)
+        given_events(ratio_estimate(fit.coefficients[column], np.sqrt(variances[column])), outcome.events)
         if finite
         else None
         for column, finite in enumerate(finite_terms(fit))

@@ -1,20 +1,25 @@
 """How well a score tells, by a horizon in months, who will have had an event. All allow for censoring.
 
-A higher score means higher risk. Each measure is NaN where follow-up does not allow it.
+A higher score means higher risk. Patients are compared within strata. Each measure is NaN where follow-up
+does not allow it.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from prognet.arrays import BoolArray, FloatArray
+from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.survival.censoring import HorizonWeights, horizon_weights
-from prognet.survival.curves import kaplan_meier
-from prognet.survival.estimate import UNKNOWN, Estimate, share_estimate
+from prognet.survival.censoring import HorizonWeights, horizon_weights, stratified_weights
+from prognet.survival.curves import balancing_weights, kaplan_meier, product_limit
+from prognet.survival.estimate import UNKNOWN, Estimate, given_events, share_estimate
+
+_ROC_COLUMNS = ["threshold", "false_positive_rate", "sensitivity"]
+_ROC_POINTS = 201
 
 
 @dataclass(frozen=True)
@@ -47,73 +52,91 @@ def uno_c(score: FloatArray, outcome: Outcome, training_outcome: Outcome, horizo
 def brier_score(risk: FloatArray, outcome: Outcome, training_outcome: Outcome, horizon: float) -> float:
     """The mean squared error of `risk`, the predicted probability of an event by the horizon (Graf 1999).
 
-    Lower is better. `training_outcome` is as for `uno_c`.
+    Lower is better. `training_outcome` is as for `uno_c`. Patients without a risk are left out.
     """
     weights = horizon_weights(outcome, horizon, training_outcome)
     if not weights.control.any():
         return math.nan
-    return float(np.mean(weights.case * (1 - risk) ** 2 + weights.control * risk**2))
+    errors = (weights.case * (1 - risk) ** 2 + weights.control * risk**2)[np.isfinite(risk)]
+    return float(errors.mean()) if len(errors) else math.nan
 
 
 def time_auc(score: FloatArray, outcome: Outcome, horizon: float) -> Estimate:
     """The area under the cumulative/dynamic ROC curve (Uno 2007), with a test against 0.5.
 
-    Strata are pooled, and patients without a score left out. The interval takes the censoring weights
-    as known, which makes it slightly wide.
+    Patients without a score are left out. The interval takes the censoring weights as known, which makes
+    it slightly wide.
     """
-    score, weights = _scored(score, outcome, horizon)
+    score, weights, strata = _scored(score, outcome, horizon)
     if not weights.comparable:
         return UNKNOWN
-    auc, influence = auc_influence(score, weights)
-    return share_estimate(auc, float(np.linalg.norm(influence)), null=0.5)
+    auc, influence = auc_influence(score, weights, strata)
+    return given_events(share_estimate(auc, float(np.linalg.norm(influence)), null=0.5), weights.fewest)
 
 
-def auc_influence(score: FloatArray, weights: HorizonWeights) -> tuple[float, FloatArray]:
-    """The AUC, and each patient's influence on it; their sum of squares is its variance."""
-    case, control = weights.case / weights.case.sum(), weights.control / weights.control.sum()
-    level = np.unique(score, return_inverse=True)[1]
-    cases, controls = np.bincount(level, case), np.bincount(level, control)
-    controls_below = (np.cumsum(controls) - controls / 2)[level]
-    cases_above = (1 - np.cumsum(cases) + cases / 2)[level]
-    auc = float(np.clip(case @ controls_below, 0, 1))
-    return auc, case * (controls_below - auc) + control * (cases_above - auc)
+def auc_influence(score: FloatArray, weights: HorizonWeights, strata: IntArray) -> tuple[float, FloatArray]:
+    """The mean of the strata's AUCs, weighted by their cases; and each patient's influence on it.
+
+    The influences' sum of squares is its variance.
+    """
+    total, influence = 0.0, np.zeros(len(score))
+    for members, share, case, control in _by_stratum(weights, strata):
+        level = np.unique(score[members], return_inverse=True)[1]
+        cases, controls = np.bincount(level, case), np.bincount(level, control)
+        controls_below = (np.cumsum(controls) - controls / 2)[level]
+        cases_above = (1 - np.cumsum(cases) + cases / 2)[level]
+        auc = float(case @ controls_below)
+        total += share * auc
+        influence[members] = share * (case * (controls_below - auc) + control * (cases_above - auc))
+    return float(np.clip(total, 0, 1)), influence
 
 
 def roc_curve(score: FloatArray, outcome: Outcome, horizon: float) -> pd.DataFrame:
     """The curve under which `time_auc` is the area, from (0, 0) to (1, 1); empty where that is NaN.
 
     Columns: `threshold` (scores at or above it are called high), `false_positive_rate`, `sensitivity`.
+    Several strata's curves are averaged at each false positive rate, and so have no common threshold.
     """
-    score, weights = _scored(score, outcome, horizon)
-    if not weights.comparable:
-        return pd.DataFrame(columns=["threshold", "false_positive_rate", "sensitivity"], dtype=float)
-    negated, level = np.unique(-score, return_inverse=True)
-    cases, controls = (
-        np.cumsum(np.bincount(level + 1, weight)) for weight in (weights.case, weights.control)
-    )
-    return pd.DataFrame(
-        {
-            "threshold": np.append(np.inf, -negated),
-            "false_positive_rate": controls / controls[-1],
-            "sensitivity": cases / cases[-1],
-        }
-    )
+    score, weights, strata = _scored(score, outcome, horizon)
+    shares, curves = [], []
+    for members, share, case, control in _by_stratum(weights, strata):
+        negated, level = np.unique(-score[members], return_inverse=True)
+        cases, controls = (np.cumsum(np.bincount(level + 1, weight)) for weight in (case, control))
+        shares.append(share)
+        curves.append(
+            np.column_stack([np.append(np.inf, -negated), controls / controls[-1], cases / cases[-1]])
+        )
+    if len(curves) > 1:
+        rates = np.linspace(0, 1, _ROC_POINTS)
+        mean = np.array(shares) @ [np.interp(rates, curve[:, 1], curve[:, 2]) for curve in curves]
+        curves = [np.column_stack([np.full(len(rates) + 1, np.nan), np.append(0, rates), np.append(0, mean)])]
+    return pd.DataFrame(curves[0] if curves else None, columns=_ROC_COLUMNS, dtype=float)
+
+
+def _by_stratum(
+    weights: HorizonWeights, strata: IntArray
+) -> Iterator[tuple[BoolArray, float, FloatArray, FloatArray]]:
+    """Each stratum's members, its share of the cases, and its case and control weights summing to 1."""
+    for stratum in np.unique(strata[weights.case > 0]):
+        members = strata == stratum
+        case, control = weights.case[members], weights.control[members]
+        yield members, case.sum() / weights.case.sum(), case / case.sum(), control / control.sum()
 
 
 def predictive_values(high_risk: BoolArray, outcome: Outcome, horizon: float) -> PredictiveValues:
-    """Sensitivity, specificity, and positive and negative predictive value, with strata pooled.
+    """Sensitivity, specificity, and positive and negative predictive value, for one mix of the strata.
 
     The predictive values are the two groups' Kaplan-Meier estimates, and Bayes' rule gives the others
     (Heagerty 2000).
     """
     high_risk = np.asarray(high_risk, dtype=np.bool_)
-    high, low = (_expected_patients(outcome.take(group), horizon) for group in (high_risk, ~high_risk))
-    return PredictiveValues(
-        sensitivity=_share_of_two(high.cases, low.cases),
-        specificity=_share_of_two(low.controls, high.controls),
-        ppv=high.risk,
-        npv=low.survival,
+    weight = balancing_weights(high_risk.astype(np.int64), outcome.strata)
+    high, low = (
+        _expected_patients(outcome.take(group), weight[group], horizon) for group in (high_risk, ~high_risk)
     )
+    events = outcome.until(horizon).events
+    values = _share_of_two(high.cases, low.cases), _share_of_two(low.controls, high.controls)
+    return PredictiveValues(*(given_events(value, events) for value in (*values, high.risk, low.survival)))
 
 
 class _Count(NamedTuple):
@@ -130,19 +153,17 @@ class _Group(NamedTuple):
     controls: _Count
 
 
-def _expected_patients(outcome: Outcome, horizon: float) -> _Group:
+def _expected_patients(outcome: Outcome, weight: FloatArray, horizon: float) -> _Group:
     size = len(outcome)
     if not size:
         return _Group(UNKNOWN, UNKNOWN, _Count(0.0, 0.0), _Count(0.0, 0.0))
-    curve = kaplan_meier(outcome)
-    survival = curve.survival_at(horizon).value
-    steps = (curve.time <= horizon) & (curve.at_risk > curve.events)
-    events, at_risk = curve.events[steps], curve.at_risk[steps]
-    greenwood = survival**2 * float(np.sum(events / at_risk / (at_risk - events)))
+    survival = kaplan_meier(outcome, weight=weight).survival_at(horizon).value
+    time, _, log_variance = product_limit(outcome, weight)
+    variance = survival**2 * float(log_variance[time <= horizon][-1]) if survival else 0.0
     shares = 1 - survival, survival
     # A group's size is itself random, which adds the second term.
-    cases, controls = (_Count(size * share, size**2 * greenwood + size * share**2) for share in shares)
-    risk, surviving = (share_estimate(share, math.sqrt(greenwood)) for share in shares)
+    cases, controls = (_Count(size * share, size**2 * variance + size * share**2) for share in shares)
+    risk, surviving = (share_estimate(share, math.sqrt(variance)) for share in shares)
     return _Group(risk, surviving, cases, controls)
 
 
@@ -154,6 +175,8 @@ def _share_of_two(part: _Count, rest: _Count) -> Estimate:
     return share_estimate(part.value / total, error)
 
 
-def _scored(score: FloatArray, outcome: Outcome, horizon: float) -> tuple[FloatArray, HorizonWeights]:
+def _scored(
+    score: FloatArray, outcome: Outcome, horizon: float
+) -> tuple[FloatArray, HorizonWeights, IntArray]:
     known = np.isfinite(score)
-    return score[known], horizon_weights(outcome.take(known), horizon)
+    return score[known], stratified_weights(outcome.take(known), horizon), outcome.strata[known]

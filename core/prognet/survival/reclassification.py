@@ -6,8 +6,8 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
-from prognet.survival.censoring import horizon_weights
-from prognet.survival.estimate import UNKNOWN, Estimate, normal_estimate
+from prognet.survival.censoring import stratified_weights
+from prognet.survival.estimate import UNKNOWN, Estimate, given_events, normal_estimate
 from prognet.survival.prediction import auc_influence, time_auc
 
 
@@ -40,29 +40,29 @@ def compare_scores(
     """
     both = np.isfinite(new) & np.isfinite(existing)
     new, existing, outcome = new[both], existing[both], outcome.take(both)
-    weights = horizon_weights(outcome, horizon)
+    weights = stratified_weights(outcome, horizon)
     if not weights.comparable:
         return ScoreComparison(len(outcome))
-    new_auc, new_influence = auc_influence(new, weights)
-    existing_auc, existing_influence = auc_influence(existing, weights)
+    new_auc, new_influence = auc_influence(new, weights, outcome.strata)
+    existing_auc, existing_influence = auc_influence(existing, weights, outcome.strata)
     moved_up = new_high[both].astype(np.float64) - existing_high[both]
     event_gain, event_influence = _mean_influence(moved_up, weights.case)
     non_event_gain, non_event_influence = _mean_influence(-moved_up, weights.control)
+
+    def estimate(value: float, influence: FloatArray) -> Estimate:
+        return given_events(normal_estimate(value, float(np.linalg.norm(influence))), weights.fewest)
+
     return ScoreComparison(
         patients=len(outcome),
         new_auc=time_auc(new, outcome, horizon),
         existing_auc=time_auc(existing, outcome, horizon),
-        auc_difference=_estimate(new_auc - existing_auc, new_influence - existing_influence),
-        nri=_estimate(event_gain + non_event_gain, event_influence + non_event_influence),
-        event_nri=_estimate(event_gain, event_influence),
-        non_event_nri=_estimate(non_event_gain, non_event_influence),
+        auc_difference=estimate(new_auc - existing_auc, new_influence - existing_influence),
+        nri=estimate(event_gain + non_event_gain, event_influence + non_event_influence),
+        event_nri=estimate(event_gain, event_influence),
+        non_event_nri=estimate(non_event_gain, non_event_influence),
     )
 
 
 def _mean_influence(values: FloatArray, weight: FloatArray) -> tuple[float, FloatArray]:
     mean = float(np.average(values, weights=weight))
     return mean, weight * (values - mean) / weight.sum()
-
-
-def _estimate(value: float, influence: FloatArray) -> Estimate:
-    return normal_estimate(value, float(np.linalg.norm(influence)))

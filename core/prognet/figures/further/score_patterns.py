@@ -17,7 +17,7 @@ from prognet.figures.heat_maps import category_track, clinical_track
 from prognet.figures.marks import Axis, Boxes, Mark, Points
 from prognet.figures.palette import RISK_COLOURS, SIGNED_RAMP, ColourScale
 from prognet.study.explore.characteristics import described_columns
-from prognet.study.explore.curves import risk_labels
+from prognet.study.explore.curves import labels_in
 from prognet.study.further.results import Associations, ScoreAgainst, ScoreClusters
 from prognet.study.further.samples import population_of
 from prognet.study.result import StudyResult
@@ -51,7 +51,12 @@ def _tracks(result: StudyResult, found: ScoreClusters, order: IntArray) -> tuple
     clinical = list(dict.fromkeys([*asked, *described_columns(population.cohorts, settings.covariates)]))
     table = population.clinical
     return (
-        category_track("Risk group", scores.groups(count)[order], risk_labels(count), RISK_COLOURS[count]),
+        category_track(
+            "Risk group",
+            scores.groups(count)[order],
+            labels_in(result, population, count),
+            RISK_COLOURS[count],
+        ),
         *(
             clinical_track(name, table[name].iloc[order])
             for name in clinical[:_CLINICAL_TRACKS]

@@ -12,9 +12,10 @@ from prognet.figures.formatting import estimate_text, number_text, p_text
 from prognet.figures.further.pieces import estimate_in
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis
-from prognet.study.further.subgroups import FEWEST_EVENTS
+from prognet.study.further.subgroups import EVENTS_FOR_A_VALUE
 from prognet.study.result import StudyResult
 from prognet.study.sections import FURTHER, PATIENTS, slug
+from prognet.survival.estimate import FEWEST_EVENTS
 
 
 def subgroup_entries(result: StudyResult, table: pd.DataFrame) -> Iterator[Entry]:
@@ -49,12 +50,17 @@ def _forest(table: pd.DataFrame, title: str, caption: str) -> ForestChart:
             counts = f"{record['events']}/{record['patients']}"
             cells = counts, number_text(record["c_index"]), estimate_text(ratio), p_text(ratio.p_value)
             rows.append(ForestRow(record["subgroup"], ratio, cells[:shown], summary=not column))
-    widened = " Out-of-fold scores are not independent, so the intervals are widened and there is no P."
+    widened = (
+        " These are the first repeat’s out-of-fold scores, which are not independent, so the intervals are "
+        "widened and there is no P. The verdict’s C-index is the mean over the folds of all repeats."
+    )
     return ForestChart(
         title=title,
         subtitle=table["cohort"].iloc[0],
-        caption=f"{caption} There is none with under {FEWEST_EVENTS} events. Among many subgroups, some "
-        f"stand out by chance. {explain(basis)}{widened * (basis == 'held out')}",
+        caption=f"{caption} A subgroup needs {EVENTS_FOR_A_VALUE} events for an estimate, and "
+        f"{FEWEST_EVENTS} for an interval. Among many subgroups, some stand out by chance. {explain(basis)}"
+        + widened
+        * (basis == "held out"),
         basis=basis,
         rows=tuple(rows),
         axis=Axis("Hazard ratio per SD", log=True),

@@ -56,7 +56,7 @@ def _tracks(result: StudyResult, found: Subtypes, order: IntArray) -> tuple[Trac
     if len(population.cohorts) > 1:
         names = found.sample.cohorts
         tracks.append(
-            category_track("Cohort", population.outcome.strata[order], names, level_colours(len(names)))
+            category_track("Cohort", population.cohort_numbers[order], names, level_colours(len(names)))
         )
     if found.column:
         tracks.append(clinical_track(found.column, population.clinical[found.column].iloc[order]))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from prognet.arrays import IntArray
 from prognet.cohort.model import Cohort
-from prognet.signature.groups import GROUP_LABELS, RiskScores, quantile_cuts
+from prognet.signature.groups import GROUP_LABELS, RANK_LABELS, RiskScores, quantile_cuts
 from prognet.study.explore.characteristics import characteristics, described_columns
 from prognet.study.explore.genes import gene_features, standardised_values
 from prognet.study.explore.populations import Population, basis_in, signature_scores
@@ -37,12 +37,15 @@ class RiskCurves:
     permutation_p: float | None = None
 
 
-def risk_label(group: str) -> str:
-    return f"{group.capitalize()} risk"
+def risk_labels(count: int, *, ranked: bool = False) -> tuple[str, ...]:
+    """`ranked` groups were cut among their own cohort's scores, and not where the training patients' were."""
+    if ranked:
+        return tuple(label.capitalize() for label in RANK_LABELS[count])
+    return tuple(f"{label.capitalize()} risk" for label in GROUP_LABELS[count])
 
 
-def risk_labels(count: int) -> tuple[str, ...]:
-    return tuple(map(risk_label, GROUP_LABELS[count]))
+def labels_in(result: StudyResult, population: Population, count: int) -> tuple[str, ...]:
+    return risk_labels(count, ranked=result.is_ranked(*population.cohorts))
 
 
 def signature_curves(
@@ -57,7 +60,8 @@ def signature_curves(
     if scores is None:
         return None
     count = groups or result.signature.group_count
-    curves = _curves(SIGNATURE_SUBJECT, population, endpoint, basis, scores.groups(count), risk_labels(count))
+    labels = labels_in(result, population, count)
+    curves = _curves(SIGNATURE_SUBJECT, population, endpoint, basis, scores.groups(count), labels)
     test = result.verdict.test if result.verdict else None
     as_tested = population.cohorts == result.training and curves.endpoint == population.endpoint
     return (
@@ -77,7 +81,12 @@ def subnetwork_curves(
         return None
     count, basis = groups or result.signature.group_count, basis_in(population)
     return _curves(
-        item.subnetwork.name, population, endpoint, basis, scores.groups(count), risk_labels(count)
+        item.subnetwork.name,
+        population,
+        endpoint,
+        basis,
+        scores.groups(count),
+        labels_in(result, population, count),
     )
 
 
@@ -97,9 +106,9 @@ def gene_curves(
     if not usable.any():
         return None
     column, count = int(usable.argmax()), groups or result.signature.group_count
-    strata, members = population.outcome.strata, np.full(len(values), -1)
-    for stratum in range(len(population.cohorts)):
-        if (rows := (strata == stratum) & np.isfinite(values[:, column])).any():
+    cohorts, members = population.cohort_numbers, np.full(len(values), -1)
+    for number in range(len(population.cohorts)):
+        if (rows := (cohorts == number) & np.isfinite(values[:, column])).any():
             members[rows] = _quantile_groups(values[rows, column], count)
     labels = tuple(label.capitalize() for label in GROUP_LABELS[count])
     subject = f"{gene} ({features['layer'].iloc[column]})"
@@ -114,7 +123,7 @@ def _quantile_groups(values: np.ndarray, count: int) -> IntArray:
 
 def cohort_curves(cohort: Cohort) -> RiskCurves:
     everyone = np.zeros(len(cohort.patients), dtype=np.int64)
-    population = Population(cohort.name, cohort.role, (cohort,))
+    population = Population.of(cohort.name, [cohort])
     return _curves("All patients", population, None, None, everyone, ("All patients",))
 
 
@@ -128,10 +137,10 @@ def _curves(
 ) -> RiskCurves:
     endpoint = endpoint or population.endpoint
     rows, outcome = population.follow_up(endpoint)
-    comparison = compare_groups(groups[rows], labels, outcome, tested=basis == "validation")
+    comparison = compare_groups(groups[rows], labels, outcome, tested=basis != "apparent")
     if basis == "held out":
         ratios = tuple(ratio and out_of_fold(ratio) for ratio in comparison.hazard_ratios)
-        comparison = replace(comparison, hazard_ratios=ratios)
+        comparison = replace(comparison, hazard_ratios=ratios, log_rank_p=None)
     return RiskCurves(subject, population.name, endpoint, basis, comparison, labels, groups)
 
 

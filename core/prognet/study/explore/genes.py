@@ -8,7 +8,7 @@ import pandas as pd
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Cohort, Layer
-from prognet.discovery.scaling import centre_and_spread
+from prognet.discovery.scaling import scales_by_stratum, standardise
 from prognet.discovery.subnetwork import Subnetwork
 from prognet.network.graph import Network
 from prognet.readers.gene_ids import chromosome_bands, gene_names
@@ -101,7 +101,7 @@ def gene_table(result: StudyResult, genes: Sequence[str]) -> pd.DataFrame:
 
 
 def standardised_values(cohorts: Sequence[Cohort], features: pd.DataFrame) -> FloatArray:
-    """Patients by rows of `gene_features`, standardised within each cohort; NaN where not measured.
+    """Patients by rows of `gene_features`, standardised within each stratum; NaN where not measured.
 
     A cohort on another platform answers with its own first feature of the gene.
     """
@@ -114,8 +114,8 @@ def standardised_values(cohorts: Sequence[Cohort], features: pd.DataFrame) -> Fl
                 columns = _columns(layer)
                 if (column := columns.get(feature, columns.get(gene))) is not None:
                     block[:, place] = layer.values[:, column]
-        centre, spread = centre_and_spread(block)
-        blocks.append((block - centre) / spread)
+        strata = cohort.outcome.strata
+        blocks.append(standardise(block, strata, *scales_by_stratum(block, strata, len(cohort.strata))))
     return np.vstack(blocks)
 
 

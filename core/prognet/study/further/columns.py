@@ -1,7 +1,7 @@
 """The clinical columns and marker genes that the further analyses use: offered, checked and coded."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -15,6 +15,7 @@ from prognet.cohort.model import Cohort
 from prognet.readers.gene_ids import resolve_genes
 from prognet.settings.analysis import AnalysisSettings
 from prognet.study.explore.characteristics import described_columns
+from prognet.study.explore.populations import Population
 from prognet.study.result import StudyResult
 
 MOST_LEVELS = 12
@@ -32,11 +33,11 @@ class Variable:
     levels: tuple[str, ...]
     values: dict[str, FloatArray]
 
-    def of(self, cohorts: Iterable[Cohort]) -> FloatArray:
-        return np.concatenate([self.values[cohort.name] for cohort in cohorts])
+    def of(self, population: Population) -> FloatArray:
+        return np.concatenate([self.values[c.name][population.rows_of(c)] for c in population.cohorts])
 
-    def codes(self, cohorts: Iterable[Cohort]) -> IntArray:
-        return np.nan_to_num(self.of(cohorts), nan=-1).astype(np.int64)
+    def codes(self, population: Population) -> IntArray:
+        return np.nan_to_num(self.of(population), nan=-1).astype(np.int64)
 
     def in_groups(self) -> "Variable":
         """Numbers cut at their median over all cohorts."""

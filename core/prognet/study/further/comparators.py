@@ -23,7 +23,7 @@ from prognet.study.steps.rebuilding import rebuild
 from prognet.study.tables.frames import estimate_columns
 from prognet.survival.concordance import concordance_influence, harrell_c
 from prognet.survival.elastic_net import cross_validated_elastic_net
-from prognet.survival.estimate import Estimate, normal_estimate
+from prognet.survival.estimate import Estimate, given_events, normal_estimate
 from prognet.survival.folds import stratified_folds
 
 COMPARED = ("Pathway signature", "Lasso on all genes", "One gene set")
@@ -57,7 +57,8 @@ def comparators(result: StudyResult, progress: Progress) -> pd.DataFrame:
             first, first_influence = concordance_influence(scores[0], outcome)
             for name, score in zip(COMPARED, scores, strict=True):
                 c, influence = concordance_influence(score, outcome)
-                lead = normal_estimate(first - c, float(np.linalg.norm(first_influence - influence)))
+                error = float(np.linalg.norm(first_influence - influence))
+                lead = given_events(normal_estimate(first - c, error), outcome.events)
                 rows.append(_row(population.name, "validation", name, c_estimate(score, outcome), lead))
             progress.advance()
     return pd.DataFrame(rows)

@@ -40,7 +40,12 @@ WEIGHTED = "Weighted score"
 
 
 def all_modules(space: SearchSpace) -> list[Candidate]:
-    return [Candidate("pathway", space.modules.genes_of(m), m) for m in range(len(space.modules.names))]
+    """One with too few measured genes stands empty, and so gets no score."""
+    modules = space.modules
+    return [
+        Candidate("pathway", modules.genes_of(m)[: None if kept else 0], m)
+        for m, kept in enumerate(modules.well_measured)
+    ]
 
 
 def pathway_signature(trial: Trial, progress: Progress) -> Scores:

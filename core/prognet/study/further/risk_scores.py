@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.cohort.covariates import code_covariates, usual_covariates
+from prognet.cohort.covariates import usual_covariates
 from prognet.discovery.matching import shared_features
 from prognet.discovery.space import SearchSpace
 from prognet.errors import InputError
+from prognet.evidence.adjusting import obstacle, own_terms
 from prognet.evidence.trials import Scores, features_of, standardised_design, weighted_terms
-from prognet.evidence.validation import RECORDED_SHARE, c_estimate, per_sd
+from prognet.evidence.validation import c_estimate, per_sd
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import Model, plain_model
 from prognet.study.explore.curves import risk_labels
@@ -24,9 +25,8 @@ from prognet.study.result import StudyResult
 from prognet.study.steps.rebuilding import rebuild
 from prognet.study.tables.frames import estimate_columns, stacked
 from prognet.survival.cox import fit_cox
-from prognet.survival.cox_table import cox_table
 from prognet.survival.curves import GroupComparison, compare_groups
-from prognet.survival.estimate import q_values
+from prognet.survival.estimate import Estimate, bare, q_values
 
 SCORE_TERM = "snRS, per SD"
 _WITH_CURVES = 2
@@ -102,10 +102,13 @@ def _model(
 def _performance(
     names: list[str], counts: list[int], scores: Scores, groups: list[GroupComparison], population: Population
 ) -> pd.DataFrame:
-    outcome = population.outcome
+    def c_index(score: FloatArray) -> Estimate:
+        estimate = c_estimate(score, population.outcome)
+        return bare(estimate) if population.role == "training" else estimate
+
     table = pd.DataFrame(
         {"subnetwork": name, "cohort": population.name, "basis": basis_in(population), "features": count}
-        | estimate_columns("c_index", c_estimate(score, outcome) if count else None)
+        | estimate_columns("c_index", c_index(score) if count else None)
         | estimate_columns("hazard_ratio", found.hazard_ratios[-1])
         | {"log_rank_p": np.nan if found.log_rank_p is None else found.log_rank_p}
         for name, count, score, found in zip(names, counts, scores.subnetworks.T, groups, strict=True)
@@ -119,21 +122,20 @@ def _cox_tables(
     settings, outcome = result.settings.analysis, population.outcome
     usual = usual_covariates(whole_populations(result)[0].clinical)
     factors = settings.further.cox_columns or (*settings.covariates, *usual)
-    tables = [cohort.clinical for cohort in population.cohorts]
-    clinical = population.clinical
-    recorded = [
-        n for n in dict.fromkeys(factors) if n in clinical and clinical[n].notna().mean() >= RECORDED_SHARE
+    usable = [
+        name for name in dict.fromkeys(factors) if not any(obstacle(c, name) for c in population.cohorts)
     ]
-    coding = code_covariates(tables, recorded)
-    design = np.vstack([coding.design(table) for table in tables])
+    clinical = own_terms(population.cohorts, usable, outcome)
     by_name = {}
     for name, score in zip(names, scores.subnetworks.T, strict=True):
         progress.check()
         if (scaled := per_sd(score, outcome)).any():
-            table = cox_table(np.column_stack([scaled, design]), [SCORE_TERM, *coding.terms], outcome)
+            table = clinical.cox_table(SCORE_TERM, scaled, outcome)
             if population.role == "training":
-                # The score was fitted to these outcomes, which spoils the P of every model that holds it.
-                table.loc[0, "univariable_p"] = table["multivariable_p"] = np.nan
+                # The score was fitted to these outcomes, which spoils the inference of every model that holds
+                # it.
+                for part in ("lower", "upper", "p"):
+                    table.loc[0, f"univariable_{part}"] = table[f"multivariable_{part}"] = np.nan
             table.insert(0, "basis", basis_in(population))
             table.insert(0, "cohort", population.name)
             by_name[name] = table

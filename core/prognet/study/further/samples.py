@@ -23,7 +23,7 @@ def sample_of(population: Population, basis: Basis | None = None) -> Sample:
 
 def population_of(result: StudyResult, sample: Sample) -> Population:
     cohorts = tuple(cohort for cohort in result.cohorts if cohort.name in sample.cohorts)
-    return Population(sample.name, cohorts[0].role, cohorts)
+    return Population.of(sample.name, cohorts)
 
 
 def trial_in(fitted: Fitted, population: Population) -> Trial:

@@ -48,7 +48,7 @@ def score_clusters(result: StudyResult, progress: Progress) -> tuple[ScoreCluste
                 for item in result.subnetworks[:_MOST_CLUSTERED]
                 if (joined := population.joined(item.scores)) and _varies(joined.values)
             }
-            markers = {m.name: v for m in _markers(result) if _varies(v := m.of(population.cohorts))}
+            markers = {m.name: v for m in _markers(result) if _varies(v := m.of(population))}
             if len(scores) < 2:
                 continue
             values = np.column_stack([*scores.values(), *markers.values()])
@@ -79,7 +79,7 @@ def associations(result: StudyResult, progress: Progress) -> Associations:
     with stage(progress, "associations", len(variables)):
         for one in variables:
             for population in whole_populations(result)[::-1]:
-                values = one.of(population.cohorts)
+                values = one.of(population)
                 scores, basis = signature_scores(result, population)
                 if scores is not None and _varies(values):
                     tables.append(_against(result, population, one))
@@ -96,7 +96,7 @@ def associations(result: StudyResult, progress: Progress) -> Associations:
 
 def _against(result: StudyResult, population: Population, one: Variable) -> pd.DataFrame:
     """A column that goes with the outcome also goes with a score fitted to it, so only validation has a P."""
-    values = one.of(population.cohorts)
+    values = one.of(population)
     subjects = [(SIGNATURE_SUBJECT, *signature_scores(result, population))]
     subjects += [
         (i.subnetwork.name, population.joined(i.scores), basis_in(population)) for i in result.subnetworks

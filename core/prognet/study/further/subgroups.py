@@ -26,11 +26,11 @@ from prognet.study.result import StudyResult
 from prognet.study.sections import Basis
 from prognet.study.tables.frames import estimate_columns
 from prognet.survival.cox import fit_cox
-from prognet.survival.estimate import UNKNOWN, out_of_fold
+from prognet.survival.estimate import FEWEST_EVENTS, bare, out_of_fold
 from prognet.survival.hazard_ratios import hazard_ratios
 
 EVERYONE = "All patients"
-FEWEST_EVENTS = 5
+EVENTS_FOR_A_VALUE = 5
 _USUAL_COLUMNS, _USUAL_FOR_MODELS = 5, 3
 
 
@@ -40,7 +40,7 @@ def _variables(result: StudyResult, most: int, *, in_training: bool = False) -> 
         return [variable(result.cohorts, name).in_groups() for name in chosen]
     populations = whole_populations(result)[: 1 if in_training else None]
     usual = (variable(result.cohorts, name).in_groups() for name in usual_columns(result))
-    dividing = [one for one in usual if any(len(_levels(one.codes(p.cohorts))) > 1 for p in populations)]
+    dividing = [one for one in usual if any(len(_levels(one.codes(p))) > 1 for p in populations)]
     if not dividing:
         raise InputError("No clinical column divides these patients into subgroups.")
     return dividing[:most]
@@ -55,11 +55,11 @@ def _row(
 ) -> dict:
     """Out-of-fold scores are not independent: their hazard ratio has a wider interval, and their C none."""
     outcome, ratio, c_index = population.outcome.take(members), None, None
-    if outcome.events >= FEWEST_EVENTS and score[members].any():
+    if outcome.events >= EVENTS_FOR_A_VALUE and score[members].any():
         ratio = hazard_ratios(score[members, None], outcome)[0]
         c_index = c_estimate(score[members], outcome)
         if basis == "held out":
-            ratio, c_index = ratio and out_of_fold(ratio), replace(UNKNOWN, value=c_index.value)
+            ratio, c_index = ratio and out_of_fold(ratio), bare(c_index)
     return (
         {"cohort": population.name, "basis": basis, "column": column, "subgroup": subgroup}
         | {"patients": len(outcome), "events": outcome.events}
@@ -81,7 +81,7 @@ def subgroups(result: StudyResult, progress: Progress) -> pd.DataFrame:
             rows.append(_row(population, basis, "", EVERYONE, score, scored))
             for one in variables:
                 progress.check()
-                codes = np.where(scored, one.codes(population.cohorts), -1)
+                codes = np.where(scored, one.codes(population), -1)
                 if len(_levels(codes)) < 2:
                     continue
                 p_value = (
@@ -119,8 +119,8 @@ def subgroup_models(result: StudyResult, progress: Progress) -> pd.DataFrame:
     groups = [
         (one, level)
         for one in _variables(result, _USUAL_FOR_MODELS, in_training=True)
-        for level in _levels(one.codes(training.cohorts))
-        if training.outcome.event[one.codes(training.cohorts) == level].sum() >= needed
+        for level in _levels(one.codes(training))
+        if training.outcome.event[one.codes(training) == level].sum() >= needed
     ]
     if not groups:
         raise InputError(f"No subgroup of the training patients has the {needed} events that a model takes.")
@@ -133,7 +133,7 @@ def subgroup_models(result: StudyResult, progress: Progress) -> pd.DataFrame:
 
         def own_model(group: tuple[Variable, int]) -> list[dict]:
             one, level = group
-            members = one.codes(training.cohorts) == level
+            members = one.codes(training) == level
             space = replace(whole, pool=replace(pool, patients=pool.patients.take(members)))
             held_out = np.zeros(len(members))
             for prediction in plain_repeat(space, space.pool.patients, 0, progress):
@@ -142,11 +142,11 @@ def subgroup_models(result: StudyResult, progress: Progress) -> pd.DataFrame:
             judged += [
                 (population, "validation", _validation_scores(space, population, progress))
                 for population in others
-                if (one.codes(population.cohorts) == level).any()
+                if (one.codes(population) == level).any()
             ]
             rows = []
             for population, basis, score in judged:
-                members = one.codes(population.cohorts) == level
+                members = one.codes(population) == level
                 score[members] = per_sd(score[members], population.outcome.take(members))
                 rows.append(_row(population, basis, one.name, one.levels[level], score, members))
             return rows

@@ -84,10 +84,8 @@ def _nearest_subtype(population: Population, features: pd.DataFrame, centroids: 
     """By the features that each patient has; -1 with too few, or in a cohort too small to standardise."""
     values = standardised_values(population.cohorts, features)
     distances = np.column_stack([np.nansum((values - centroid) ** 2, axis=1) for centroid in centroids])
-    strata = population.outcome.strata
-    usable = (np.isfinite(values).sum(axis=1) >= _FEWEST_FEATURES) & (np.bincount(strata) >= SMALLEST_COHORT)[
-        strata
-    ]
+    sizes = np.bincount(population.cohort_numbers)[population.cohort_numbers]
+    usable = (np.isfinite(values).sum(axis=1) >= _FEWEST_FEATURES) & (sizes >= SMALLEST_COHORT)
     return np.where(usable, distances.argmin(axis=1), -1)
 
 
@@ -105,7 +103,7 @@ def _with_existing(found: Subtypes, training: Population, column: str) -> Subtyp
     from sklearn.metrics import adjusted_rand_score
 
     existing = variable(training.cohorts, column).in_groups()
-    codes, clusters = existing.codes(training.cohorts), found.clustering.clusters
+    codes, clusters = existing.codes(training), found.clustering.clusters
     counts = np.zeros((len(found.labels), len(existing.levels)), dtype=np.int64)
     np.add.at(counts, (clusters[codes >= 0], codes[codes >= 0]), 1)
     table = pd.DataFrame(counts, columns=[f"{column}: {level}" for level in existing.levels])

@@ -8,8 +8,8 @@ from prognet.discovery.space import SearchSpace
 from prognet.evidence.cross_validation import Fold, nested_fits, nested_repeat
 from prognet.evidence.null_tests import added_value_test, prognostic_test
 from prognet.evidence.performance import held_out_performance, with_absolute_risk
-from prognet.evidence.selection import selection_p_values, stability
-from prognet.evidence.transfer import Fitted
+from prognet.evidence.selection import chance_stability, selection_p_values, stability
+from prognet.evidence.transfer import Fitted, score_cohort
 from prognet.evidence.validation import ScoredCohort, validate
 from prognet.evidence.verdict import give_verdict, passed
 from prognet.runtime.progress import Progress
@@ -44,6 +44,11 @@ def with_held_out(result: StudyResult, fitted: Fitted, repeats: Sequence[Sequenc
     )
 
 
+def score_validation_cohorts(result: StudyResult, fitted: Fitted, progress: Progress) -> list[ScoredCohort]:
+    with progress.stage("scoring", "Scoring the validation cohorts"):
+        return [score_cohort(fitted, cohort, progress).scorable() for cohort in result.validation_cohorts]
+
+
 def with_validation_results(
     result: StudyResult, fitted: Fitted, scored: Sequence[ScoredCohort], progress: Progress
 ) -> StudyResult:
@@ -52,7 +57,8 @@ def with_validation_results(
     subnetworks = [
         replace(s, validation=()) for s in in_model_order(result.subnetworks, result.signature.subnetworks)
     ]
-    validations = []
+    validations, kept = [], {part.cohort.name: part.cohort for part in scored}
+    several = sum(len(cohort.counted_rows) > 0 for cohort in kept.values()) > 1
     with progress.stage("validation", "Checking the validation cohorts", len(scored)):
         for part in scored:
             subnetworks = with_cohort(subnetworks, fitted, part, progress)
@@ -60,10 +66,11 @@ def with_validation_results(
             progress.advance()
         return replace(
             result,
+            cohorts=tuple(kept.get(cohort.name, cohort) for cohort in result.cohorts),
             subnetworks=ranked(subnetworks),
             scores=result.scores | {part.cohort.name: part.refitted.score for part in scored},
             validation=tuple(validations),
-            pooled_validation=validate(result.signature, scored, existing) if len(scored) > 1 else None,
+            pooled_validation=validate(result.signature, scored, existing) if several else None,
         )
 
 
@@ -77,7 +84,7 @@ def with_verdict(
             test = prognostic_test(space, patients, [fold.held_out for fold in first_repeat], progress)
     if passed(test) and patients.covariates.size:
         with progress.stage("added_value", "Comparing with the clinical variables", settings.permutations):
-            added_test = added_value_test(space, patients, first_repeat, result.horizon, progress)
+            added_test = added_value_test(space, patients, first_repeat, progress)
     assert result.held_out is not None
     verdict = give_verdict(
         result.held_out,
@@ -98,8 +105,12 @@ def with_selection_p(
         return result
     with progress.stage("subnetwork_tests", "Testing each subnetwork", space.settings.permutations):
         p_values = selection_p_values(space, space.pool.patients, discovery, progress)
+        by_chance = chance_stability(space, space.pool.patients, progress)
     subnetworks = in_model_order(result.subnetworks, result.signature.subnetworks)
     return replace(
         result,
-        subnetworks=ranked(replace(s, p_value=float(p)) for s, p in zip(subnetworks, p_values, strict=True)),
+        subnetworks=ranked(
+            replace(s, p_value=float(p), chance_stability=by_chance.get(s.subnetwork.source))
+            for s, p in zip(subnetworks, p_values, strict=True)
+        ),
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from prognet.discovery.module_index import FEWEST_MEASURED
 from prognet.discovery.search import Discovery
 from prognet.discovery.space import SearchSpace
 
@@ -43,5 +44,8 @@ def _empty_stages(space: SearchSpace, discovery: Discovery) -> Iterator[str]:
             )
     if space.settings.modules and not space.modules.modules:
         yield "The pathways left nothing: no gene set has a connected part with at least 3 interactions."
-    elif space.settings.modules and not discovery.dysregulation.any():
-        yield "The pathway ranking left nothing: no module has a gene or interaction at P < 0.05."
+    elif space.settings.modules and not discovery.dysregulation[space.modules.well_measured].any():
+        yield (
+            f"The pathway ranking left nothing: no module with {FEWEST_MEASURED} measured genes has a gene "
+            "or interaction at P < 0.05."
+        )

@@ -1,9 +1,7 @@
 """Tables that record what went into a run, and what each patient and permutation gave."""
 
-import numpy as np
 import pandas as pd
 
-from prognet.signature.groups import GROUP_LABELS
 from prognet.study.explore.populations import basis_in, populations
 from prognet.study.result import StudyResult
 
@@ -45,7 +43,6 @@ def null_table(result: StudyResult) -> pd.DataFrame:
 
 def patient_table(result: StudyResult) -> pd.DataFrame:
     count = result.signature.group_count
-    labels = np.array(GROUP_LABELS[count], dtype=object)
     held_out = result.held_out.scores if result.held_out else {}
     parts = []
     for population in populations(result):
@@ -60,7 +57,8 @@ def patient_table(result: StudyResult) -> pd.DataFrame:
         }
         for prefix, by_cohort in (("held_out", held_out), (basis_in(population), result.scores)):
             if scores := by_cohort.get(cohort.name):
-                part |= {f"{prefix}_score": scores.values, f"{prefix}_group": labels[scores.groups(count)]}
+                groups = scores.labels(count, ranked_in="this cohort" * result.is_ranked(cohort))
+                part |= {f"{prefix}_score": scores.values, f"{prefix}_group": groups}
         parts.append(pd.DataFrame(part))
     return pd.concat(parts, ignore_index=True)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from prognet.evidence.results import Validation
+from prognet.evidence.adjusting import with_needed_bends
+from prognet.evidence.results import Adjustment, Validation
 from prognet.evidence.validation import per_sd
 from prognet.study import sections
 from prognet.study.explore.characteristics import cohort_characteristics
@@ -22,7 +23,6 @@ from prognet.study.tables.records import (
     patient_table,
     provenance_table,
 )
-from prognet.survival.cox_table import cox_table
 from prognet.survival.estimate import Estimate, out_of_fold
 
 _ENRICHED_SETS = 10
@@ -47,6 +47,7 @@ def subnetwork_table(result: StudyResult, own: Sequence[SubnetworkResult] = ()) 
             "size": [len(one.genes) for one in found],
             "heat": [one.heat for one in found],
             "stability": [or_nan(item.stability) for item in items],
+            "chance_stability": [or_nan(item.chance_stability) for item in items],
             "selection_adjusted_p": [or_nan(item.p_value) for item in items],
             "apparent_c_index": [item.apparent_c_index for item in items],
             "validation_c_index": [validation_c(item) for item in items],
@@ -77,8 +78,9 @@ def held_out_cox_table(result: StudyResult) -> pd.DataFrame:
     if not result.held_out or (scores := training.joined(result.held_out.scores)) is None:
         return pd.DataFrame()
     covariates = np.vstack([coding.design(cohort.clinical) for cohort in training.cohorts])
-    design = np.column_stack([per_sd(scores.values, training.outcome), covariates])
-    table = cox_table(design, ["Signature (held out), per SD", *coding.terms], training.outcome)
+    outcome = training.outcome
+    clinical = with_needed_bends(coding, covariates, outcome)
+    table = clinical.cox_table("Signature (held out), per SD", per_sd(scores.values, outcome), outcome)
     for model in ("univariable", "multivariable"):
         columns = [f"{model}_{part}" for part in ("hazard_ratio", "lower", "upper", "p")]
         widened = out_of_fold(Estimate(*table[columns].to_numpy()[0]))
@@ -98,12 +100,23 @@ def validation_table(result: StudyResult) -> pd.DataFrame:
         | estimate_columns("c_index", v.c_index, tested=True)
         | estimate_columns("hazard_ratio", v.hazard_ratio_per_sd, tested=True)
         | estimate_columns("adjusted_hazard_ratio", v.adjusted_per_sd, tested=True)
+        | _adjustment_columns("adjusted", v.adjustment)
         | {"log_rank_p": or_nan(v.groups.log_rank_p)}
         | estimate_columns("unchanged_c_index", v.unchanged_c_index)
         | estimate_columns("clinical_c_index", v.clinical_c_index)
         | estimate_columns("combined_c_index", v.combined_c_index)
+        | _adjustment_columns("combined", v.comparison)
         for v in validations(result)
     )
+
+
+def _adjustment_columns(name: str, adjustment: Adjustment | None) -> dict[str, object]:
+    values = (
+        (", ".join(adjustment.variables), adjustment.patients, adjustment.events)
+        if adjustment
+        else ("", 0, 0)
+    )
+    return dict(zip((f"{name}_variables", f"{name}_patients", f"{name}_events"), values, strict=True))
 
 
 def subnetwork_validation_table(items: Sequence[SubnetworkResult]) -> pd.DataFrame:
@@ -123,6 +136,7 @@ def _group_table(result: StudyResult) -> pd.DataFrame:
         | {"median_months": or_nan(curve.median)}
         | estimate_columns("hazard_ratio", ratio, tested=True)
         | estimate_columns("adjusted_hazard_ratio", adjusted, tested=True)
+        | _adjustment_columns("adjusted", v.adjustment)
         for v in validations(result)
         for curve, ratio, adjusted in zip(
             v.groups.curves, v.groups.hazard_ratios, v.adjusted_groups, strict=True
@@ -177,6 +191,7 @@ def _optional_tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> 
         "subnetwork_validation", "Subnetworks in validation cohorts", subnetwork_validation_table(items)
     )
     yield Table("formula", "Terms of the signature", result.signature.formula_table())
+    yield Table("reference_genes", "Genes that give each sample’s level", result.signature.reference_table())
     yield Table("import_notes", "What was matched or repaired on import", import_table(result))
 
 

@@ -1,0 +1,139 @@
+"""Dividing a cohort by the batches, centres or series that would otherwise pass for biology."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from prognet.arrays import FloatArray, IntArray
+from prognet.cohort.columns import named_column
+from prognet.cohort.covariates import is_outcome, outcome_columns
+from prognet.cohort.levels import as_categories, name_words
+from prognet.cohort.model import Cohort, Outcome
+from prognet.discovery.scaling import scales_by_stratum, standardise
+from prognet.errors import InputError
+from prognet.runtime.parallel import random_stream
+from prognet.settings.cohort import CohortSettings
+from prognet.survival.curves import log_rank_p
+
+SMALLEST_BATCH = 5
+
+_TECHNICAL = re.compile(
+    r"\b(batch|cent(er|re)|site|hospital|institut\w*|clinic|series|gse|study|cohort|data ?set|trial|source|"
+    r"plate|platform|gpl|chip|slide|run|flow ?cell|lane|lab|laboratory|tss|country|scanner|sequencer|"
+    r"instrument|kit|(scan|hybridi[sz]ation|processing|sequencing) (date|year))(e?s|id|\d+)?\b"
+)
+# Series often differ only in the therapy of their day, which is then all that the table says about them.
+_TREATMENT = re.compile(r"(treatment|therapy|regimen|protocol|arm|era)( (group|arm|type|protocol|regimen))?")
+# These say where the tumour grew or how the patient fared, and not where the sample was handled.
+_BIOLOGY = re.compile(
+    r"\b(tumou?r|primary|anatomic\w*|metasta\w*|disease|biopsy|recurrence|relapse|icd|germinal|resection|"
+    r"response|cause|death)\b"
+)
+# Lenient, since a batch that is missed gives a false verdict, and a needless one only costs some power.
+_OUTCOME_P = 0.1
+_OMICS_P, _OMICS_P_OF_A_TREATMENT, _SHUFFLES = 0.05, 0.005, 199
+_SAMPLED_FEATURES = 1000
+
+
+def stratified(cohorts: Sequence[Cohort], settings: Sequence[CohortSettings]) -> tuple[Cohort, ...]:
+    chosen = {one.name: one.batch for one in settings}
+    return tuple(with_batches(cohort, chosen.get(cohort.name)) for cohort in cohorts)
+
+
+def with_batches(cohort: Cohort, setting: str | None) -> Cohort:
+    """Divided by the column of this name, by none for "", and for None by those that confound it."""
+    whole = Outcome.of(cohort.outcome.time, cohort.outcome.event)
+    if cohort.batches:
+        cohort = replace(cohort, outcome=whole, batch_columns=(), batches=())
+    if setting:
+        name = named_column(cohort.clinical, setting, cohort.name)
+        if is_outcome(cohort, name):
+            raise InputError(
+                f'{cohort.name}: "{name}" is an outcome, so it cannot be the batch. Choose another.'
+            )
+        return _divided(cohort, name)
+    remaining = [] if setting == "" else candidate_columns(cohort)
+    while tested := [(p, name) for name in remaining if (p := _outcome_p(cohort, name)) < _OUTCOME_P]:
+        remaining.remove(name := min(tested)[1])
+        limit = _OMICS_P if _TECHNICAL.search(name_words(name)) else _OMICS_P_OF_A_TREATMENT
+        if _omics_p(cohort, _divided(cohort, name).outcome.strata) <= limit:
+            cohort = _divided(cohort, name)
+    return cohort
+
+
+def candidate_columns(cohort: Cohort) -> list[str]:
+    """The columns whose names suggest a batch, centre or series."""
+    words = {str(name): name_words(name) for name in cohort.clinical}
+    named = (name for name, own in words.items() if _TECHNICAL.search(own) or _TREATMENT.fullmatch(own))
+    technical = [name for name in named if not _BIOLOGY.search(words[name])]
+    outcomes = outcome_columns(cohort, technical)
+    return [name for name in technical if name not in outcomes]
+
+
+def batch_sentence(cohort: Cohort) -> str:
+    """For a cohort that has batches."""
+    return (
+        f"In {cohort.name}, patients are compared only within the {len(cohort.batches)} groups of "
+        f"{' and '.join(cohort.batch_columns)}, so that differences between these cannot pass for biology."
+    )
+
+
+def _divided(cohort: Cohort, name: str) -> Cohort:
+    """Its present batches, each split by this column. Groups too small to be standardised are joined."""
+    levels = as_categories(cohort.clinical[name]).astype(object).fillna("unknown").to_numpy()
+    labels = np.empty(len(levels), dtype=object)
+    for stratum in np.unique(cohort.outcome.strata):
+        members = cohort.outcome.strata == stratum
+        prefix = f"{cohort.batches[stratum]}, " if cohort.batches else ""
+        labels[members] = [f"{prefix}{name} {level}" for level in _without_small(levels[members])]
+    batches, strata = np.unique(labels, return_inverse=True)
+    if len(batches) == len(cohort.strata):
+        return cohort
+    return replace(
+        cohort,
+        outcome=replace(cohort.outcome, strata=strata),
+        batch_columns=(*cohort.batch_columns, name),
+        batches=tuple(batches),
+    )
+
+
+def _without_small(levels: np.ndarray) -> np.ndarray:
+    counts = pd.Series(levels).value_counts().sort_index().sort_values(kind="stable")
+    small = list(counts.index[counts < SMALLEST_BATCH])
+    if 0 < counts[small].sum() < SMALLEST_BATCH:
+        small = list(counts.index[: len(small) + 1])
+        return np.where(np.isin(levels, small), f"{small[-1]} and others", levels)
+    return np.where(np.isin(levels, small), "others", levels)
+
+
+def _outcome_p(cohort: Cohort, name: str) -> float:
+    """Of the log-rank test between the new groups, within the present batches."""
+    groups = _divided(cohort, name).outcome.strata
+    p_value = log_rank_p(np.eye(groups.max() + 1)[groups], cohort.outcome)
+    return 1.0 if p_value is None else p_value
+
+
+def _omics_p(cohort: Cohort, groups: IntArray) -> float:
+    """The permutation P of the variance between the groups, in the layer where it is smallest."""
+    strata, rng = cohort.outcome.strata, random_stream(0, "batches")
+    draws = np.tile(groups, (_SHUFFLES + 1, 1))
+    for stratum in np.unique(strata):
+        draws[1:, strata == stratum] = rng.permuted(draws[1:, strata == stratum], axis=1)
+    p_values = []
+    for layer in cohort.layers.values():
+        values = layer.values[:, :: len(layer.features) // _SAMPLED_FEATURES + 1].astype(np.float64)
+        values = np.nan_to_num(
+            standardise(values, strata, *scales_by_stratum(values, strata, len(cohort.strata)))
+        )
+        between = np.array([_between(values, drawn) for drawn in draws])
+        p_values.append(float(np.mean(between >= between[0] - 1e-9)))
+    return min(p_values, default=1.0)
+
+
+def _between(values: FloatArray, groups: IntArray) -> float:
+    means = csr_array((np.bincount(groups)[groups] ** -0.5, (groups, np.arange(len(groups))))) @ values
+    return float((means**2).sum())
