@@ -25,6 +25,22 @@ REAL_COHORTS = {
     "TNBC": ("tcga_brca", "os", ["mrna", "cna", "methylation"], {"tnbc": ["yes"]}),
 }
 
+DISEASES = {
+    "breast": ("nki295", "gse3143_duke", "gse1992_unc", "gse25066_gse16446"),
+    "ovarian": ("ovarian_gse51088", "ovarian_emtab386"),
+    "glioma": ("glioma_freije", "glioma_phillips", "glioma_nutt", "glioma_joo"),
+    "melanoma": ("melanoma_liu", "melanoma_riaz", "melanoma_gide"),
+    "lymphoma": ("dlbcl_chop", "dlbcl_rchop"),
+    "colorectal": ("colorectal_gse17536", "colorectal_gse24549", "colorectal_gse33113"),
+}
+
+
+def disease_cohort(name, covariates=(), **settings):
+    """The mRNA of a folder of real patients, by default with its first endpoint."""
+    folder = SHARED / "data" / "cohorts" / name
+    files = {"clinical": folder / "clinical.tsv", "layers": {"mrna": folder / "mrna.tsv.gz"}}
+    return load_cohorts([CohortSettings(name=name, **files, **settings)], covariates=covariates)[0]
+
 
 def real_cohort(name, covariates=()):
     folder, endpoint, layers, keep = REAL_COHORTS[name]

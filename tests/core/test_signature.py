@@ -143,5 +143,5 @@ def test_an_empty_signature_scores_nobody(empty_result, tmp_path):
 def test_groups_are_cut_at_the_quantiles(seed, patients, count):
     scores = np.random.default_rng(seed).normal(size=patients)
     cuts = np.quantile(scores, np.arange(1, count) / count)
-    expected = (scores[:, None] > cuts + 1e-9).sum(axis=1)
+    expected = (scores[:, None] > cuts + 1e-5).sum(axis=1)
     np.testing.assert_array_equal(RiskScores.cut_at(scores, quantile_cuts(scores)).groups(count), expected)

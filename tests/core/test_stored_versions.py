@@ -8,6 +8,7 @@ import pytest
 
 from prognet.project.file import open_project
 from prognet.report.outputs import write_outputs
+from prognet.signature.absolute_risk import absolute_risk
 from prognet.signature.applying import apply_saved
 from prognet.signature.file import read_signature
 from prognet.study.further.registry import ANALYSES, is_done
@@ -50,3 +51,31 @@ def test_a_version_1_signature_gives_the_same_scores(project):
     scores = apply_saved(read_signature(FOLDER / "signature.json"), cohort.layers, name=cohort.name).score
     np.testing.assert_allclose(scores.values, result.scores[cohort.name].values, atol=1e-9)
     np.testing.assert_array_equal(scores.twelfths, result.scores[cohort.name].twelfths)
+
+
+def test_a_version_1_signature_keeps_its_absolute_risks(project):
+    stored, signature = (
+        json.loads((FOLDER / "signature.json").read_text()),
+        read_signature(FOLDER / "signature.json"),
+    )
+    applied = apply_saved(signature, project.cohorts[1].layers, name="")
+    risk = stored["risk"]
+    hazard = np.interp(stored["horizon"], risk["months"], risk["hazard"])
+    expected = 1 - np.exp(-hazard * np.exp(risk["slope"] * applied.score.values - risk["offset"]))
+    np.testing.assert_allclose(absolute_risk(signature, applied).values[:, 0], expected)
+
+
+def test_a_version_1_baseline_of_several_cohorts_gives_no_risk(project, tmp_path):
+    stored = json.loads((FOLDER / "signature.json").read_text())
+    for layer in stored["layers"]:
+        layer["centre"], layer["spread"] = layer["centre"] * 2, layer["spread"] * 2
+    (tmp_path / "two.json").write_text(json.dumps(stored))
+    signature = read_signature(tmp_path / "two.json")
+    applied = apply_saved(signature, project.cohorts[1].layers, name="", stratum=1)
+    assert "no baseline risk" in absolute_risk(signature, applied, stratum=1).withheld
+
+
+def test_a_version_1_adjusted_estimate_names_its_variables(project):
+    result = project.runs[1].result
+    assert result.validation[0].adjustment.variables == result.settings.analysis.covariates
+    assert result.validation[0].adjustment.patients == 50

@@ -1,7 +1,7 @@
 """Clinical covariates as columns of a design matrix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -105,6 +105,11 @@ class CovariateCoding:
                 numbers = np.where(known.far_outside(numbers), np.nan, numbers)
             blocks.append(numbers[:, None])
         return np.hstack(blocks)
+
+    def among(self, design: FloatArray) -> "CovariateCoding":
+        """With the ranges of these patients alone."""
+        ranges = {name: NumberRange.of(design[:, self.variables.index(name)]) for name in self.ranges}
+        return replace(self, ranges=ranges)
 
     def with_bends(self, design: FloatArray) -> FloatArray:
         """The clinical model's columns: the `design`, and then each number's bends."""

@@ -28,7 +28,10 @@ def is_gene_centred(layer: Layer) -> bool:
     values = values[:, np.isfinite(values).sum(axis=0) >= _FEWEST_PATIENTS]
     if not has_levels(layer) or not values.size:
         return False
-    spread = np.nanstd(values, axis=0, ddof=1)
+    values = values[np.isfinite(values).any(axis=1)]
+    deviations = values - np.nanmean(values, axis=0)
+    # Samples whose levels differ widely would make any gene's centre look small against its spread.
+    spread = np.nanstd(deviations - np.nanmean(deviations, axis=1, keepdims=True), axis=0, ddof=1)
     # Where most values are 0, as with sparse counts, the median is 0 without any centring.
     centres = (
         np.nanmean(values, axis=0),

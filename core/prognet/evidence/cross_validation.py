@@ -1,7 +1,7 @@
 """The whole discovery, redone without each fold's patients and then applied to them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -39,6 +39,11 @@ class Fold:
     training: IntArray
     inner_signature: FloatArray
     inner_baseline: FloatArray
+
+    def parts(self, patients: Patients) -> tuple[Patients, Patients]:
+        """The training and the held-out patients, both with the knots of the former's covariates."""
+        patients = replace(patients, coding=patients.coding.among(patients.covariates[self.training]))
+        return patients.take(self.training), patients.take(self.held_out.rows)
 
 
 def assign_folds(space: SearchSpace, patients: Patients, repeat: int) -> IntArray:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.discovery.pool import Patients
@@ -14,11 +15,13 @@ from prognet.evidence.performance import clinical_gain
 from prognet.evidence.results import NullTest
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
-from prognet.signature.risk import fit_predictor, risk_design
 from prognet.survival.baseline import baseline_hazard
+from prognet.survival.cox import fit_cox
 
 FEWEST_PERMUTATIONS = round(1 / SIGNIFICANCE) - 1
 _TIE = 1e-12
+# Where the null model's log hazard may jump, and the prior SD of each jump.
+_JUMP_QUANTILES, _JUMP_SD = np.linspace(0.05, 0.95, 19), 1.0
 
 
 def prognostic_test(
@@ -77,10 +80,7 @@ def clinical_outcome(patients: Patients, rng: np.random.Generator) -> Outcome:
     """Outcomes drawn from the Cox model of the covariates alone, under each cohort's own follow-up."""
     real = patients.outcome
     nothing = np.zeros(len(real))
-    predictor = (
-        risk_design(nothing, patients, clinical=True) @ fit_predictor(nothing, patients, clinical=True)[0]
-    )
-    predictor -= predictor.mean()
+    predictor = _clinical_predictor(patients)
     time, event = np.empty(len(real)), np.empty(len(real), dtype=np.bool_)
     for stratum in np.unique(real.strata):
         members = real.strata == stratum
@@ -98,3 +98,18 @@ def clinical_outcome(patients: Patients, rng: np.random.Generator) -> Outcome:
         follow_up = np.where(cohort.event, drawn, cohort.time)
         time[members], event[members] = np.minimum(event_time, follow_up), event_time <= follow_up
     return Outcome(time, event, real.strata)
+
+
+def _clinical_predictor(patients: Patients) -> FloatArray:
+    """The clinical model's, but each number's effect may also jump, as age's may at the menopause.
+
+    What the spline misses of a shape then stays in the null data, where the omics can gain from it too.
+    """
+    coding, covariates = patients.coding, patients.covariates
+    blocks: list[FloatArray] = [coding.with_bends(covariates) @ coding.prior_root()]
+    for name in coding.ranges:
+        values = covariates[:, coding.variables.index(name), None]
+        blocks.append(_JUMP_SD * (values > np.unique(np.quantile(values, _JUMP_QUANTILES))))
+    design = np.hstack(blocks)
+    predictor = design @ fit_cox(design, patients.outcome, ridge=np.ones(design.shape[1])).coefficients
+    return predictor - predictor.mean()

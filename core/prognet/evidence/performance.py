@@ -34,9 +34,10 @@ def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon:
     rows = []
     for repeat, folds in enumerate(repeats, 1):
         for number, fold in enumerate(folds, 1):
-            tested, training = patients.outcome.take(fold.held_out.rows), patients.outcome.take(fold.training)
+            parts = fold.parts(patients)
+            training, tested = (part.outcome for part in parts)
             for name, model in _models(patients, fold).items():
-                score, risk = _predictor(patients, fold, model), _risk(pool, fold, model, horizon)
+                score, risk = _predictor(*parts, model), _risk(*parts, model, horizon, len(pool.strata))
                 uno, brier = (
                     uno_c(score, tested, training, horizon),
                     brier_score(risk, tested, training, horizon),
@@ -55,9 +56,10 @@ def clinical_gain(patients: Patients, folds: Sequence[Fold]) -> float:
     """The mean gain in held-out C from adding the signature to the clinical variables."""
     gains = []
     for fold in folds:
-        tested, models = patients.outcome.take(fold.held_out.rows), _models(patients, fold)
+        (training, tested), models = fold.parts(patients), _models(patients, fold)
         clinical, combined = (
-            harrell_c(_predictor(patients, fold, models[name]), tested) for name in (CLINICAL, COMBINED)
+            harrell_c(_predictor(training, tested, models[name]), tested.outcome)
+            for name in (CLINICAL, COMBINED)
         )
         gains.append(combined - clinical)
     return float(np.mean(gains))
@@ -103,17 +105,16 @@ def _models(patients: Patients, fold: Fold) -> dict[str, _Model]:
     return models
 
 
-def _predictor(patients: Patients, fold: Fold, model: _Model) -> FloatArray:
+def _predictor(training: Patients, tested: Patients, model: _Model) -> FloatArray:
     """What ranks the held-out patients over the whole follow-up."""
     if not model.clinical:
         return model.held_out
-    coefficients, _ = fit_predictor(model.inner, patients.take(fold.training), clinical=True)
-    return risk_design(model.held_out, patients.take(fold.held_out.rows), clinical=True) @ coefficients
+    coefficients, _ = fit_predictor(model.inner, training, clinical=True)
+    return risk_design(model.held_out, tested, clinical=True) @ coefficients
 
 
-def _risk(pool: Pool, fold: Fold, model: _Model, horizon: float) -> FloatArray:
-    training, tested = pool.patients.take(fold.training), pool.patients.take(fold.held_out.rows)
-    fitted = fit_risk(model.inner, training, horizon, len(pool.strata), clinical=model.clinical)
+def _risk(training: Patients, tested: Patients, model: _Model, horizon: float, strata: int) -> FloatArray:
+    fitted = fit_risk(model.inner, training, horizon, strata, clinical=model.clinical)
     columns = tested.coding.with_bends(tested.covariates)
     return fitted.risks(model.held_out, columns, tested.outcome.strata, horizon)[:, 0]
 

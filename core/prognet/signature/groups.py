@@ -22,6 +22,8 @@ RANK_LABELS = {
 
 # Twelfths contain the median, the tertiles and the quartiles.
 _PARTS = 12
+# Omics values are held in single precision, which moves a score by about 1e-6.
+_ROUNDING = 1e-5
 
 
 def quantile_cuts(scores: FloatArray) -> FloatArray:
@@ -45,7 +47,7 @@ class RiskScores:
     @classmethod
     def cut_at(cls, values: FloatArray, cuts: FloatArray) -> Self:
         """A score that equals a cut, to within rounding, belongs below it."""
-        return cls(values, np.searchsorted(cuts, values - 1e-9).astype(np.int8))
+        return cls(values, np.searchsorted(cuts, values - _ROUNDING).astype(np.int8))
 
     @classmethod
     def joined(cls, parts: Sequence["RiskScores"]) -> Self:

@@ -88,21 +88,19 @@ def _is_mutation(scaling: LayerScaling, kind: LayerKind) -> bool:
 
 def stretch(standardised: FloatArray, centre: FloatArray, spread: FloatArray) -> FloatArray:
     """How much wider than in training each patient's gap between high and low genes is; 0 is as wide."""
-    deviations, levels = _about_own_mean(standardised * spread, centre)
-    return (deviations * levels).sum(axis=1) / np.maximum((levels**2).sum(axis=1), 1e-9)
+    weight = np.where(np.isfinite(standardised), spread**-2.0, 0.0)
+    total = np.maximum(weight.sum(axis=1, keepdims=True), 1e-9)
+    levels = np.nan_to_num(centre - np.nansum(weight * centre, axis=1, keepdims=True) / total)
+    size = np.maximum((weight * levels**2).sum(axis=1), 1e-9)
+    return np.nansum(standardised * levels / spread, axis=1) / size
 
 
 def _mirroring(standardised: FloatArray, levels: FloatArray) -> FloatArray:
     """For each patient: minus the correlation, over features, of their value with the training level."""
-    first, second = _about_own_mean(standardised, levels)
-    size = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
-    telling = (np.isfinite(standardised).sum(axis=1) >= _FEATURES_FOR_MIRRORING) & (size > 1e-9)
-    return np.where(telling, -(first * second).sum(axis=1) / np.maximum(size, 1e-9), 0.0)
-
-
-def _about_own_mean(values: FloatArray, by_feature: FloatArray) -> list[FloatArray]:
-    """Both as patients by features, centred over the features that each patient has, and 0 elsewhere."""
-    known = np.isfinite(values)
+    known = np.isfinite(standardised)
     counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
-    parts = (np.where(known, part, 0.0) for part in (values, by_feature))
-    return [known * (part - part.sum(axis=1, keepdims=True) / counts) for part in parts]
+    first, second = (np.where(known, part, 0.0) for part in (standardised, levels))
+    first, second = (known * (part - part.sum(axis=1, keepdims=True) / counts) for part in (first, second))
+    size = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+    telling = (counts[:, 0] >= _FEATURES_FOR_MIRRORING) & (size > 1e-9)
+    return np.where(telling, -(first * second).sum(axis=1) / np.maximum(size, 1e-9), 0.0)
