@@ -23,7 +23,7 @@ from tests.studies import run_cohorts, settings_for, space_for, with_values
 
 def noise(seed, patients=200):
     return simulate_cohorts(
-        patients=(patients,), genes=300, planted=1, layers=("mrna",), hazard_ratio=1, seed=seed
+        patients=(patients,), genes=1000, planted=1, layers=("mrna",), hazard_ratio=1, seed=seed
     )
 
 
@@ -40,13 +40,14 @@ def two_series(seed, column="centre", *, omics=0.6, log_ratio=1.2):
     """No gene says anything within a series."""
     rng, second = np.random.default_rng(seed), np.arange(200) >= 90
     cohort = with_hazard(noise(seed).cohorts[0], log_ratio * second, rng)
-    cohort = with_values(cohort, lambda values: values + np.outer(second, rng.normal(0, omics, 300)))
+    cohort = with_values(cohort, lambda values: values + np.outer(second, rng.normal(0, omics, 1000)))
     return replace(cohort, clinical=cohort.clinical.assign(**{column: np.where(second, "B", "A")}))
 
 
 def test_two_series_without_signal_predict_nothing():
     quick = {"permutations": 0, "repeats": 1, "further": {"analyses": ()}}
     results = [run_cohorts([two_series(seed)], **quick) for seed in range(6)]
+    assert all(result.subnetworks for result in results)
     assert results[0].signature.cohorts == ("Simulated training, centre A", "Simulated training, centre B")
     assert np.mean([result.held_out.c_index.value for result in results]) == pytest.approx(0.5, abs=0.04)
     settings = settings_for([two_series(0)], **quick)
@@ -94,7 +95,7 @@ def test_batches_of_any_cohort_reach_the_report_and_the_project(tmp_path):
     first = two_series(3)
     rows = np.arange(200) % 2 == 0
     cohorts = [subset(first, rows), replace(subset(first, ~rows), name="Other", role="validation")]
-    result = run_cohorts(cohorts, permutations=0, repeats=1, folds=3, min_genes=2)
+    result = run_cohorts(cohorts, permutations=0, repeats=1, folds=3)
     assert [cohort.batch_columns for cohort in result.cohorts] == [("centre",)] * 2
     assert result.validation[0].groups.balanced
     run = Run("Run", result)
