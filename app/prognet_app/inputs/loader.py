@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from prognet.cohort.building import build_cohort
-from prognet.cohort.loading import check_cohort, without_overlap
+from prognet.cohort.loading import check_cohort
 from prognet.cohort.model import Cohort
+from prognet.cohort.overlap import without_overlap
 from prognet.cohort.questions import AmbiguousInputError, Question
 from prognet.cohort.sources import Sources, read_sources
 from prognet.errors import InputError

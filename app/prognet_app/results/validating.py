@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Signal
 
 from prognet.cohort.covariates import outcome_columns
 from prognet.cohort.levels import is_numeric
-from prognet.cohort.loading import without_overlap
 from prognet.cohort.model import Cohort
+from prognet.cohort.overlap import without_overlap
 from prognet.evidence.results import Validation
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
@@ -133,8 +133,8 @@ class Validator(QObject):
         training = self.saved_training
 
         def work(progress: Progress) -> Subject:
-            checked = (replace(cohort, role="validation") for cohort in subject.cohorts)
-            cohorts = without_overlap((*training, *checked))[len(training) :]
+            checked = [replace(cohort, role="validation") for cohort in subject.cohorts]
+            cohorts = without_overlap(checked, beside=training)
             found = (
                 validate_signature(subject.signature, cohort, progress, existing=subject.existing_score)
                 for cohort in cohorts

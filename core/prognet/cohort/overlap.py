@@ -1,101 +1,88 @@
-"""Patients who are in two cohorts, and so would be tested on after being trained on."""
+"""Counting each patient once: who leaves a cohort, and who stays out of pooled results."""
 
-import re
-from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from prognet.arrays import BoolArray
-from prognet.cohort.identifiers import is_barcode, loose_key
-from prognet.cohort.model import Cohort, Layer
-from prognet.cohort.selection import endpoints
-
-_ACCESSION = re.compile(r"(GSM|SAMN|SRR|ERR)\d{4,}", re.IGNORECASE)
-_COMPARED_FEATURES = 300
-_FEWEST_FEATURES = 20
-_FEWEST_LEVELS = 12
+from prognet.cohort.endpoint_names import UNNAMED
+from prognet.cohort.identity import repeats, same_follow_up, same_patients
+from prognet.cohort.model import Cohort
+from prognet.cohort.selection import full_follow_up, subset
+from prognet.errors import InputError
+from prognet.readers.cells import some
 
 
-def also_in(cohort: Cohort, other: Cohort) -> BoolArray:
-    """Which patients of `cohort` are in `other`. A shared id alone is no evidence: many start from 1."""
-    same = _same_accession(cohort, other) | _same_id_and_outcome(cohort, other)
-    for layer in cohort.layers.values():
-        for theirs in other.layers.values():
-            if layer.name == theirs.name or layer.kind == theirs.kind:
-                same |= _same_profile(layer, theirs)
-    return same
+def without_overlap(cohorts: Sequence[Cohort], *, beside: Sequence[Cohort] = ()) -> tuple[Cohort, ...]:
+    """A patient belongs to the first training cohort that has them, or else to the first validation cohort.
+
+    The cohorts `beside` these come before them, and stay as they are, since results may rest on them.
+    """
+    settled: dict[int, Cohort] = {}
+    for position in sorted(range(len(cohorts)), key=lambda at: cohorts[at].role != "training"):
+        cohort = _without_repeats(cohorts[position])
+        if cohort.counted_elsewhere:
+            cohort = replace(cohort, counted_elsewhere=())
+        # Those that can take patients away go first, so that nobody is listed who then leaves.
+        earlier = [*beside, *settled.values()]
+        earlier.sort(key=lambda other: (other.role != "training", other.endpoint != cohort.endpoint))
+        for other in earlier:
+            if twins := same_patients(cohort, other):
+                resolve = _without_training if other.role == "training" else _counted_once
+                cohort = resolve(cohort, other, twins)
+        settled[position] = cohort
+    return tuple(settled[position] for position in range(len(cohorts)))
 
 
-def _same_accession(cohort: Cohort, other: Cohort) -> BoolArray:
-    theirs = set(map(loose_key, other.patients))
-    return np.array(
-        [bool(is_barcode(p) or _ACCESSION.fullmatch(p)) and loose_key(p) in theirs for p in cohort.patients],
-        bool,
+def _without_repeats(cohort: Cohort) -> Cohort:
+    if not (twins := repeats(cohort)):
+        return cohort
+    found = (
+        f"{len(twins):,} samples of {cohort.name} have the profile and outcome of another. "
+        "Each patient keeps the first id, and the others"
+    )
+    return _leave_out(cohort, cohort, twins, "Another sample of the same patient", found)
+
+
+def _without_training(cohort: Cohort, training: Cohort, twins: dict[int, int]) -> Cohort:
+    found = f"{len(twins):,} patients of {cohort.name} are also in the training cohort {training.name}"
+    if not _has_event_without(cohort, twins):
+        raise InputError(
+            f"{found} ({some([cohort.patients[row] for row in twins])}), and no event is left without them. "
+            "Use a cohort of other patients."
+        )
+    reason = f"Also in the training cohort {training.name}"
+    return _leave_out(cohort, training, twins, reason, f"{found}, and")
+
+
+def _counted_once(cohort: Cohort, earlier: Cohort, twins: dict[int, int]) -> Cohort:
+    found = f"{len(twins):,} patients of {cohort.name} are also in the validation cohort {earlier.name}"
+    if _same_endpoint(cohort, earlier, twins) and _has_event_without(cohort, twins):
+        reason = f"Also in the validation cohort {earlier.name}"
+        return _leave_out(cohort, earlier, twins, reason, f"{found}, and")
+    names = [cohort.patients[row] for row in twins]
+    listed = {*cohort.counted_elsewhere, *names}
+    note = f"{found}. They count in the results of both, and once in pooled results: {some(names)}."
+    return replace(
+        cohort,
+        counted_elsewhere=tuple(patient for patient in cohort.patients if patient in listed),
+        notes=cohort.notes if note in cohort.notes else (*cohort.notes, note),
     )
 
 
-def _same_id_and_outcome(cohort: Cohort, other: Cohort) -> BoolArray:
-    """Only where such pairs are far more common than among patients with different ids."""
-    same = np.zeros(len(cohort.patients), bool)
-    their_row = {loose_key(patient): row for row, patient in enumerate(other.patients)}
-    twins = {
-        row: their_row[key] for row, key in enumerate(map(loose_key, cohort.patients)) if key in their_row
-    }
-    if not twins:
-        return same
-    for ours in _outcomes(cohort):
-        for theirs in _outcomes(other):
-            counts = Counter(theirs.values())
-            pairs = [row for row, twin in twins.items() if row in ours and twin in theirs]
-            equal = [row for row in pairs if ours[row] == theirs[twins[row]]]
-            expected = (
-                len(pairs)
-                * (sum(counts[o] for o in ours.values()) - len(equal) + 1)
-                / (len(ours) * len(theirs))
-            )
-            # Chernoff's bound on the Poisson tail.
-            if len(equal) > expected and len(equal) * (1 + np.log(expected / len(equal))) - expected < np.log(
-                1e-3
-            ):
-                same[equal] = True
-    return same
+def _same_endpoint(cohort: Cohort, other: Cohort, twins: dict[int, int]) -> bool:
+    """Where neither file names its endpoint, only the shared patients' outcomes can tell."""
+    if cohort.endpoint != other.endpoint or cohort.endpoint != UNNAMED:
+        return cohort.endpoint == other.endpoint
+    ours, theirs = np.array(list(twins.items())).T
+    return bool(same_follow_up(full_follow_up(cohort).take(ours), full_follow_up(other).take(theirs)).all())
 
 
-def _outcomes(cohort: Cohort) -> list[dict[int, tuple[float, bool]]]:
-    return [
-        dict(
-            zip(
-                rows.tolist(),
-                zip(outcome.time.round(1).tolist(), outcome.event.tolist(), strict=True),
-                strict=True,
-            )
-        )
-        for rows, outcome in endpoints(cohort).values()
-    ]
+def _has_event_without(cohort: Cohort, twins: dict[int, int]) -> bool:
+    return bool(np.delete(cohort.outcome.event, list(twins)).any())
 
 
-def _same_profile(ours: Layer, theirs: Layer) -> BoolArray:
-    """Profiles equal but for rounding. Calls are not compared: unrelated quiet genomes are equal too."""
-    where = pd.Index(theirs.features).get_indexer(pd.Index(ours.features))
-    shared = np.flatnonzero(where >= 0)
-    shared = shared[:: len(shared) // _COMPARED_FEATURES + 1]
-    first, second = (
-        ours.values[:, shared].astype(np.float64),
-        theirs.values[:, where[shared]].astype(np.float64),
-    )
-    rich = np.array([len(np.unique(row[~np.isnan(row)])) >= _FEWEST_LEVELS for row in first], bool)
-    if not rich.any():
-        return rich
-    in_first, in_second = 1.0 - np.isnan(first), 1.0 - np.isnan(second)
-    # A thousandth of the usual squared distance between two patients: a correlation above 0.999.
-    tolerance = 2e-3 * np.ma.masked_invalid(second).var(axis=0).filled(0).mean() + 1e-10
-    first, second = np.nan_to_num(first), np.nan_to_num(second)
-    for at in range(0, len(first), 500):
-        block, present = first[at : at + 500], in_first[at : at + 500]
-        compared = present @ in_second.T
-        distance = block**2 @ in_second.T + present @ second.T**2 - 2 * block @ second.T
-        rich[at : at + 500] &= ((compared >= _FEWEST_FEATURES) & (distance <= tolerance * compared)).any(
-            axis=1
-        )
-    return rich
+def _leave_out(cohort: Cohort, other: Cohort, twins: dict[int, int], reason: str, who: str) -> Cohort:
+    rest = subset(cohort, np.delete(np.arange(len(cohort.patients)), list(twins)), reason=reason)
+    matches = ", ".join(f"{cohort.patients[row]} (= {other.patients[twin]})" for row, twin in twins.items())
+    return replace(rest, notes=(*rest.notes, f"{who} are left out: {matches}."))

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from prognet.cohort.loading import without_overlap
 from prognet.cohort.model import Cohort
+from prognet.cohort.overlap import without_overlap
 from prognet.errors import InputError
 from prognet.evidence.batches import with_batches
 from prognet.evidence.results import Validation
@@ -29,8 +29,8 @@ def with_validation(
         raise InputError(
             f'This study already has a cohort named "{cohort.name}". Give the new one another name.'
         )
-    cohorts = without_overlap((*result.cohorts, replace(cohort, role="validation")))
-    cohorts = (*cohorts[:-1], with_batches(cohorts[-1], settings.batch))
+    (cohort,) = without_overlap([replace(cohort, role="validation")], beside=result.cohorts)
+    cohorts = (*result.cohorts, with_batches(cohort, settings.batch))
     if problems := readiness(cohorts, result.settings.analysis).problems:
         raise InputError(problems[0])
     study = result.settings.model_copy(
