@@ -11,10 +11,18 @@ from typing import Self
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
+from prognet.network._relaxation import keep_large_entries, relax
 from prognet.network.columns import Columns
+from prognet.network.graph import Network
+from prognet.runtime import fingerprints
 from prognet.runtime.atomic import atomic_write
+from prognet.runtime.cache import cache_folder, mark_used, trim
 
 MAX_BYTES_ON_DISK = 1_000_000_000
+_PART = "diffusion"
+_SOLVER = fingerprints.of_sources(
+    Path(__file__).with_name(f"{name}.py") for name in ("columns", "column_store", "graph")
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,19 +78,16 @@ class ColumnStore:
             return
         used = table.stop.max()
         trimmed = replace(table, receivers=table.receivers[:used], shares=table.shares[:used])
-        with contextlib.suppress(OSError):
-            with atomic_write(self._path) as file:
-                np.savez(file, **vars(trimmed))
-            _remove_oldest(self._path.parent)
+        with contextlib.suppress(OSError), atomic_write(self._path) as file:
+            np.savez(file, **vars(trimmed))
+        trim(_PART, MAX_BYTES_ON_DISK)
         self._saved = table
 
 
-def _remove_oldest(folder: Path) -> None:
-    total = 0
-    for path in sorted(folder.glob("*.npz"), key=lambda path: -path.stat().st_mtime):
-        total += path.stat().st_size
-        if total > MAX_BYTES_ON_DISK:
-            path.unlink()
+def stored_at(network: Network, beta: float) -> Path:
+    """Named after the solver too, whose kernels bring in whatever they call."""
+    solver = fingerprints.of_loaded((_SOLVER, relax, keep_large_entries))
+    return cache_folder(_PART) / f"{solver}-{network.fingerprint}-{beta}.npz"
 
 
 def _read(path: Path, genes: int) -> ColumnTable | None:
@@ -93,4 +98,5 @@ def _read(path: Path, genes: int) -> ColumnTable | None:
         table = ColumnTable(*(np.load(io.BytesIO(member)) for member in members))
     except Exception:  # Damage surfaces as many kinds of error, and the remedy is always to solve again.
         return None
+    mark_used(path)
     return table if len(table.floors) == genes else None

@@ -6,11 +6,10 @@ import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.errors import InputError
-from prognet.network.column_store import ColumnStore, ColumnTable
+from prognet.network.column_store import ColumnStore, ColumnTable, stored_at
 from prognet.network.columns import FULL_PRECISION, ColumnSolver
 from prognet.network.exchange import Exchange
 from prognet.network.graph import Network
-from prognet.runtime.cache import cache_folder
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import DEFAULT_BETA
 
@@ -51,8 +50,7 @@ class Diffusion:
         self._typical_degree = float(np.average(network.degrees, weights=network.degrees))
         self._progress = progress or Progress()
         self._solver = ColumnSolver(network, self.beta, self._progress)
-        path = cache_folder() / "diffusion" / f"{network.fingerprint}-{self.beta}.npz" if on_disk else None
-        self._store = ColumnStore(len(network.genes), path)
+        self._store = ColumnStore(len(network.genes), stored_at(network, self.beta) if on_disk else None)
 
     def prepare(self) -> None:
         """Solve every source on all threads and save them. Worth it before resampling, never required."""

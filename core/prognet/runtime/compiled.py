@@ -5,25 +5,17 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from prognet.runtime.cache import cache_folder
+from prognet.runtime.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-numba.config.CACHE_DIR = str(cache_folder() / "kernels")  # type: ignore[attr-defined]
 
 # Lets sums vectorise, but keeps NaN and infinity meaningful.
 _REORDER_ARITHMETIC = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a serial kernel that releases the GIL; threads come from `parallel_map` alone.
-
-    Numba notices only changes to a kernel's own file: clear the cache after editing one that it calls.
-    """
-    options: dict[str, Any] = {
-        "nogil": True,
-        "cache": True,
-        "error_model": "numpy",
-        "fastmath": _REORDER_ARITHMETIC,
-    }
-    return cast(Function, numba.njit(**options)(function))
+    """Compile a serial kernel that releases the GIL; threads come from `parallel_map` alone."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _REORDER_ARITHMETIC}
+    compiled: Any = numba.njit(**options)(function)
+    compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
