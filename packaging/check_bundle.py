@@ -47,19 +47,18 @@ class Bundle:
         self.environment = {
             **{name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "LD_"))},
             "PATH": str(scratch / "nothing"),
-            "NUMBA_DEBUG_CACHE": "1",
             "PROGNET_CACHE": str(self.cache),
             "PROGNET_HOME": str(scratch / "home"),
         }
 
-    def run(self, folder: Path, *arguments: str | Path) -> bytes:
-        """What the command printed, with Numba's account of each kernel that it loaded or saved."""
+    def run(self, folder: Path, *arguments: str | Path) -> None:
         folder.mkdir(exist_ok=True)
         print("prognet", arguments[0], flush=True)
-        return subprocess.check_output([self.folder / _COMMAND, *arguments], cwd=folder, env=self.environment)
+        subprocess.check_output([self.folder / _COMMAND, *arguments], cwd=folder, env=self.environment)
 
-    def has_kernels(self) -> bool:
-        return any(self.cache.rglob("*.nbc"))
+    def kernels(self) -> dict[Path, int]:
+        """Each compiled kernel's file, with a number that changes if the file is written again."""
+        return {path: path.stat().st_ino for path in self.cache.rglob("*.nbc")}
 
 
 def check_window(bundle: Bundle) -> None:
@@ -69,12 +68,12 @@ def check_window(bundle: Bundle) -> None:
     with subprocess.Popen(
         [bundle.folder / _WINDOW], env=bundle.environment, stdout=subprocess.DEVNULL
     ) as window:
-        while window.poll() is None and not bundle.has_kernels() and time.monotonic() < deadline:
+        while window.poll() is None and not bundle.kernels() and time.monotonic() < deadline:
             time.sleep(0.5)
         still_open = window.poll() is None
         window.kill()
     _require(still_open, "the window did not stay open")
-    _require(bundle.has_kernels(), "the window did not load its pages")
+    _require(bool(bundle.kernels()), "the window did not load its pages")
 
 
 def check_example(bundle: Bundle, first: Path, second: Path) -> None:
@@ -85,8 +84,9 @@ def check_example(bundle: Bundle, first: Path, second: Path) -> None:
         _require(bool(files), f"there is no {pattern}")
         _require(all(file.read_bytes().startswith(start) for file in files), f"{pattern} is malformed")
 
-    said = bundle.run(second, "run", first / "example/study.toml", "--out", "results", "--no-report")
-    _require(b"data loaded" in said and b"data saved" not in said, "the second run compiled kernels again")
+    compiled = bundle.kernels()
+    bundle.run(second, "run", first / "example/study.toml", "--out", "results", "--no-report")
+    _require(bundle.kernels() == compiled, "the second run compiled kernels again")
     leading = [
         json.loads((folder / "results/summary.json").read_bytes())["subnetworks"]
         for folder in (first, second)

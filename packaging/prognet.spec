@@ -18,17 +18,8 @@ from prognet_resources.catalogue import ICON
 
 WITH_DATA = ("prognet", "prognet_app", "prognet_resources", "qtawesome")
 WITH_VERSIONS = ("prognet", "numpy", "scipy", "pandas", "numba")  # a result records these
-# When frozen, Numba stamps kernels with a hash of the executable, which must therefore differ by build.
+# A bundle's cache is named after a hash of the executable, which must therefore differ by build.
 BUILD_STAMP = [(f"X build={uuid.uuid4().hex}", None, "OPTION")]
-
-
-def modules_with_kernels():
-    """These stay source files: Numba would file an archived module's kernels by the working folder."""
-    package = Path(prognet.__file__).parent
-    for file in package.rglob("*.py"):
-        if "@kernel" in file.read_text(encoding="utf-8"):
-            yield ".".join(file.relative_to(package.parent).with_suffix("").parts)
-
 
 analysis = Analysis(
     [str(Path(SPECPATH, "start.py"))],
@@ -40,7 +31,6 @@ analysis = Analysis(
     ],
     excludes=UNUSED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
-    module_collection_mode=dict.fromkeys(modules_with_kernels(), "py"),
 )
 binaries, datas = trim(analysis.binaries, analysis.datas)
 # This hook would have matplotlib list the computer's fonts anew at every launch.

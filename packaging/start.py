@@ -6,7 +6,7 @@ from pathlib import Path
 from prognet_app.cli import main
 
 if sys.platform == "win32":
-    # When frozen, Numba stamps kernels with a hash of the executable: two would evict each other's.
+    # A bundle's cache is named after a hash of the executable, and the two should share one.
     sys.executable = str(Path(sys.executable).with_name("prognet.exe"))
 
 main()
