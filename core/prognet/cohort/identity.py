@@ -16,7 +16,7 @@ from prognet.cohort.selection import endpoints, full_follow_up
 from prognet.cohort.shared_ids import same_by_id
 
 # The largest ratios of distances (see `Pairs`) at which a pair is one patient. Of 3,500 real patients in 20
-# cohorts, two reach 0.04 (one array under two ids), ten 0.25 to 0.4, and a few more 0.6.
+# cohorts, two reach 0.04 (likely one array under two ids), ten 0.25 to 0.4, and a few more 0.6.
 _WITH_RARE_OUTCOME, _BY_PROFILE, _WITH_OTHER_OUTCOME, _WITH_IMPOSSIBLE_OUTCOME = 0.6, 0.25, 0.15, 0.02
 _WITH_RARE_OUTCOME_AMONG_SEVERAL, _BY_PROFILE_AMONG_SEVERAL = 0.8, 0.6
 _SEVERAL, _SEVERAL_AS_SHARE = 3, 0.02
