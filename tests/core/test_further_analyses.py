@@ -32,6 +32,7 @@ from prognet.survival.cox import fit_cox
 from prognet.survival.estimate import out_of_fold
 from prognet.survival.hazard_ratios import hazard_ratios
 from tests.core.test_project_file import assert_same
+from tests.repeats import renamed
 from tests.studies import run_cohorts, settings_for
 
 QUICK = {"splits": 6, "split_permutations": 0, "subtype_runs": 5, "subgroup_columns": ("stage",)}
@@ -313,7 +314,8 @@ def test_other_saved_studies_are_compared(everything, tmp_path):
         2
     ]
     other = run_with([replace(other, role="training")], (), modules=())
-    for name, result in (("lung", other), ("again", everything)):
+    again = replace(everything, cohorts=tuple(renamed(cohort, cohort.role) for cohort in everything.cohorts))
+    for name, result in (("lung", other), ("again", again)):
         save_project(Project(runs=(Run("Run 1", result),)), tmp_path / f"{name}.prognet")
     settings = FurtherSettings(
         other_projects=(str(tmp_path / "lung.prognet"), str(tmp_path / "again.prognet"))

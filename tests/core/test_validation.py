@@ -126,6 +126,10 @@ def test_a_saved_signature_needs_half_of_its_weight(planted, planted_result):
 def test_a_saved_signature_is_not_validated_on_its_training_cohort(planted, planted_result):
     with pytest.raises(InputError, match="was trained on"):
         validate_signature(planted_result.signature, planted.cohorts[0])
+    with pytest.raises(InputError, match="was trained on"):
+        validate_signature(
+            planted_result.signature, with_values(planted.cohorts[0], lambda v: v - v.mean(axis=0))
+        )
 
 
 def test_a_subnetwork_of_ones_own_is_scored_like_any_other(planted_result):

@@ -11,6 +11,7 @@ from prognet.cohort.overlap import without_overlap
 from prognet.cohort.questions import AmbiguousInputError, Question
 from prognet.cohort.sources import Sources, read_sources
 from prognet.errors import InputError
+from prognet.evidence.batches import stratified
 from prognet.readers.files import file_on_disk
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
@@ -88,7 +89,7 @@ def attempt(
                 check_cohort(cohort, settings, covariates=covariates)
             readings[-1] = replace(reading, recipe=(settings, covariates), cohort=cohort)
             cohorts.append(cohort)
-        return Attempt(tuple(readings), without_overlap(cohorts))
+        return Attempt(tuple(readings), stratified(without_overlap(cohorts), draft.cohorts))
     except InputError as error:
         question = error.question if isinstance(error, AmbiguousInputError) else None
         problem = question.text if question else str(error)

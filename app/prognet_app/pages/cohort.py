@@ -11,6 +11,7 @@ from prognet.cohort.endpoint_names import EndpointColumns
 from prognet.cohort.model import Cohort
 from prognet.cohort.sources import Sources
 from prognet.errors import InputError
+from prognet.evidence.batches import batch_choices
 from prognet.figures.survival import survival_chart
 from prognet.settings.cohort import CohortSettings
 from prognet.study.explore.curves import cohort_curves
@@ -30,6 +31,10 @@ from prognet_app.widgets.messages import Messages
 from prognet_app.widgets.text import ElidedLabel, label, tooltip
 
 _LIMITS_IN_YEARS = (1, 2, 3, 5, 8, 10, 15, 20)
+_BATCH_TIP = (
+    "Centres or series that differ in both their assays and their outcomes make any gene look prognostic, "
+    "unless patients are compared only within each."
+)
 _COUNTS = {
     "patients": "Those with the endpoint, every layer and every chosen clinical variable.",
     "events": "Patients in whom the endpoint was seen. Their number decides what a study can show.",
@@ -48,6 +53,11 @@ class CohortPage(EditingPage):
         choices = row(self.endpoint, self.limit)
         choices.setStretch(0, 1)
         self._outcome.body.addLayout(choices)
+        self.batch = Choice("Batch", on_change=lambda column: self.edit(batch=column)).narrow()
+        self.batch.setToolTip(tooltip(_BATCH_TIP))
+        batches = row(label("Compare patients"), self.batch)
+        batches.setStretch(1, 1)
+        self._outcome.body.addLayout(batches)
         self._fixed, self._fixed_text = Card("Choices"), label(wrap=True)
         self._fixed.body.addWidget(self._fixed_text)
         self.filters, self.covariates = FilterCard(self.edit), CovariateCard(self.editor)
@@ -79,6 +89,7 @@ class CohortPage(EditingPage):
         self._fixed.setVisible(settings is not None and sources is None)
         if settings:
             self._show_outcome(settings, sources)
+            self._show_batch(settings)
             self._fixed_text.setText(_choices_text(settings, self.editor.draft.analysis.covariates))
         if settings and sources:
             self._show_columns(settings, sources)
@@ -114,6 +125,14 @@ class CohortPage(EditingPage):
         limits = {12.0 * years for years in _LIMITS_IN_YEARS} | set(filter(None, [settings.follow_up_limit]))
         named = {_limit_text(months): months for months in sorted(limits)}
         self.limit.set_options({"All follow-up": None} | named, settings.follow_up_limit)
+
+    def _show_batch(self, settings: CohortSettings) -> None:
+        cohort = self.cohort
+        found = " and ".join(cohort.batch_columns) if cohort and settings.batch is None else ""
+        automatic = f"Within {found} (found in the table)" if found else "Within batches, if any are found"
+        columns = dict.fromkeys([*(batch_choices(cohort) if cohort else ()), *filter(None, [settings.batch])])
+        options = {automatic: None, "All together": ""} | {f"Within each {name}": name for name in columns}
+        self.batch.set_options(options, settings.batch)
 
     def _choose_endpoint(self, columns: EndpointColumns | None) -> None:
         if columns:

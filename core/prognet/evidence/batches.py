@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from prognet.arrays import FloatArray, IntArray
+from prognet.cohort.coding import is_category
 from prognet.cohort.columns import named_column
 from prognet.cohort.covariates import is_outcome, outcome_columns
 from prognet.cohort.levels import as_categories, name_words
@@ -72,6 +73,18 @@ def candidate_columns(cohort: Cohort) -> list[str]:
     technical = [name for name in named if not _BIOLOGY.search(words[name])]
     outcomes = outcome_columns(cohort, technical)
     return [name for name in technical if name not in outcomes]
+
+
+def batch_choices(cohort: Cohort) -> list[str]:
+    """The columns that divide the patients into groups large enough to be batches."""
+    most = len(cohort.patients) // SMALLEST_BATCH
+    dividing = [
+        str(name)
+        for name, column in cohort.clinical.items()
+        if 1 < column.nunique() <= most and is_category([column])
+    ]
+    outcomes = outcome_columns(cohort, dividing)
+    return list(dict.fromkeys([*candidate_columns(cohort), *(n for n in dividing if n not in outcomes)]))
 
 
 def batch_sentence(cohort: Cohort) -> str:

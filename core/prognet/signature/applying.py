@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.cohort.model import Layer
+from prognet.cohort.model import Cohort, Layer
 from prognet.discovery.matching import matched_values
 from prognet.discovery.scaling import centre_and_spread
 from prognet.errors import InputError
@@ -118,17 +118,17 @@ def apply_saved(
     return applied
 
 
-def is_training_cohort(signature: Signature, layers: Mapping[str, Layer]) -> bool:
-    """Whether these patients give exactly the stored scaling, as only a whole training cohort would."""
+def is_training_cohort(signature: Signature, cohort: Cohort) -> bool:
+    """Whether these patients, or one batch of them, have exactly the spreads of a training stratum."""
+    strata = cohort.outcome.strata
+    parts = [strata >= 0, *(strata == batch for batch in np.unique(strata) if cohort.batches)]
     for scaling in signature.layers:
-        if scaling.method != "none" and (layer := layers.get(scaling.name)):
-            values = matched_values(scaling.features, scaling.genes, layer, len(layer.values))
-            centre, spread = centre_and_spread(values, median=scaling.method == "median")
-            same = np.isclose(centre, scaling.centre, rtol=1e-9) & np.isclose(
-                spread, scaling.spread, rtol=1e-9
-            )
-            # Features standardised beforehand have the same centre and spread in every cohort.
-            telling = np.abs(centre) > 1e-3 * spread
-            if (same & telling).mean(axis=1).max() > 0.5:
-                return True
+        if scaling.method != "none" and (layer := cohort.layers.get(scaling.name)):
+            values = matched_values(scaling.features, scaling.genes, layer, len(strata))
+            for rows in parts:
+                _, spread = centre_and_spread(values[rows], median=scaling.method == "median")
+                same = np.isclose(spread, scaling.spread, rtol=1e-5)
+                # Features standardised beforehand have the same spread in every cohort.
+                if (same & (np.abs(spread - 1) > 0.05)).mean(axis=1).max() > 0.5:
+                    return True
     return False

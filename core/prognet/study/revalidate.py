@@ -63,7 +63,8 @@ def validate_signature(
 ) -> Validation:
     """A saved signature cannot be refitted, so it needs at least half of its weight in the cohort."""
     with (progress or Progress()).stage("validation", "Checking the saved signature"):
-        if is_training_cohort(signature, cohort.layers):
+        cohort = cohort if cohort.batches else with_batches(cohort, None)
+        if is_training_cohort(signature, cohort):
             raise InputError(
                 f"{cohort.name} is the cohort that this signature was trained on, so it cannot validate it. "
                 "Use a cohort of other patients."

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Cohort
+from prognet.cohort.overlap import without_overlap
 from prognet.errors import InputError
 from prognet.evidence.batches import stratified
 from prognet.runtime.parallel import using_threads
@@ -46,6 +47,8 @@ def run_study(
                     keep_ids=analysis.keep_ids,
                     progress=progress,
                 )
+        else:
+            cohorts = without_overlap(cohorts)
         cohorts = stratified(cohorts, settings.cohort)
         if problems := readiness(cohorts, analysis).problems:
             raise InputError(problems[0])

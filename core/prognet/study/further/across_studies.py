@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import BoolArray
+from prognet.cohort.identity import same_patients
 from prognet.cohort.model import Cohort, Outcome
 from prognet.discovery.module_index import index_modules
 from prognet.discovery.pool import pool_cohorts
@@ -46,8 +47,8 @@ class _Plan:
     covariates: tuple[str, ...]
 
     @property
-    def patients(self) -> set[str]:
-        return _patients(self.judges or self.training)
+    def judged(self) -> tuple[Cohort, ...]:
+        return self.judges or self.training
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +71,13 @@ def across_studies(
         for name, plan in zip(names, plans, strict=True):
             findings.append(_judge(result, name, plan, progress))
             progress.advance()
-        groups = list(dict.fromkeys([*combinations(range(len(plans)), 2), tuple(range(len(plans)))]))
+        pairs = list(combinations(range(len(plans)), 2))
+        entangled = {(a, b) for a, b in pairs if _entangled(plans[a], plans[b])}
+        groups = list(dict.fromkeys([*pairs, tuple(range(len(plans)))]))
         rows = []
         for group in groups:
             progress.check()
-            apart = not any(_entangled(plans[a], plans[b]) for a, b in combinations(group, 2))
+            apart = entangled.isdisjoint(combinations(group, 2))
             overlap = _overlap([findings[study] for study in group], result.settings.analysis.seed, apart)
             rows.append({"studies": " + ".join(names[study] for study in group)} | overlap)
     table = pd.concat([finding.table for finding in findings], ignore_index=True)
@@ -84,19 +87,15 @@ def across_studies(
     return AcrossStudies(table.iloc[order].reset_index(drop=True), pd.DataFrame(rows))
 
 
-def _patients(cohorts: Sequence[Cohort]) -> set[str]:
-    """An id that is a mere number says nothing, so it counts only within a cohort of the same name."""
-    return {
-        f"{cohort.name}: {patient}" if patient.isdigit() else patient
-        for cohort in cohorts
-        for patient in cohort.patients
-    }
+def _share_patients(cohorts: Sequence[Cohort], others: Sequence[Cohort]) -> bool:
+    return any(same_patients(cohort, other) for cohort in cohorts for other in others)
 
 
 def _entangled(one: _Plan, other: _Plan) -> bool:
     """Two studies agree even on noise if the same patients judge both, or each gives the other's weights."""
-    crosswise = one.patients & _patients(other.training) and other.patients & _patients(one.training)
-    return bool(crosswise or one.patients & other.patients)
+    return _share_patients(one.judged, other.judged) or (
+        _share_patients(one.judged, other.training) and _share_patients(other.judged, one.training)
+    )
 
 
 def _plans(result: StudyResult, others: Sequence[OtherStudy]) -> Iterator[_Plan]:
@@ -129,7 +128,7 @@ def _judge(result: StudyResult, name: str, plan: _Plan, progress: Progress) -> _
     table.insert(0, "basis", basis)
     table.insert(0, "study", name)
     table.insert(0, "subnetwork", [*(one.name for one in diffused), *space.modules.names])
-    if plan.patients & _patients(result.training):
+    if _share_patients(plan.judged, result.training):
         # These patients chose the diffusion subnetworks' genes; modules are given beforehand.
         chosen_here = table.index < len(diffused)
         table.loc[chosen_here, ["basis", "p_value", "validated"]] = "apparent", np.nan, False
