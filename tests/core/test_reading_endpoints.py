@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognet.cohort.covariates import code_covariates, covariate_problems, main_stages, usual_covariates
+from prognet.cohort.coding import code_covariates
+from prognet.cohort.covariates import covariate_problems, main_stages, usual_covariates
 from prognet.cohort.endpoint_names import standard_name
 from prognet.cohort.questions import AmbiguousInputError
 from prognet.cohort.selection import endpoints
