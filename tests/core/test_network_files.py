@@ -166,6 +166,20 @@ def test_mitab_keeps_human_genes_that_do_interact(tmp_path):
     assert sum(note.endswith(": 1.") for note in network.notes) == 3
 
 
+def test_mitab_leaves_out_genetic_interactions(tmp_path):
+    def row(a, b, kind):
+        genes = [f"entrez gene/locuslink:{ENTREZ[gene]}" for gene in (a, b)]
+        return "\t".join([*genes, *"-" * 7, "taxid:9606", "taxid:9606", f"psi-mi:{kind}", *"-" * 3]) + "\n"
+
+    ends = EDGES[0][0], EDGES[-1][1]
+    genetic = row(*ends, '"MI:0208"') + row(*ends, '"MI:2370"(synthetic lethality (sensu BioGRID))')
+    network = read(tmp_path, genetic + "".join(row(*edge, '"MI:0407"(direct interaction)') for edge in EDGES))
+    assert edges_of(network) == EDGES
+    assert any("genetic interactions: 2" in note for note in network.notes)
+    with pytest.raises(InputError, match="only genetic interactions"):
+        read(tmp_path, genetic)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -20,7 +20,12 @@ _STRING_ID = re.compile(r"\d+\.[A-Za-z][\w.-]{3,}")
 _TAXON = re.compile(r"taxid:(-?\d+)")
 _MITAB_ID = re.compile(r"(uniprotkb|entrez ?gene/locuslink):([A-Z\d]+)(?:-[\w]+)?(?=$|[|(])")
 _MITAB_NAME = re.compile(r':"?([^|:"(]+)"?\(gene name\)')
-_MITAB_COLUMNS, _MITAB_TAXA, _MITAB_NEGATIVE = 15, (9, 10), 35
+_MITAB_COLUMNS, _MITAB_METHOD, _MITAB_TAXA, _MITAB_TYPE, _MITAB_NEGATIVE = 15, 6, (9, 10), 11, 35
+# The PSI-MI terms for a genetic interaction and for the method that finds one, by number and by name.
+_MITAB_GENETIC = re.compile(
+    r"MI:0(208|254|79[4-9])|\bgenetic|synthetic|suppress|rescue|phenotypic|dosage|epista", re.IGNORECASE
+)
+_GENETIC = "genetic interactions"
 _OTHER_SPECIES = "rows that are not between two human genes"
 _INCOMPLETE = "incomplete rows"
 
@@ -118,17 +123,16 @@ def read_biogrid(path: Path, rows: Iterable[Row], header: Row, *, keep_ids: bool
                 taxa.update({taxon_a, taxon_b} - {HUMAN})
                 pairs.dropped[_OTHER_SPECIES] += 1
             elif kind.lower() == "genetic":
-                pairs.dropped["genetic interactions"] += 1
+                pairs.dropped[_GENETIC] += 1
             else:
                 pairs.ends += symbols.get(entrez_a, a), symbols.get(entrez_b, b)
-    if not pairs.ends:
-        raise _no_human_pair(path, taxa)
-    return pairs
+    return _unless_empty(path, pairs, taxa)
 
 
 def read_mitab(path: Path, rows: Iterable[Row], *, keep_ids: bool) -> GenePairs:
     pairs, taxa = GenePairs(notes=["PSI-MITAB interactions."]), Counter[str]()
     gene_of = cache(lambda *cells: _mitab_gene(*cells, keep_ids=keep_ids))
+    is_genetic = cache(_MITAB_GENETIC.search)
     for row in rows:
         if not is_mitab(row):
             if ":" in row[0]:
@@ -138,15 +142,15 @@ def read_mitab(path: Path, rows: Iterable[Row], *, keep_ids: bool) -> GenePairs:
         if found != [HUMAN, HUMAN]:
             taxa.update(set(found) - {HUMAN, ""})
             pairs.dropped[_OTHER_SPECIES] += 1
+        elif is_genetic(row[_MITAB_TYPE] if row[_MITAB_TYPE].strip("-") else row[_MITAB_METHOD]):
+            pairs.dropped[_GENETIC] += 1
         elif len(row) > _MITAB_NEGATIVE and row[_MITAB_NEGATIVE].lower() == "true":
             pairs.dropped["reports that two proteins do not interact"] += 1
         elif all(genes := (gene_of(*row[0:6:2]), gene_of(*row[1:6:2]))):
             pairs.ends += genes
         else:
             pairs.dropped["rows with a partner that is not a gene's product"] += 1
-    if not pairs.ends:
-        raise _no_human_pair(path, taxa)
-    return pairs
+    return _unless_empty(path, pairs, taxa)
 
 
 def _mitab_gene(ids: str, alternatives: str, aliases: str, *, keep_ids: bool) -> str:
@@ -159,6 +163,17 @@ def _mitab_gene(ids: str, alternatives: str, aliases: str, *, keep_ids: bool) ->
     if name := _MITAB_NAME.search(f"{aliases}|{alternatives}"):
         return name[1]
     return accessions[0][1] if accessions else ""
+
+
+def _unless_empty(path: Path, pairs: GenePairs, taxa: Counter[str]) -> GenePairs:
+    if pairs.ends:
+        return pairs
+    if _GENETIC in pairs.dropped:
+        raise InputError(
+            f"{path.name} has only genetic interactions between human genes, and those are no edges. "
+            "Download a file of physical interactions."
+        )
+    raise _no_human_pair(path, taxa)
 
 
 def _no_human_pair(path: Path, taxa: Counter[str]) -> InputError:

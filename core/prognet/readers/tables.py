@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import clevercsv
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from prognet.errors import InputError
 from prognet.readers.cells import some
@@ -68,9 +68,14 @@ def split_lines(path: Path, lines: Iterable[str], separator: str) -> Iterator[Ro
 
 
 def sheet_paths(workbook: Path) -> list[Path]:
-    """A path for each sheet whose name can end one."""
+    """A path for each visible sheet whose name can end one."""
     with open_bytes(workbook) as stream, _opened(workbook, stream.read(MAX_WORKBOOK + 1)) as book:
-        return [workbook / name for name in book.sheet_names if Path(name).name == name not in ("", "..")]
+        return [workbook / name for name in _visible(book) if Path(name).name == name not in ("", "..")]
+
+
+def _visible(book: CalamineWorkbook) -> list[str]:
+    shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    return shown or book.sheet_names
 
 
 @contextmanager
@@ -95,7 +100,8 @@ def _read_workbook(path: Path, content: bytes) -> Head:
             raise InputError(
                 f'{path.parent.name} has no sheet "{path.name}". Choose one of {some(book.sheet_names)}.'
             )
-        names = [path.name] if named else book.sheet_names
+        names = [path.name] if named else _visible(book)
+        hidden = [] if named else [name for name in book.sheet_names if name not in names]
         sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if not sheet.height:
@@ -105,7 +111,9 @@ def _read_workbook(path: Path, content: bytes) -> Head:
         f'{path.name}: only the largest sheet, "{sheet.name}", is read, and not {", ".join(unread)}. '
         "To use another, save it as a file of its own."
     )
-    notes = (note,) if unread else ()
+    notes: tuple[str, ...] = (note,) if unread else ()
+    if hidden:
+        notes += (f"{path.name}: hidden sheets are not read: {some(hidden)}.",)
     return Head(path, [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()], None, notes)
 
 

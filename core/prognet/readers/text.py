@@ -13,7 +13,10 @@ from prognet.readers.files import expanded_size, open_bytes
 MAX_TEXT = 1_000_000_000
 MAX_LINE = 50_000_000
 _BLOCK = 4_000_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+# The first that fits is taken. Ids and numbers are no language, so how natural they look says nothing.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
+# On charset_normalizer's scale, above ids full of accents and below bytes that are no text.
+_MOST_MESS = 5
 
 
 @contextmanager
@@ -25,7 +28,8 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
             raise InputError(f"{path.name} is empty. Download or save it again.")
         # Whole lines and an even length, so that no character is cut in two.
         whole = start[: (start.rfind(b"\n") + 1) & ~1] if len(start) == 1 << 18 else start
-        match = charset_normalizer.from_bytes(whole or start, cp_isolation=_ENCODINGS, threshold=1).best()
+        fitting = charset_normalizer.from_bytes(whole or start, cp_isolation=_ENCODINGS, threshold=_MOST_MESS)
+        match = min(fitting, key=lambda fit: ("\0" in str(fit), _ENCODINGS.index(fit.encoding)), default=None)
         if match is None or "\0" in str(match):
             raise InputError(f"{path.name} is not a text file or a workbook. Save it as CSV, TSV or xlsx.")
         stream.seek(0)
