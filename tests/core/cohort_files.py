@@ -3,13 +3,16 @@
 import csv
 import gzip
 import io
+import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pytest
 import xlsxwriter
 
 from prognet.cohort.loading import load_cohorts
+from prognet.cohort.questions import AmbiguousInputError
 from prognet.settings.cohort import CohortSettings
 
 GENES = [
@@ -104,6 +107,23 @@ class Files:
 
     def load(self, *, covariates=(), **keys):
         return load_cohorts([self.settings(**keys)], covariates=covariates)[0]
+
+    def question(self, **keys):
+        """What loading asks, once it is sure that the message's lines say the same as the answers."""
+        with pytest.raises(AmbiguousInputError) as asked:
+            self.load(**keys)
+        blank = CohortSettings(clinical="a", layers={"mrna": "b"})
+        lines = str(asked.value).splitlines()[2:]
+        for line, answer in zip(lines, asked.value.question.answers, strict=True):
+            typed = tomllib.loads(f"keys = {{ {line.removesuffix(f'({answer.counts})')} }}")["keys"]
+            assert blank.updated(**typed).model_dump() == blank.updated(**answer.changes).model_dump()
+        return asked.value.question
+
+    def coded(self, censored, event):
+        return [event if happened else censored for happened in self.event]
+
+    def set_outcome(self, **columns):
+        self.columns = {"patient": self.patients, **columns}
 
     def assert_clean(self, cohort, patients=None):
         assert list(cohort.patients) == (patients or self.patients)

@@ -9,7 +9,6 @@ import pytest
 from prognet.cohort.coding import code_covariates
 from prognet.cohort.covariates import covariate_problems, main_stages, usual_covariates
 from prognet.cohort.endpoint_names import standard_name
-from prognet.cohort.questions import AmbiguousInputError
 from prognet.cohort.selection import endpoints
 from prognet.errors import InputError
 from tests.core.cohort_files import Files, left_out, noted
@@ -20,20 +19,6 @@ DAYS = 365.25 / 12
 @pytest.fixture
 def files(tmp_path):
     return Files(tmp_path)
-
-
-def replace_outcome(files, **columns):
-    files.columns = {"patient": files.patients, **columns}
-
-
-def coded(files, censored, event):
-    return [event if happened else censored for happened in files.event]
-
-
-def question(files, **keys):
-    with pytest.raises(AmbiguousInputError) as asked:
-        files.load(**keys)
-    return asked.value.question
 
 
 @pytest.mark.parametrize(
@@ -49,14 +34,14 @@ def question(files, **keys):
     ],
 )
 def test_status_codings(files, words):
-    files.columns["os_event"] = coded(files, *words)
+    files.columns["os_event"] = files.coded(*words)
     files.columns["os_event"][1] = words[0].swapcase()
     files.assert_clean(files.load())
 
 
 def test_one_and_two_are_asked_with_counts(files):
-    files.columns["os_event"] = coded(files, 1, 2)
-    answers = question(files).answers
+    files.columns["os_event"] = files.coded(1, 2)
+    answers = files.question().answers
     assert [(a.label, a.counts) for a in answers] == [
         ("1", "8 events, 4 censored"),
         ("2", "4 events, 8 censored"),
@@ -69,15 +54,15 @@ def test_one_and_two_are_asked_with_counts(files):
 
 @pytest.mark.parametrize("states", [(0, 1, 2), ("Living", "Died of Disease", "Died of Other Causes")])
 def test_a_third_state_is_asked(files, states):
-    files.columns["os_event"] = coded(files, *states[:2])
+    files.columns["os_event"] = files.coded(*states[:2])
     files.columns["os_event"][1] = states[2]
-    events = [files.load(**answer.changes).outcome.events for answer in question(files).answers]
+    events = [files.load(**answer.changes).outcome.events for answer in files.question().answers]
     assert events == [4, 1, 5]
 
 
 def test_a_column_called_censored_is_asked(files):
-    replace_outcome(files, months=files.months, censored=coded(files, 1, 0))
-    files.assert_clean(files.load(**question(files).answers[0].changes))
+    files.set_outcome(months=files.months, censored=files.coded(1, 0))
+    files.assert_clean(files.load(**files.question().answers[0].changes))
 
 
 def test_no_events_are_refused(files):
@@ -91,17 +76,17 @@ def test_no_events_are_refused(files):
     [("OS (days)", DAYS), ("os_weeks", DAYS / 7), ("Overall survival, years", 1 / 12), ("OS.time", DAYS)],
 )
 def test_time_units(files, name, per_month):
-    replace_outcome(files, **{name: np.multiply(files.months, per_month), "OS": coded(files, 0, 1)})
+    files.set_outcome(**{name: np.multiply(files.months, per_month), "OS": files.coded(0, 1)})
     files.assert_clean(files.load())
 
 
 def test_an_untold_or_impossible_unit_is_asked(files):
-    replace_outcome(files, time=files.months, status=coded(files, 0, 1))
-    answers = question(files).answers
+    files.set_outcome(time=files.months, status=files.coded(0, 1))
+    answers = files.question().answers
     assert f"longest {max(files.months) / 12:.1f} years" in answers[2].counts
     files.assert_clean(files.load(**answers[2].changes))
-    replace_outcome(files, os_months=np.multiply(files.months, DAYS), status=coded(files, 0, 1))
-    files.assert_clean(files.load(**question(files).answers[0].changes))
+    files.set_outcome(os_months=np.multiply(files.months, DAYS), status=files.coded(0, 1))
+    files.assert_clean(files.load(**files.question().answers[0].changes))
 
 
 @pytest.mark.parametrize(
@@ -109,9 +94,8 @@ def test_an_untold_or_impossible_unit_is_asked(files):
 )
 def test_time_in_two_columns(files, time):
     days = np.multiply(files.months, DAYS).tolist()
-    replace_outcome(
-        files,
-        vital_status=coded(files, "Alive", "Dead"),
+    files.set_outcome(
+        vital_status=files.coded("Alive", "Dead"),
         days_to_death=[
             day if dead else "[Not Applicable]" for day, dead in zip(days, files.event, strict=True)
         ],
@@ -125,7 +109,7 @@ def test_time_in_two_columns(files, time):
 
 
 def test_times_for_the_dead_alone_are_refused(files):
-    files.columns["os_months"] = coded(files, "", 12.5)
+    files.columns["os_months"] = files.coded("", 12.5)
     with pytest.raises(InputError, match="only patients with the event have a time"):
         files.load(time="os_months", event="os_event")
 
@@ -135,7 +119,7 @@ def with_dates(files, write, *, first_day=1):
     ends = [datetime.date(2004 + n, 3, 2) for n in range(12)]
     files.months = [(end - start).days / DAYS for start, end in zip(starts, ends, strict=True)]
     dates = {"Date of diagnosis": list(map(write, starts)), "Last follow-up": list(map(write, ends))}
-    replace_outcome(files, **dates, Status=coded(files, "alive", "dead"))
+    files.set_outcome(**dates, Status=files.coded("alive", "dead"))
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "serial"])
@@ -149,7 +133,7 @@ def test_dates(files, form):
 
 def test_ambiguous_day_and_month_are_asked_and_a_bad_date_is_named(files):
     with_dates(files, lambda day: f"{day:%d/%m/%Y}")
-    day_first, month_first = question(files).answers
+    day_first, month_first = files.question().answers
     files.assert_clean(files.load(**day_first.changes))
     assert not np.allclose(files.load(**month_first.changes).outcome.time, files.months)
     files.columns["Last follow-up"][2] = "31/31/2009"
@@ -175,7 +159,7 @@ def test_follow_up_limit_censors_later_events(files):
 
 def test_several_endpoints_are_asked_named_and_listed(files):
     files.columns |= {"RFS_MONTHS": ["", *np.arange(1.0, 12)], "RFS_STATUS": [1, 0] * 6}
-    overall, relapse = question(files).answers
+    overall, relapse = files.question().answers
     assert (overall.counts, relapse.counts) == ("12 patients, 4 events", "11 patients, 5 events")
     assert files.load(endpoint="RFS").endpoint == "relapse-free survival"
     found = endpoints(files.load(**overall.changes))
@@ -223,7 +207,7 @@ def test_unusable_covariates_are_named_before_the_run(files):
     files.columns |= {
         "sex": ["F"] * 12,
         "race": ["a"] * 11 + ["b"],
-        "vital": coded(files, "with us", "gone"),
+        "vital": files.coded("with us", "gone"),
         "weeks": np.multiply(files.months, 4.35).round(),
     }
     keys = {"time": "os_months", "event": "os_event"}

@@ -304,10 +304,10 @@ def test_raw_rows_and_repeated_column_names(files):
 
 def test_a_stray_word_among_numbers_is_reported(tmp_path):
     files = Files(tmp_path, size=30)
-    files.columns["age"][0] = ">89"
+    files.columns["age"][0] = "elderly"
     cohort = files.load()
     assert np.isnan(cohort.clinical["age"].iloc[0])
-    assert noted(cohort, '"age"', '">89"')
+    assert noted(cohort, '"age"', '"elderly"')
     assert cohort.layers["mrna"].genes == tuple(GENES)
 
 

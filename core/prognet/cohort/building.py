@@ -8,12 +8,17 @@ import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.columns import named_column
+from prognet.cohort.contacts import conflict_notes, with_kept_rows, with_last_contacts
 from prognet.cohort.covariates import covariate_problems
 from prognet.cohort.endpoint_choice import choose_endpoint
+from prognet.cohort.endpoint_names import EndpointColumns
 from prognet.cohort.follow_up import read_follow_up
 from prognet.cohort.identifiers import loose_key, sort_key
 from prognet.cohort.levels import as_categories, is_numeric, level_counts, level_key, level_keys, name_words
+from prognet.cohort.missing_codes import MissingCodes, ask_about_codes
 from prognet.cohort.model import Cohort, FlowStep, Outcome
+from prognet.cohort.patients import Patients
+from prognet.cohort.replicates import ask_about_replicates, matching
 from prognet.cohort.sources import Sources
 from prognet.errors import InputError
 from prognet.readers.cells import some
@@ -25,6 +30,7 @@ _OFFERED_MUTATIONS = 20
 def build_cohort(sources: Sources, settings: CohortSettings, *, covariates: Sequence[str] = ()) -> Cohort:
     """The cohort with its layers. It may have no patients or no events; `load_cohorts` refuses those."""
     cohort = select_patients(sources, settings, covariates=covariates)
+    _refuse_equal_times(cohort, sources.patients.source)
     kept = sources.patients.table.index.get_indexer(cohort.clinical.index)
     layers = {
         name: replace(
@@ -42,6 +48,16 @@ def build_cohort(sources: Sources, settings: CohortSettings, *, covariates: Sequ
     return replace(cohort, layers=layers, notes=cohort.notes + filters)
 
 
+def _refuse_equal_times(cohort: Cohort, source: str) -> None:
+    """Survival analysis rests on the order of the times."""
+    times = np.unique(cohort.outcome.time)
+    if len(times) == 1 and cohort.outcome.events and (times[0] == 0 or len(cohort.patients) > 2):
+        raise InputError(
+            f"{source}: every patient of {cohort.name} has a follow-up time of {times[0]:g} months, so no "
+            "event comes before another. Choose the column with each patient's own time."
+        )
+
+
 def _take(values: FloatArray, rows: IntArray) -> FloatArray:
     """`rows` ascend, so as many as there are means all of them, and needs no copy."""
     return values if len(rows) == len(values) else values[rows]
@@ -49,8 +65,12 @@ def _take(values: FloatArray, rows: IntArray) -> FloatArray:
 
 def select_patients(sources: Sources, settings: CohortSettings, *, covariates: Sequence[str] = ()) -> Cohort:
     """As `build_cohort`, but with no layers, which makes it quick enough for live counts."""
-    patients = sources.patients
     columns = choose_endpoint(sources, settings)
+    patients = with_kept_rows(sources.patients, settings)
+    _ask_about_codes(patients, columns, settings, covariates)
+    patients = with_last_contacts(
+        patients, columns, settings, sources.endpoints if patients.conflicts else ()
+    )
     follow_up = read_follow_up(
         patients.table,
         columns,
@@ -59,15 +79,21 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
         time_unit=settings.time_unit,
         date_order=settings.date_order,
     )
-    table = clinical_table(sources, settings, covariates=covariates)
+    table = clinical_table(replace(sources, patients=patients), settings, covariates=covariates)
     outcome_columns = (*columns.time, columns.event, columns.start or "")
     disputed = [patient for name in outcome_columns for patient in patients.conflicts.get(name, ())]
     faults = {"Rows that disagree on the outcome": table.index.isin(disputed), **follow_up.faults}
     exclusions = {
         **{f"No tumour sample in {name}": source.rows < 0 for name, source in sources.layers.items()},
+        "A further sample of a patient": matching(list(table.index), settings.further_samples or ()),
         **faults,
         **dict(_filters(table, settings, patients.source)),
     }
+    if settings.further_samples is None:
+        left = ~np.logical_or.reduce(list(exclusions.values()))
+        ask_about_replicates(
+            list(table.index[left]), follow_up.months[left], follow_up.event[left], patients.source
+        )
     if settings.role == "training":
         for name in covariates:
             exclusions[f"No value for {name}"] = (
@@ -79,6 +105,7 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
     months, event = follow_up.months[kept], follow_up.event[kept]
     notes = [
         *patients.notes,
+        *conflict_notes(patients),
         *patients.repair_notes(used),
         *(note for source in sources.layers.values() for note in source.notes),
         follow_up.note,
@@ -103,6 +130,23 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
         input_hashes=sources.hashes,
     )
     return replace(cohort, notes=(*notes, *covariate_problems(cohort, covariates)))
+
+
+def _ask_about_codes(
+    patients: Patients, columns: EndpointColumns, settings: CohortSettings, covariates: Sequence[str]
+) -> None:
+    """Only in the columns that are analysed."""
+    codes = MissingCodes(settings.missing, settings.missing_in)
+    analysed = set(map(name_words, (*columns.time, columns.event, *covariates, *settings.between)))
+    for name in (name for name in patients.table.columns if name_words(name) in analysed):
+        ask_about_codes(
+            patients.overview[name],
+            codes,
+            patients.source,
+            sure=patients.guessed_codes.get(name, ()),
+            role="time" if name in columns.time else "status" if name == columns.event else "other",
+            real=settings.event_values if name == columns.event else (),
+        )
 
 
 def clinical_table(

@@ -12,7 +12,7 @@ from prognet.cohort.features import FEWEST_GENES, gene_columns, gene_share, hint
 from prognet.cohort.patients import join_tables
 from prognet.cohort.scales import LAYER_NAMES, kind_by_name
 from prognet.errors import InputError
-from prognet.readers.cells import is_number
+from prognet.readers.cells import is_missing, is_number
 from prognet.readers.clinical import Table
 from prognet.readers.layout import Layout, find_layout
 from prognet.readers.matrix import split_columns
@@ -26,6 +26,7 @@ Verdict = tuple[Role, str, int]
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 40
 _WIDEST_CLINICAL = 400
+_MOST_CALLS = 6
 _NETWORK_NAME = re.compile(r"\.(sif|graphml)\b|mitab|\.tab3\b|protein\..*links")
 _NETWORK_HEADER = re.compile(r"protein1|interactor|^uniprotkb:|^intact:", re.IGNORECASE)
 _WITH_SURVIVAL = "Clinical table with survival"
@@ -97,12 +98,23 @@ def _judge(path: Path, layout: Layout) -> Verdict:
     table = Table(path, header, [_padded(row, len(header)) for row in layout.body])
     if _is_prose(layout):
         return "unused", "Text that is not a table", 0
+    if _holds_calls(table):
+        return "unused", "Words for each sample, such as Gain and Loss; a layer needs numbers", 0
     plain: Verdict = "clinical", "Clinical table with no survival columns that can be recognised", 0
     return _with_survival(table) or _with_genes(table, layout) or plain
 
 
 def _is_prose(layout: Layout) -> bool:
     return len({len(row) for row in layout.body}) > max(2, len(layout.body) / 2)
+
+
+def _holds_calls(table: Table) -> bool:
+    """Samples in columns, and every row in the same few words. A clinical table's rows are of many kinds."""
+    columns = [at for at, name in enumerate(table.header) if at and re.search(r"\d", name)][:200]
+    cells = {row[at] for row in table.rows for at in columns}
+    words = [cell for cell in cells if not is_missing(cell)]
+    wide = len(columns) >= max(5, min(200, 0.7 * len(table.header))) and len(table.rows) >= 5
+    return wide and 0 < len(words) <= _MOST_CALLS and not any(map(is_number, words))
 
 
 def _with_survival(table: Table) -> Verdict | None:
@@ -122,7 +134,7 @@ def _genes_beside_survival(table: Table) -> int | None:
     genes = gene_columns(table.header)
     others = [column for column, gene in enumerate(genes) if not gene or not column][:_WIDEST_CLINICAL]
     header, *rows = ([row[column] for column in others] for row in (table.header, *table.rows[:200]))
-    if not find_endpoints(join_tables([Table(table.path, header, rows)]).table):
+    if not find_endpoints(join_tables([Table(table.path, header, rows)]).overview):
         return None
     return sum(genes) if sum(genes) >= FEWEST_GENES else 0
 

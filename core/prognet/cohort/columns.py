@@ -16,10 +16,13 @@ from prognet.readers.cells import DecimalMark, is_missing, is_number, proven_mar
 _ID = r"( ?(id|ids|identifier|barcode|number|no|nr|code|name))?"
 _PATIENT = re.compile(
     rf"(bcr |case )?(patient|case|subject|participant|individual|donor|pat|pt|submitter){_ID}|mrn"
+    r"|u?subjid|cases submitter id"
 )
 _SAMPLE = re.compile(rf".*\b(samples?|array|specimen|accession){_ID}")
 _OTHER_ID = re.compile(r"(.* )?(id|identifier|barcode|uuid)")
-_SAMPLE_TYPE = re.compile(r"(sample|tissue|specimen)( type)?( samples)?")
+_BOUND = re.compile(
+    r"([<>]=?|[≤≥]|over|under) ?([\d.,]+)|([\d.,]+) ?(\+|(?:or|and) (?:older|over|above))", re.I
+)
 _NOT_ASSESSED = re.compile(r"stage x|gx", re.IGNORECASE)
 
 
@@ -33,7 +36,8 @@ def id_columns(frame: pd.DataFrame) -> list[str]:
     for position, name in enumerate(frame.columns):
         cells = [cell for cell in frame[name] if not is_missing(cell)]
         words, variety = name_words(name), len(set(cells)) / max(len(cells), 1)
-        if len(cells) < 0.5 * len(frame) or variety < 0.2:
+        many_rows_each = _PATIENT.fullmatch(words) and len(set(cells)) > 10
+        if len(cells) < 0.5 * len(frame) or (variety < 0.2 and not many_rows_each):
             continue
         full = len(cells) >= 0.9 * len(frame)
         if all(map(is_barcode, cells[:20])):
@@ -64,22 +68,21 @@ def names_samples(column: str) -> bool:
     return _SAMPLE.fullmatch(name_words(column)) is not None
 
 
-def sample_type_column(frame: pd.DataFrame) -> str | None:
-    named = (name for name in frame.columns if _SAMPLE_TYPE.fullmatch(name_words(name)))
-    return next((name for name in named if frame[name].nunique() <= 12), None)
-
-
 def typed_column(cells: pd.Series, mark: DecimalMark) -> tuple[pd.Series, list[str]]:
     """Text cells as numbers or as categories, with a note of each repair."""
     counts = cells.value_counts()
     distinct = list(map(str, counts.index))
     mark = proven_mark(distinct) or mark
     numbers = {cell: to_number(cell, mark) for cell in distinct}
-    words = sorted(cell for cell, number in numbers.items() if number is None)
     values = sum(number is not None and not math.isnan(number) for number in numbers.values())
+    texts = [cell for cell, number in numbers.items() if number is None]
+    bounds = _bounds(texts, mark, str(cells.name)) if values > 10 else {}
+    numbers |= bounds
+    words = sorted(set(texts) - bounds.keys())
     # A few words among many different numbers are slips; among a few numbers they are categories.
     if (not words and values) or (values > 10 and counts[words].sum() <= 0.1 * len(cells)):
         notes = [f"{some(words)} among its numbers count as missing"] if words else []
+        notes += [f'"{cell}" is read as {number:g}' for cell, number in list(bounds.items())[:5]]
         if grouped := [cell for cell in distinct if ("," if mark == "." else ".") in cell and numbers[cell]]:
             notes.append(f'"{grouped[0]}" is read as {numbers[grouped[0]]:.12g}')
         return cells.map(numbers).astype(np.float64), notes
@@ -91,6 +94,16 @@ def typed_column(cells: pd.Series, mark: DecimalMark) -> tuple[pd.Series, list[s
     if respelled := sorted(set(present.dropna()) - set(column.cat.categories)):
         notes.append(f"{some(respelled)} joined the same category in another spelling")
     return column, notes
+
+
+def _bounds(texts: list[str], mark: DecimalMark, column: str) -> dict[str, float]:
+    """`<0.1` and `90+` count as their limits. Ages are whole years, so one of `>89` is at least 90."""
+    bounds = {}
+    for found in filter(None, map(_BOUND.fullmatch, texts)):
+        if (limit := to_number(found[2] or found[3], mark)) is not None:
+            older = (found[1] or "").casefold() in (">", "over") and "age" in name_words(column).split()
+            bounds[found[0]] = limit + older
+    return bounds
 
 
 def _signs_as_words(cells: pd.Series) -> pd.Series:

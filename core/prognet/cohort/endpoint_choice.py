@@ -1,8 +1,18 @@
 """The endpoint that the settings name, completed from the table."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
 from prognet.cohort.columns import named_column
+from prognet.cohort.contacts import with_last_contacts
 from prognet.cohort.endpoint_names import (
+    DEATHS,
+    OVERALL,
+    UNNAMED,
     EndpointColumns,
+    endpoint_kind,
     endpoint_name,
     holds_dates,
     standard_name,
@@ -10,15 +20,17 @@ from prognet.cohort.endpoint_names import (
     with_partner,
 )
 from prognet.cohort.follow_up import read_follow_up
+from prognet.cohort.levels import is_numeric
 from prognet.cohort.questions import AmbiguousInputError, Answer, Question
 from prognet.cohort.sources import Sources
+from prognet.cohort.status import states_in_words
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.settings.cohort import CohortSettings
 
 
 def choose_endpoint(sources: Sources, settings: CohortSettings) -> EndpointColumns:
-    table, source = sources.patients.table, sources.patients.source
+    table, source = sources.patients.overview, sources.patients.source
 
     def column(name: str) -> str:
         name = named_column(table, name, source)
@@ -35,7 +47,9 @@ def choose_endpoint(sources: Sources, settings: CohortSettings) -> EndpointColum
         )
     if not time or not event:
         fitting = [c for c in sources.endpoints if set(time) <= set(c.time) and event in (None, c.event)]
-        found = _only(sources, [columns for columns in fitting if columns.name == named] or fitting)
+        if named and not time and not event:
+            fitting = _called(sources, settings, named, fitting)
+        found = _only(sources, settings, [columns for columns in fitting if columns.name == named] or fitting)
         time, event = time or found.time, found.event
     if len(time) == 1:
         time = with_partner(table, time[0], event)
@@ -47,10 +61,28 @@ def choose_endpoint(sources: Sources, settings: CohortSettings) -> EndpointColum
     start = column(settings.start) if settings.start else None
     if not start and holds_dates(table[time[-1]]):
         start = start_column(table)
-    return EndpointColumns(named or endpoint_name(table, time[0], event), time, event, start)
+    columns = EndpointColumns(named or endpoint_name(table, time[0], event), time, event, start)
+    _ask_if_mismatched(sources, settings, columns)
+    return columns
 
 
-def _only(sources: Sources, candidates: list[EndpointColumns]) -> EndpointColumns:
+def _called(
+    sources: Sources, settings: CohortSettings, name: str, found: list[EndpointColumns]
+) -> list[EndpointColumns]:
+    """The endpoints that may go by this name: not those that the table itself calls something else."""
+
+    def may_be(columns: EndpointColumns) -> bool:
+        open_to_choice = bool(settings.event_values) and not endpoint_kind(columns.time[0])
+        return UNNAMED in (name, columns.name) or columns.name in name or open_to_choice
+
+    fitting = list(filter(may_be, found))
+    if found and not fitting:
+        text = f"{sources.patients.source} has no columns for {name}. Should one of these be analysed?"
+        raise AmbiguousInputError(Question(text, _answers(sources, settings, found)))
+    return fitting
+
+
+def _only(sources: Sources, settings: CohortSettings, candidates: list[EndpointColumns]) -> EndpointColumns:
     table, source = sources.patients.table, sources.patients.source
     if not candidates:
         raise InputError(
@@ -59,16 +91,82 @@ def _only(sources: Sources, candidates: list[EndpointColumns]) -> EndpointColumn
         )
     if len(candidates) == 1:
         return candidates[0]
-    answers = []
-    for columns in candidates:
-        try:
-            follow_up = read_follow_up(table, columns, source, time_unit="months")
-            counts = (
-                f"{follow_up.usable.sum():,} patients, {follow_up.event[follow_up.usable].sum():,} events"
+    text = f"{source} has several endpoints. Which should be analysed?"
+    raise AmbiguousInputError(Question(text, _answers(sources, settings, candidates)))
+
+
+def _ask_if_mismatched(sources: Sources, settings: CohortSettings, columns: EndpointColumns) -> None:
+    """Raises a question if the time, the status and the endpoint's name do not belong together."""
+    table, source = sources.patients.overview, sources.patients.source
+    time, event, own_name = columns.time[0], columns.event, f"{columns.event} by {columns.time[0]}"
+    if settings.endpoint == own_name:
+        return
+    of_time = [each for each in sources.endpoints if each.time[0] == time]
+    of_status = [each for each in sources.endpoints if each.event == event]
+    time_kind, status_kind = endpoint_kind(time), _status_kind(table[event])
+    if of_time and of_status and not set(of_time) & set(of_status):
+        time_kind, status_kind = time_kind or of_time[0].name, status_kind or of_status[0].name
+    if time_kind and status_kind and time_kind != status_kind:
+        has_own_time = any(not _same_times(table[time], table[each.time[0]]) for each in of_status)
+        if has_own_time or (time_kind in DEATHS) != (status_kind in DEATHS):
+            text = (
+                f'{source}: "{time}" is the time of {time_kind}, but "{event}" is the status of '
+                f"{status_kind}. Which endpoint is meant?"
             )
-        except InputError:
-            counts = f"{table[columns.event].count():,} patients"
-        answers.append(Answer(columns.name.capitalize(), counts, columns.changes))
-    raise AmbiguousInputError(
-        Question(f"{source} has several endpoints. Which should be analysed?", tuple(answers))
-    )
+            others = [
+                each
+                for each in dict.fromkeys(of_time + of_status)
+                if (each.time[0], each.event) != (time, event)
+            ]
+            as_given = Answer(
+                "These two all the same", _counts(sources, settings, columns), {"endpoint": own_name}
+            )
+            raise AmbiguousInputError(Question(text, (*_answers(sources, settings, others), as_given)))
+    named = endpoint_kind(columns.name)
+    if named and time_kind and time_kind == status_kind and (named in DEATHS) != (time_kind in DEATHS):
+        text = f'{source}: "{time}" and "{event}" are {time_kind}, not {named}. Which endpoint is meant?'
+        meant = [
+            replace(columns, name=time_kind),
+            *(each for each in sources.endpoints if each.name == named),
+        ]
+        raise AmbiguousInputError(Question(text, _answers(sources, settings, meant)))
+
+
+def _status_kind(status: pd.Series) -> str | None:
+    """By its name or, for a plain `status` that holds only dead and alive, by its words."""
+    if kind := endpoint_kind(str(status.name)):
+        return kind
+    words = set() if is_numeric(status) else set(states_in_words(status).values())
+    return OVERALL if words == {"death", "censored"} else None
+
+
+def _same_times(one: pd.Series, other: pd.Series) -> bool:
+    """In whatever units."""
+    if not (is_numeric(one) and is_numeric(other)) or min(one.nunique(), other.nunique()) < 2:
+        return one.equals(other)
+    return bool(one.corr(other) > 0.9999)
+
+
+def _answers(
+    sources: Sources, settings: CohortSettings, endpoints: Sequence[EndpointColumns]
+) -> tuple[Answer, ...]:
+    answers = []
+    for columns in endpoints:
+        # A name that was given must be replaced, or the answer would be analysed under it.
+        changes = columns.changes | ({"endpoint": columns.name} if settings.endpoint else {})
+        counts = _counts(sources, settings.updated(**changes), columns)
+        answers.append(Answer(columns.name.capitalize(), counts, changes))
+    return tuple(answers)
+
+
+def _counts(sources: Sources, settings: CohortSettings, columns: EndpointColumns) -> str:
+    patients = sources.patients
+    try:
+        # The unit changes no count, so the smallest spares a question.
+        table = with_last_contacts(patients, columns, settings.updated(time_unit="days")).table
+        follow_up = read_follow_up(
+            table, columns, patients.source, event_values=settings.event_values, time_unit="days"
+        )
+    except InputError:
+        return f"{patients.overview[columns.event].count():,} patients"
+    return f"{follow_up.usable.sum():,} patients, {follow_up.event[follow_up.usable].sum():,} events"

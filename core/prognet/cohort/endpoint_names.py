@@ -11,6 +11,7 @@ from prognet.cohort.status import MAX_STATES, records_death
 
 OVERALL = "overall survival"
 UNNAMED = "survival"
+DEATHS = (OVERALL, "disease-specific survival")
 
 _NAMES = {
     OVERALL: r"os|overall( survival)?|death|dead|died|deceased|vital|alive|mortality",
@@ -24,8 +25,8 @@ _NAMES = {
     r"|distant (relapse|recurrence)( free( survival)?)?",
     "event-free survival": r"efs|event free( survival)?",
 }
-_TIME_WORDS = r"time|futime|t|days?|weeks?|months?|mos?|mths|years?|yrs?|duration"
-_STATUS_WORDS = r"status|fustat|stat|event|e|ind|indicator|cens|censor|censored|censoring|outcome"
+_TIME_WORDS = r"time|futime|t|days?|weeks?|months?|mos?|mths|years?|yrs?|duration|aval"
+_STATUS_WORDS = r"status|fustat|stat|event|e|ind|indicator|cens|censor|censored|censoring|cnsr|outcome"
 _FILLERS = rf"\b({_TIME_WORDS}|{_STATUS_WORDS}|to|in|diagnoses|demographic|cdr|patient|s|[012].*)\b(?! free)"
 _GENERAL = re.compile(r"|surv|survival|follow ?up|fu|(at )?last follow ?up")
 _LAST_SEEN = re.compile(r"(last )?(follow ?up|fu)|last (contact|seen|visit)")
@@ -44,6 +45,11 @@ class EndpointColumns:
     start: str | None = None
 
     @property
+    def status_is_a_time(self) -> bool:
+        """Whether having a time of the event is what marks the event."""
+        return self.event in self.time and len(self.time) > 1
+
+    @property
     def changes(self) -> dict[str, Any]:
         """What `CohortSettings.updated` needs to choose this endpoint and forget the answers for another."""
         time = self.time[0] if len(self.time) == 1 else self.time
@@ -57,23 +63,28 @@ def _stem(name: str) -> str:
     return " ".join(re.sub(_FILLERS, "", re.sub(r"\bdate( of)?\b", "", words)).split())
 
 
-def _kind(name: str) -> str | None:
+def endpoint_kind(name: str) -> str | None:
     stem = _stem(name)
     readings = (stem, stem.removeprefix("survival "), stem.rpartition("survival ")[2])
     return next((kind for kind, p in _NAMES.items() if any(re.fullmatch(p, text) for text in readings)), None)
 
 
+def names_event_time(name: str) -> bool:
+    """Whether a time is named for its event, as `days_to_death` is and `survival_time` is not."""
+    return _EVENT_TIME.fullmatch(_stem(name)) is not None
+
+
 def names_outcome(name: str) -> bool:
-    return bool(name_words(name)) and bool(_kind(name) or _GENERAL.fullmatch(_stem(name)))
+    return bool(name_words(name)) and bool(endpoint_kind(name) or _GENERAL.fullmatch(_stem(name)))
 
 
 def standard_name(name: str) -> str:
     """One spelling for each endpoint: `OS` and `Overall Survival` are both "overall survival"."""
-    return _kind(name) or " ".join(name.casefold().split())
+    return endpoint_kind(name) or " ".join(name.casefold().split())
 
 
 def endpoint_name(table: pd.DataFrame, time: str, event: str) -> str:
-    if known := _kind(event) or _kind(time):
+    if known := endpoint_kind(event) or endpoint_kind(time):
         return known
     if _GENERAL.fullmatch(_stem(event)):
         return OVERALL if records_death(table[event]) else UNNAMED
@@ -83,9 +94,14 @@ def endpoint_name(table: pd.DataFrame, time: str, event: str) -> str:
 def holds_dates(column: pd.Series) -> bool:
     if is_numeric(column):
         # A spreadsheet's day numbers, from 1954 to 2064. No cohort's shortest follow-up is 55 years.
-        return bool(column.min() >= 20_000 and column.max() <= 60_000)
+        return bool(column.min() >= 20_000 and column.max() <= 60_000) or holds_compact_dates(column)
     levels = column.cat.categories[:20]
     return 2 * sum(bool(_DATE.fullmatch(level)) for level in levels) > len(levels)
+
+
+def holds_compact_dates(column: pd.Series) -> bool:
+    """As 20080115."""
+    return bool(column.min() > 19_000_000 and column.max() < 21_000_000)
 
 
 def with_partner(table: pd.DataFrame, time: str, event: str) -> tuple[str, ...]:
@@ -102,8 +118,10 @@ def with_partner(table: pd.DataFrame, time: str, event: str) -> tuple[str, ...]:
     if _EVENT_TIME.fullmatch(_stem(time)):
         return (time, *[last for last in alike(_LAST_SEEN) if is_sparse(time, last)][:1])
     if _LAST_SEEN.fullmatch(_stem(time)) and (_stem(time).startswith("last") or table[time].isna().any()):
-        kind = _kind(event) or OVERALL
-        firsts = [name for name in alike(_EVENT_TIME) if _kind(name) == kind and is_sparse(name, time)]
+        kind = endpoint_kind(event) or OVERALL
+        firsts = [
+            name for name in alike(_EVENT_TIME) if endpoint_kind(name) == kind and is_sparse(name, time)
+        ]
         return (*firsts[:1], time)
     return (time,)
 
@@ -119,7 +137,7 @@ def find_endpoints(table: pd.DataFrame) -> tuple[EndpointColumns, ...]:
     """Every endpoint that the names of the columns reveal; overall survival first."""
     named = [name for name in table.columns if table[name].notna().any()]
     stems = {name: _stem(name) for name in named}
-    kinds = {name: _kind(name) for name in named}
+    kinds = {name: endpoint_kind(name) for name in named}
 
     def says(name: str, words: str) -> bool:
         general = _GENERAL.fullmatch(stems[name]) or _LAST_SEEN.fullmatch(stems[name])

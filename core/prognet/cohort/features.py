@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from prognet.cohort.columns import is_counter
+from prognet.cohort.controls import control_rows, reference_rows, split_classes
 from prognet.cohort.endpoint_names import names_outcome
 from prognet.cohort.model import FlowStep
 from prognet.errors import InputError
-from prognet.readers.cells import is_missing, is_total, some
-from prognet.readers.gene_ids import resolve_genes
+from prognet.readers.cells import is_total, some
+from prognet.readers.gene_ids import names_no_gene, resolve_genes
 from prognet.readers.matrix import Matrix
 from prognet.readers.probes import genes_in, look_like_probes
 from prognet.runtime.progress import Progress
@@ -22,27 +23,35 @@ FEWEST_GENES = 10
 # HTSeq's and STAR's totals of the reads that fit no gene, and GENCODE's empty copies of genes on Y.
 _NOT_A_GENE = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|ENSG.*_PAR_Y")
 _CLINICAL_WORDS = {"AGE", "ER", "PR", "HER2", "BMI", "PSA", "T", "N", "M", "ID", "SEX", "NPI", "PS", "CR"}
+# Mouse and rat symbols have one capital. A list in that style is human if it has genes that they lack.
+_RODENT_STYLE = re.compile(r"[A-Z][a-z][a-z\d]+(-\w+)?")
+_ONLY_RODENT = re.compile(r"TRP[567]3|H2-[A-Z]\w*|\w+RIK|GM\d{3,}|ZFP\d{3}", re.IGNORECASE)
+_ONLY_HUMAN = re.compile(r"HLA-[A-Z]\w*|ZNF\d+|C\d+ORF\d+|LINC\d+", re.IGNORECASE)
 # A quick test that spares most genes the slow one.
 _OUTCOME_HINT = re.compile(
-    r"^\W*_?(os|dss|css|[pdrem]f[si]|d[mr]fs)(\b|_)|time|month|day|year|event|stat|surv|dea[dt]|cens",
+    r"^\W*_?(os|dss|css|[pdrem]f[si]|d[mr]fs)(\b|_)|time|month|day|year|event|stat|surv|dea[dt]|cens|cnsr",
     re.IGNORECASE,
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """In alphabetical order. `rows` lists, for each feature, the rows of the file that make it."""
+    """In alphabetical order. `rows` lists, for each feature, the rows of the file that make it.
+
+    `references` names the rows by which a NanoString sample can be scaled.
+    """
 
     names: tuple[str, ...]
     genes: tuple[str, ...]
     rows: list[list[int]]
     flow: tuple[FlowStep, ...]
     notes: tuple[str, ...]
+    references: dict[int, str] = field(default_factory=dict)
 
 
 def gene_share(ids: Sequence[str]) -> float:
     """About what share of `ids` are human genes."""
-    sample = [name for name in ids[:: len(ids) // 300 + 1] if not is_missing(name)]
+    sample = [name for name in ids[:: len(ids) // 300 + 1] if not names_no_gene(name)]
     return float(resolve_genes(sample).matched.mean()) if sample else 0.0
 
 
@@ -81,7 +90,7 @@ def name_features(
     Rows named like an outcome, or like one of the `clinical` columns, are left out unless they are genes.
     """
     file = matrix.path.name
-    labels = [ids for ids in labels if not is_counter(ids)] or labels
+    labels, classes = split_classes([ids for ids in labels if not is_counter(ids)] or labels)
     ids = labels[0]
     if probes is not None:
         ids = max(labels, key=lambda ids: sum(name in probes for name in ids))
@@ -91,9 +100,11 @@ def name_features(
                 "Choose the table for this platform."
             )
         return _from_probes(file, progress, ids, [probes.get(name, ()) for name in ids], keep_ids)
-    dropped = {"A clinical variable": _clinical_rows(ids, clinical)}
+    controls = control_rows(ids, classes)
+    references = reference_rows(ids, classes, controls)
+    dropped = {"A clinical variable": _clinical_rows(ids, clinical), "A control probe": controls}
     if keep_ids:
-        return _grouped(file, progress, ids, ids, ids, dropped, [])
+        return replace(_grouped(file, progress, ids, ids, ids, dropped, []), references=references)
     shares = [gene_share(ids) for ids in labels]
     if look_like_probes(ids) or (matrix.platform and shares[0] < 0.5):
         if max(shares[1:], default=0) > 0.3:
@@ -105,7 +116,22 @@ def name_features(
         if shares[0] < 0.5:
             raise InputError(_which_table(matrix, ids))
     usable = [ids for ids, share in zip(labels, shares, strict=True) if share >= 0.5 * max(shares) > 0]
-    return _from_genes(file, progress, usable or [ids], dropped)
+    for names in usable:
+        _refuse_rodents(file, names)
+    return replace(_from_genes(file, progress, usable or [ids], dropped), references=references)
+
+
+def _refuse_rodents(file: str, ids: list[str]) -> None:
+    sample = ids[:: len(ids) // 300 + 1]
+    styled = [name for name in sample if _RODENT_STYLE.fullmatch(name) and not names_no_gene(name)]
+    marked = list(filter(_ONLY_RODENT.fullmatch, sample))
+    likely = len(styled) > max(2, len(sample) / 3) or len(marked) > max(1, len(sample) / 50)
+    if likely and not any(map(_ONLY_HUMAN.fullmatch, ids)):
+        raise InputError(
+            f"{file} has genes such as {some(marked or styled)}, as mouse or rat genes are written. Replace "
+            "them with their human orthologues, or set keep_ids and give a network of that species. If they "
+            "are human, write them in capitals."
+        )
 
 
 def _which_table(matrix: Matrix, ids: list[str]) -> str:
@@ -136,16 +162,20 @@ def _from_genes(
     for other in labels[1:]:
         second = resolve_genes(other)
         for row in open_rows:
-            if second.matched[row] or is_missing(symbols[row]):
+            if second.matched[row] or names_no_gene(symbols[row]):
                 symbols[row] = second.symbols[row]
-            if is_missing(ids[row]):
+            if names_no_gene(ids[row]):
                 ids[row] = other[row]
         open_rows = [row for row in open_rows if not second.matched[row]]
     unknown = {
-        symbols[row] for row in set(open_rows).difference(*dropped.values()) if not is_missing(symbols[row])
+        symbols[row]
+        for row in set(open_rows).difference(*dropped.values())
+        if not names_no_gene(symbols[row])
     }
     notes = []
-    renamed = {old: new for old, new in zip(ids, symbols, strict=True) if old != new and new not in unknown}
+    gone = {ids[row] for rows in dropped.values() for row in rows}
+    pairs = zip(ids, symbols, strict=True)
+    renamed = {old: new for old, new in pairs if old != new and new not in unknown and old not in gone}
     if renamed:
         examples = some([f"{old} to {new}" for old, new in sorted(renamed.items())])
         notes.append(f"{file}: {len(renamed):,} ids became current symbols: {examples}.")
@@ -190,7 +220,7 @@ def _grouped(
     nameless = [
         row
         for row, name in enumerate(names)
-        if is_missing(name) or is_total(name) or _NOT_A_GENE.fullmatch(ids[row])
+        if names_no_gene(name) or is_total(name) or _NOT_A_GENE.fullmatch(ids[row])
     ]
     flow, gone = [FlowStep("In the file", len(ids))], set[int]()
     for reason, rows in {"No gene id": nameless, **dropped}.items():

@@ -1,36 +1,23 @@
 """Follow-up in months and status for every patient of a clinical table."""
 
-import re
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray
-from prognet.cohort.endpoint_names import EndpointColumns, holds_dates
-from prognet.cohort.levels import is_numeric, level_key, level_keys, name_words
+from prognet.cohort.endpoint_names import EndpointColumns, names_event_time
+from prognet.cohort.levels import level_key, level_keys
 from prognet.cohort.questions import AmbiguousInputError, Answer, Question
-from prognet.cohort.status import event_levels
+from prognet.cohort.status import event_levels, without_unknown
+from prognet.cohort.times import LIFETIME_MONTHS, read_times
+from prognet.cohort.witnesses import ask_if_contradicted
 from prognet.errors import InputError
-from prognet.readers.cells import is_number, some
+from prognet.readers.cells import some
 from prognet.settings.cohort import DateOrder, TimeUnit
 
-DAYS_PER_MONTH = 365.25 / 12
-_MONTHS: dict[TimeUnit, float] = {
-    "days": 1 / DAYS_PER_MONTH,
-    "weeks": 7 / DAYS_PER_MONTH,
-    "months": 1,
-    "years": 12,
-}
-_UNIT_WORDS: dict[TimeUnit, str] = {
-    "days": r"days?\b|\bd$",
-    "weeks": r"weeks?\b|\bwks?\b",
-    "months": r"months?\b|\b(mos?|mths?|mon)\b|\bm$",
-    "years": r"years?\b|\byrs?\b|\by$",
-}
-_LIFETIME_MONTHS = 1200
-_DAY_AND_MONTH = re.compile(r"^(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)\b.*")
+# So many patients make a habit of the table, where fewer make a slip.
+_HABIT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,22 +43,26 @@ def read_follow_up(
     time_unit: TimeUnit | None = None,
     date_order: DateOrder | None = None,
 ) -> FollowUp:
-    status = table[columns.event]
-    if columns.event in columns.time and len(columns.time) > 1:
+    status = without_unknown(table[columns.event])
+    if columns.status_is_a_time:
         event, unknown, coding = status.notna().to_numpy(), np.zeros(len(table), bool), "any value"
     else:
         levels = event_levels(status, event_values, source)
         event = level_keys(status).isin(list(map(level_key, levels))).to_numpy()
         unknown, coding = status.isna().to_numpy(), some(levels, 6) or "no value"
-    if columns.start:
-        times = _months_between(table, columns.start, columns.time, date_order, source)
-        unit = f'dates, counted from "{columns.start}"'
-    else:
-        units = [time_unit or _unit(table, name, columns.time, source) for name in columns.time]
-        times = [_numbers(table[n], source) * _MONTHS[u] for n, u in zip(columns.time, units, strict=True)]
-        unit = " and ".join(dict.fromkeys(units))
+        if not event_values:
+            ask_if_contradicted(table, columns, event, source)
+    times, unit = read_times(table, columns, source, time_unit, date_order)
     months = np.where(event, times[0], times[-1])
     censored = ~event & ~unknown
+    contradicted = censored & ~np.isnan(times[0]) & (len(times) > 1)
+    if contradicted.any():
+        _ask_unless_a_pair(columns, times, event, censored, source)
+        same = contradicted & np.isclose(times[0], times[-1])
+        if not names_event_time(columns.time[0]):
+            months, contradicted = np.where(censored, np.fmax(*times), months), np.zeros_like(same)
+        elif same.sum() >= max(_HABIT, contradicted.sum() / 2):
+            contradicted &= ~same
     if censored.sum() >= 5 and np.isnan(months[censored]).mean() > 0.9 and not np.isnan(months[event]).all():
         raise InputError(
             f"{source}: only patients with the event have a time in {some(columns.time)}. Give time as two "
@@ -79,9 +70,10 @@ def read_follow_up(
         )
     faults = {
         "No status": unknown,
-        "Censored, yet with a time of the event": ~event & ~np.isnan(times[0]) & (len(times) > 1),
+        "Censored, yet with a time of the event": contradicted,
         "No follow-up time": np.isnan(months),
         "Negative follow-up time": months < 0,
+        "Follow-up of over 100 years": months > LIFETIME_MONTHS,
     }
     note = (
         f"{source}: {columns.name} is {some(columns.time)} in {unit}; "
@@ -90,91 +82,26 @@ def read_follow_up(
     return FollowUp(months, event, faults, note)
 
 
-def _numbers(column: pd.Series, source: str) -> FloatArray:
-    if is_numeric(column) or column.isna().all():
-        return column.astype(object).to_numpy(np.float64)
-    if holds_dates(column):
-        raise InputError(f'{source}: "{column.name}" holds dates. Set start to the column of start dates.')
-    words = [level for level in column.cat.categories if not is_number(level)]
-    raise InputError(
-        f'{source}: "{column.name}" holds {some(words)}, where times should be plain numbers. '
-        "Choose another column, or correct those cells."
-    )
-
-
-def _unit(table: pd.DataFrame, name: str, together: tuple[str, ...], source: str) -> TimeUnit:
-    """From the column's name, a column of units beside it, or times too long to be anything but days."""
-    values = np.concatenate([_numbers(table[column], source) for column in together])
-    values = values[~np.isnan(values)]
-    longest = np.percentile(values, 95) if len(values) else 0
-    texts = [name_words(name)]
-    for other in table.columns:
-        if name_words(other) in (f"{texts[0]} unit", f"{texts[0].removesuffix(' time')} unit", "time unit"):
-            texts += map(name_words, table[other].dropna().unique())
-    told = [unit for unit, words in _UNIT_WORDS.items() if any(re.search(words, text) for text in texts)]
-    if len(told) == 1 and longest * _MONTHS[told[0]] <= _LIFETIME_MONTHS:
-        return told[0]
-    if not len(values) or (not told and longest > _LIFETIME_MONTHS):
-        return "days"
-    median = np.median(values)
-    answers = tuple(
+def _ask_unless_a_pair(
+    columns: EndpointColumns, times: list[FloatArray], event: BoolArray, censored: BoolArray, source: str
+) -> None:
+    """The censored have no time of the event, so two different times are something else: entry and exit."""
+    both = censored & ~np.isnan(times[0]) & ~np.isnan(times[1])
+    different = (both & ~np.isclose(times[0], times[1])).sum()
+    if different < max(_HABIT, censored.sum() / 2):
+        return
+    answers = [
         Answer(
-            unit.capitalize(),
-            f"median {median * months / 12:.1f} years, longest {values.max() * months / 12:.1f} years",
-            {"time_unit": unit},
+            name,
+            f"{(usable := (event | censored) & (months >= 0)).sum():,} patients, {event[usable].sum():,} "
+            f"events, median {np.nanmedian(months):.1f} months",
+            {"time": name},
         )
-        for unit, months in _MONTHS.items()
+        for name, months in zip(columns.time, times, strict=True)
+    ]
+    text = (
+        f"{source}: {different:,} censored patients have two different times in {some(columns.time)}, so "
+        "these are not the time of the event and the last follow-up. Which one ends the follow-up? "
+        "It is then counted from 0, with no allowance for late entry."
     )
-    raise AmbiguousInputError(Question(f'{source}: in which unit is "{name}"?', answers))
-
-
-def _days(column: pd.Series, order: DateOrder) -> FloatArray:
-    """Days since 1899-12-30, where spreadsheets start counting; NaN where there is no such date."""
-    if is_numeric(column):
-        return column.to_numpy(np.float64)
-
-    def year_first(found: re.Match[str]) -> str:
-        day, month = (found[1], found[2]) if order == "day first" else (found[2], found[1])
-        century = "" if len(found[3]) == 4 else "20" if int(found[3]) < 50 else "19"
-        return f"{century}{found[3]}-{month:0>2}-{day:0>2}" if int(month) <= 12 else ""
-
-    texts = column.cat.categories.astype(str).str.replace(_DAY_AND_MONTH, year_first, regex=True)
-    dates = pd.to_datetime(texts, format="mixed", errors="coerce", utc=True)
-    days = (dates - pd.Timestamp("1899-12-30", tz="UTC")).days.to_numpy(np.float64)
-    return np.append(days, np.nan)[column.cat.codes]
-
-
-def _months_between(
-    table: pd.DataFrame, start: str, ends: tuple[str, ...], order: DateOrder | None, source: str
-) -> list[FloatArray]:
-    names = [start, *ends]
-    if others := [name for name in names if table[name].notna().any() and not holds_dates(table[name])]:
-        raise InputError(
-            f"{source}: {some(others)} holds no dates. Choose columns of dates, or remove start."
-        )
-    given = table[names].notna().to_numpy().T
-    orders = [order] if order else get_args(DateOrder)
-    days = {order: np.array([_days(table[name], order) for name in names]) for order in orders}
-    unread = {order: given & np.isnan(days[order]) for order in orders}
-    months = {o: (days[o][1:] - days[o][0]) / DAYS_PER_MONTH for o in orders if not unread[o].any()}
-    if not months:
-        column, row = np.argwhere(min(unread.values(), key=np.sum))[0]
-        cells = table[names[column]]
-        raise InputError(
-            f'{source}: "{cells.iloc[row]}" in "{cells.name}" (patient {table.index[row]}) '
-            "is not a date in the same form as the others. Write every date as year-month-day."
-        )
-    first, *rest = months.values()
-    if rest and not np.array_equal(first, rest[0], equal_nan=True):
-        answers = tuple(
-            Answer(
-                order.capitalize(),
-                f"median {np.nanmedian(times):.1f} months, {(times < 0).sum()} negative times",
-                {"date_order": order},
-            )
-            for order, times in months.items()
-        )
-        example = table[start].dropna().iloc[0]
-        text = f'{source}: in dates such as "{example}", does the day or the month come first?'
-        raise AmbiguousInputError(Question(text, answers))
-    return list(first)
+    raise AmbiguousInputError(Question(text, tuple(answers)))

@@ -25,7 +25,7 @@ MAX_CARDS = 100
 
 _NOT_DATA = re.compile(
     r"^(meta_|cases_|licen[sc]e|readme|manifest\.txt|gdc_(manifest|download)|annotations\.txt)"
-    r"|^data_(timeline|sv|fusions?|gene_(panel_)?matrix|resource|mutsig|gistic_genes)"
+    r"|^data_(timeline|sv|fusions?|gene_(panel|matrix)|resource|mutsig|gistic_genes)"
     r"|\.(seg|md|pdf|png|jpg|html?|json|toml|prognet|r|py|docx?|log|parcel)$",
     re.IGNORECASE,
 )
@@ -42,7 +42,7 @@ def inspect_files(paths: Sequence[Path], *, progress: Progress | None = None) ->
         for file in _data_files(path) if whole else [path]:
             progress.check()
             found += _study_sheets(file, progress) or [inspect_file(file)]
-        cards += _best_of_each_kind(found) if whole else found
+        cards += _best_of_each_kind(_without_split_mafs(found)) if whole else found
     return named_layers(cards)
 
 
@@ -76,6 +76,13 @@ def _data_files(folder: Path) -> list[Path]:
             "or, for a GDC download, put its sample sheet beside the files."
         )
     return files
+
+
+def _without_split_mafs(cards: list[FileCard]) -> list[FileCard]:
+    """Of a MAF for each sample or batch, no single one is the layer."""
+    mafs = [card for card in cards if card.role == "layer" and ".maf" in card.path.suffixes]
+    problem = f"There are {len(mafs)} MAF files, and a layer takes one. Join them, or add one by itself."
+    return [replace(c, role="unused", problem=problem) if len(mafs) > 1 and c in mafs else c for c in cards]
 
 
 def _best_of_each_kind(cards: list[FileCard]) -> list[FileCard]:
@@ -132,7 +139,7 @@ def propose_settings(
         probes={card.layer: card.path for card in cards if card.role == "probes"},
     )
     ids = [axis for card in layers for axis in card.ids]
-    table = join_clinical([read_table(path) for path in clinical], ids, settings).table
+    table = join_clinical([read_table(path) for path in clinical], ids, settings).overview
     stages = {
         name: main_stages(table[name]) for name in usual_covariates(table) if not is_numeric(table[name])
     }

@@ -1,13 +1,16 @@
 """Patient and sample ids as different files spell them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
 # Samples rank by their TCGA type code. These stand in where a table gives the type in words.
 PRIMARY, METASTATIC, NORMAL = 1, 6, 10
 
-_BARCODE = re.compile(r"(TCGA[-._ ]\w\w[-._ ][^\W_]{4})(?:[-._ ](\d\d)(?!\d).*)?", re.IGNORECASE)
+_BARCODE = re.compile(
+    r"(TCGA[-._ ]\w\w[-._ ][^\W_]{4}|TARGET[-._ ]\d\d[-._ ][^\W_]{6})(?:[-._ ](\d\d)(?!\d).*)?", re.IGNORECASE
+)
 
 
 class Sample(NamedTuple):
@@ -20,28 +23,22 @@ def is_barcode(name: str) -> bool:
 
 
 def patient_part(name: str) -> str:
-    """A TCGA barcode cut to the patient; any other id as it is."""
+    """A TCGA or TARGET barcode cut to the patient; any other id as it is."""
     found = _BARCODE.fullmatch(name)
     return found[1] if found else name
 
 
 def barcode_rank(name: str) -> int | None:
-    """Solid and blood primaries (01, 03, 09) come first, and codes from 10 are not tumours."""
+    """Solid and blood primaries (01, 03, 09) come first, and codes from 10 are not tumours, but for 40."""
     found = _BARCODE.fullmatch(name)
     if not found or not found[2]:
         return None
-    return PRIMARY if found[2] in ("01", "03", "09") else int(found[2])
-
-
-def described_rank(sample_type: str) -> int:
-    if re.search(r"\bnormal\b(?!.like)|non.?tumou?r|healthy", sample_type, re.IGNORECASE):
-        return NORMAL
-    return METASTATIC if re.search(r"metasta|recurr|relapse", sample_type, re.IGNORECASE) else PRIMARY
+    return {"03": PRIMARY, "09": PRIMARY, "40": METASTATIC}.get(found[2], int(found[2]))
 
 
 def loose_key(name: str) -> str:
     """Equal whatever the letter case, punctuation, leading zeros, or the X that R puts before a digit."""
-    key = re.sub(r"^X(?=\d)", "", patient_part(name).upper())
+    key = re.sub(r"^X(?=\d)", "", unicodedata.normalize("NFC", patient_part(name)).upper())
     if re.fullmatch(r"\d+(\.0)?", key):
         return key.removesuffix(".0").lstrip("0") or "0"
     return re.sub(r"[\W_]+", "-", key).strip("-") or key

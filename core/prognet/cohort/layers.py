@@ -6,16 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
+from prognet.cohort.counts import follow_depth, log_depths
 from prognet.cohort.features import Features
 from prognet.cohort.identifiers import NORMAL, PRIMARY, Sample
 from prognet.cohort.model import Layer, LayerKind
-from prognet.cohort.scales import KEPT_UNLOGGED, Scale, detect_scale, kind_by_name, transformed
+from prognet.cohort.scales import (
+    BY_CONTROLS,
+    CPM,
+    ESTIMATED_COUNTS,
+    KEPT_UNLOGGED,
+    WHOLE_TRANSCRIPTOME,
+    ZERO_MISSING,
+    Scale,
+    detect_scale,
+    kind_by_name,
+    transformed,
+)
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.matrix import Matrix
 from prognet.runtime.progress import Progress
 
 _BLOCK_VALUES = 500_000
+_MOST_REPEATS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +52,12 @@ def choose_samples(view: Oriented, found: Sequence[Sample | None]) -> tuple[dict
     """Each patient's column, and notes. Never a normal; a primary tumour if there is one; then the first id
     in alphabetical order, and of equal ids the first in the file."""
     file, names = view.matrix.path.name, view.samples
+    named = [name for name, sample in zip(names, found, strict=True) if sample]
+    if len(named) > _MOST_REPEATS * len(set(named)) and view.samples is not view.matrix.columns:
+        raise InputError(
+            f"{file} has many rows for each sample, so it is not a matrix. If each row holds one value, "
+            'name the columns "gene", "sample" and "value".'
+        )
     measured = ~np.isnan(np.fmax.reduce(view.values, axis=0, initial=np.nan))
     chosen: dict[int, int] = {}
     normal, empty, further, not_primary = [], [], [], []
@@ -66,15 +85,63 @@ def choose_samples(view: Oriented, found: Sequence[Sample | None]) -> tuple[dict
     return chosen, [f"{file}: {len(ids):,} {what}: {some(ids)}." for what, ids in remarks.items() if ids]
 
 
-def sample_values(view: Oriented, features: Features, columns: IntArray) -> FloatArray:
+def _sample_values(view: Oriented, features: Features, columns: IntArray) -> FloatArray:
     rows = [rows[0] for rows in features.rows[:: len(features.rows) * len(columns) // _BLOCK_VALUES + 1]]
     return view.values[np.ix_(np.array(rows), columns)]
 
 
+def named_kind(name: str, view: Oriented, features: Features) -> LayerKind:
+    listed = view.matrix.mutations is not None
+    hints = ("mutation" * listed, name, "methylation" * features.names[0].startswith("cg"))
+    return next((kind for kind in map(kind_by_name, hints) if kind != "other"), "other")
+
+
 def layer_scale(name: str, view: Oriented, features: Features, columns: IntArray) -> Scale:
-    hints = ("mutation" * view.matrix.mutations, name, "methylation" * features.names[0].startswith("cg"))
-    kind: LayerKind = next((kind for kind in map(kind_by_name, hints) if kind != "other"), "other")
-    return detect_scale(sample_values(view, features, columns), kind, len(features.names))
+    sample, genes = _sample_values(view, features, columns), len(features.names)
+    scale = detect_scale(sample, named_kind(name, view, features), genes, controls=bool(features.references))
+    if scale.transform == "log2" and genes >= WHOLE_TRANSCRIPTOME and not (sample < 0).any():
+        depths = log_depths(sample)
+        if depths is not None and follow_depth(_totals(view, features, columns, None), depths):
+            return ESTIMATED_COUNTS
+    return scale
+
+
+def scale_note(view: Oriented, features: Features, columns: IntArray, scale: Scale, transform: str) -> str:
+    note = f"{view.matrix.path.name}: {scale.description}; transform: {transform}."
+    if transform.endswith(ZERO_MISSING):
+        zeros = (view.values == 0)[np.ix_(_rows(features), columns)].sum()
+        return f"{note} Zeros mean that nothing was measured, and are missing: {zeros:,} in all."
+    if transform == BY_CONTROLS:
+        controls = some(list(features.references.values()))
+        return f"{note} Each patient is scaled by the geometric mean of {controls}."
+    return note
+
+
+def _rows(features: Features) -> IntArray:
+    return np.array([row for rows in features.rows for row in rows])
+
+
+def _unlogged(values: FloatArray, base: float | None) -> FloatArray:
+    return values if base is None else base**values - 1
+
+
+def _totals(view: Oriented, features: Features, columns: IntArray, base: float | None) -> FloatArray:
+    counted, step = _rows(features), _BLOCK_VALUES // len(columns) + 1
+    totals = np.zeros(len(columns))
+    for at in range(0, len(counted), step):
+        block = view.values[np.ix_(counted[at : at + step], columns)]
+        totals += np.nansum(_unlogged(block, base), axis=0, dtype=np.float64)
+    return totals
+
+
+def _control_levels(view: Oriented, features: Features, columns: IntArray) -> FloatArray:
+    if not features.references:
+        raise InputError(
+            f'{view.matrix.path.name} has no housekeeping genes or positive controls, which "{BY_CONTROLS}" '
+            "needs. Use the export that has the control rows and the column of code classes."
+        )
+    controls = view.values[np.ix_(np.array(list(features.references)), columns)]
+    return np.exp(_merged(np.log(np.maximum(controls, 1)), any_of=False))
 
 
 def make_layer(
@@ -89,17 +156,16 @@ def make_layer(
 ) -> Layer:
     """Built a block at a time, so that the only copy is the result."""
     step = _BLOCK_VALUES // len(columns) + 1
-    totals = np.zeros(len(columns))
-    if transform == "log2 CPM":
-        counted = np.array([row for rows in features.rows for row in rows])
-        for at in range(0, len(counted), step):
-            totals += np.nansum(
-                view.values[np.ix_(counted[at : at + step], columns)], axis=0, dtype=np.float64
-            )
+    base = scale.log_base if transform == CPM else None
+    depths: FloatArray = np.zeros(len(columns))
+    if transform == CPM:
+        depths = _totals(view, features, columns, base)
+    elif transform == BY_CONTROLS:
+        depths = _control_levels(view, features, columns)
 
     def block(rows: list[int]) -> FloatArray:
         progress.check()
-        return transformed(view.values[rows].take(columns, axis=1), transform, totals)
+        return transformed(_unlogged(view.values[rows].take(columns, axis=1), base), transform, depths)
 
     values = np.empty((len(columns), len(features.names)), np.float32)
     for row in values:
@@ -111,7 +177,8 @@ def make_layer(
     for position, rows in enumerate(features.rows):
         if len(rows) > 1:
             values[:, position] = _merged(block(rows), any_of=scale.kind == "mutation")
-    applied = KEPT_UNLOGGED if transform == "none" != scale.transform else transform
+    logged = scale.transform in ("none", ZERO_MISSING) or scale.log_base
+    applied = KEPT_UNLOGGED if transform == "none" and not logged else transform
     return Layer(name, features.names, features.genes, values, scale.kind, applied, scale.min_detected)
 
 

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from prognet.arrays import FloatArray
 from prognet.cohort.features import gene_share, name_features
 from prognet.cohort.identifiers import (
-    PRIMARY,
     IdLookup,
     Sample,
-    barcode_rank,
     is_barcode,
     loose_key,
     patient_part,
@@ -23,19 +22,20 @@ from prognet.cohort.layers import (
     layer_scale,
     make_layer,
     orientations,
-    sample_values,
+    scale_note,
 )
 from prognet.cohort.levels import name_words
 from prognet.cohort.model import Layer
-from prognet.cohort.scales import transform_as_trained
+from prognet.cohort.scales import CPM
+from prognet.cohort.tissue import described_ranks, id_ranks
+from prognet.cohort.trained_scale import scale_as_trained
 from prognet.errors import InputError
 from prognet.readers.cells import some
+from prognet.readers.clinical import read_table
 from prognet.readers.gene_ids import resolve_genes
-from prognet.readers.layout import find_layout
-from prognet.readers.matrix import MEASURES, Matrix
-from prognet.readers.omics import omics_form, read_omics
+from prognet.readers.matrix import MEASURES, Matrix, MutationList
+from prognet.readers.omics import read_omics
 from prognet.readers.probes import look_like_probes, read_probe_genes
-from prognet.readers.tables import read_head
 from prognet.runtime.progress import Progress
 
 
@@ -44,14 +44,15 @@ def load_layers(
     *,
     known_features: Mapping[str, Sequence[str]],
     transforms: Mapping[str, str] | None = None,
+    centres: Mapping[str, Sequence[float]] | None = None,
     probes: Mapping[str, Path] | None = None,
     keep_ids: bool = False,
     progress: Progress | None = None,
 ) -> tuple[tuple[str, ...], dict[str, Layer], tuple[str, ...]]:
     """The patients who are in every file, their layers, and the import summary.
 
-    `known_features` and `transforms` are those of the training layers. Values that were never logged
-    are logged as in training, and values that already were are left alone.
+    `known_features`, their `centres` and `transforms` are those of the training layers. Values that were
+    never logged are logged as in training, and values that already were are left alone.
     """
     progress = progress or Progress()
     names: dict[str, list[str]] = {}
@@ -61,6 +62,7 @@ def load_layers(
         view = _features_in_rows(read_omics(path, progress), known, keep_ids)
         unnamed = len(view.samples) == 1 and name_words(view.samples[0]) in ("", "value", *MEASURES)
         patients, found = _own_patients([path.name.partition(".")[0]] if unnamed else view.samples)
+        found = _as_described(view, found)
         chosen, sample_notes = choose_samples(view, found)
         table = (probes or {}).get(name)
         genes = read_probe_genes(table, promoters_only=False, progress=progress) if table else None
@@ -69,29 +71,66 @@ def load_layers(
         )
         columns = np.array(list(chosen.values()))
         scale = layer_scale(name, view, features, columns)
-        trained = (transforms or {}).get(name, "none")
-        transform = transform_as_trained(trained, scale, sample_values(view, features, columns))
+        trained = scale_as_trained(
+            name,
+            view,
+            features,
+            columns,
+            scale,
+            trained=(transforms or {}).get(name, "none"),
+            centres=dict(zip(known_features.get(name, ()), (centres or {}).get(name, ()), strict=False)),
+        )
         layers[name] = make_layer(
-            name, view, features, columns, scale=scale, transform=transform, progress=progress
+            name, view, features, columns, scale=trained, transform=trained.transform, progress=progress
         )
         names[name] = [patients[number] for number in chosen]
         notes += [*view.matrix.notes, *sample_notes, *features.notes]
-        notes.append(f"{path.name}: {scale.description}; transform: {transform}.")
-        if layers[name].kind == "mutation" and _lists_mutations(path):
-            layers[name] = _with_unmutated(layers[name], known)
-            notes.append(f"{path.name}: a gene that it never lists counts as sequenced and not mutated.")
+        notes.append(scale_note(view, features, columns, scale, trained.transform))
+        if scale.transform == CPM != trained.transform:
+            notes.append(
+                f"{path.name}: the signature was not trained on log2 CPM, so library size still affects the "
+                "scores. Normalise these counts as the training data were."
+            )
+        if listed := view.matrix.mutations:
+            _refuse_open_calls(path, listed)
+            layers[name] = _with_unlisted(layers[name], known, listed.unlisted[columns])
+            notes.append(
+                f"{path.name}: a gene that it never lists counts as sequenced and not mutated"
+                + (", unless the sample's panel lacks it." if np.isnan(listed.unlisted).any() else ".")
+            )
     return _in_every_layer(paths, names, layers, notes)
 
 
-def _lists_mutations(path: Path) -> bool:
-    """Whether the file has a row for each mutation, and so names only the genes that have one."""
-    return path.is_file() and omics_form(find_layout(read_head(path)).header) == "mutations"
+def _refuse_open_calls(path: Path, listed: MutationList) -> None:
+    if listed.unknown_classes:
+        raise InputError(
+            f"{path.name} has mutations of class {some(list(listed.unknown_classes), 10)}, which may or may "
+            "not change the protein. Give them a MAF class, such as Missense_Mutation or Silent."
+        )
+    if listed.panels_without_genes:
+        raise InputError(
+            f"{path.name} has samples on the panel {some(listed.panels_without_genes)}, whose genes are not "
+            "known. Put the panel's file from cBioPortal (data_gene_panel_NAME.txt) beside it."
+        )
 
 
-def _with_unmutated(layer: Layer, genes: set[str]) -> Layer:
+def _with_unlisted(layer: Layer, genes: set[str], value: FloatArray) -> Layer:
     unlisted = tuple(sorted(genes - set(layer.genes)))
-    values = np.pad(layer.values, ((0, 0), (0, len(unlisted))))
+    values = np.hstack([layer.values, np.repeat(value[:, None], len(unlisted), axis=1)])
     return replace(layer, features=layer.features + unlisted, genes=layer.genes + unlisted, values=values)
+
+
+def _as_described(view: Oriented, found: list[Sample]) -> list[Sample]:
+    """A GEO series says itself which of its samples are normal."""
+    if not view.matrix.platform:
+        return found
+    frame = read_table(view.matrix.path).frame()
+    by_row = zip(*described_ranks(frame).values(), strict=True)
+    ranks = dict(zip(frame.iloc[:, 0], map(max, by_row), strict=False))
+    return [
+        Sample(sample.patient, ranks.get(name, sample.rank))
+        for name, sample in zip(view.samples, found, strict=True)
+    ]
 
 
 def _features_in_rows(matrix: Matrix, known: set[str], keep_ids: bool) -> Oriented:
@@ -113,12 +152,12 @@ def _own_patients(samples: list[str]) -> tuple[list[str], list[Sample]]:
     numbers: dict[str, int] = {}
     patients: list[str] = []
     found = []
-    for sample in samples:
+    for sample, rank in zip(samples, id_ranks(samples), strict=True):
         key = loose_key(sample) if is_barcode(sample) else sample
         if key not in numbers:
             numbers[key] = len(patients)
             patients.append(patient_part(sample))
-        found.append(Sample(numbers[key], barcode_rank(sample) or PRIMARY))
+        found.append(Sample(numbers[key], rank))
     return patients, found
 
 

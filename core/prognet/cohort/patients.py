@@ -1,41 +1,56 @@
 """Clinical tables joined into one row for each patient."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from prognet.arrays import BoolArray
 from prognet.cohort.columns import (
     id_columns,
     named_column,
     names_patients,
     names_samples,
-    sample_type_column,
     typed_column,
 )
 from prognet.cohort.identifiers import (
+    NORMAL,
     PRIMARY,
     IdLookup,
     Sample,
     barcode_rank,
-    described_rank,
     is_barcode,
     loose_key,
     patient_part,
     sort_key,
 )
-from prognet.cohort.levels import name_words
+from prognet.cohort.levels import level_label, name_words
+from prognet.cohort.missing_codes import MissingCodes, sure_codes
+from prognet.cohort.status import YES
+from prognet.cohort.tissue import described_ranks, id_ranks
 from prognet.errors import InputError
 from prognet.readers.cells import is_missing, is_total, some
 from prognet.readers.clinical import Table
+
+_NO_CODES = MissingCodes()
+_MAIN_DIAGNOSIS = re.compile(
+    r"(.* )?(is primary( \w+)?|(primary|index) (disease|diagnosis|tumou?r|cancer))|primary"
+)
+_KIND_OF_DIAGNOSIS = re.compile(r".*\b(classification|diagnosis|tumou?r|disease)\b.*")
 
 
 @dataclass(frozen=True, eq=False)
 class Patients:
     """`table` is indexed by patient, in the order of the ids. A cell on which a patient's rows disagree is
     missing there, and `conflicts` lists those patients by column. `lookups` has one entry per id column;
-    it finds a patient's number, and `numbers` gives each row's."""
+    it finds a patient's number, and `numbers` gives each row's.
+
+    `rows` are the unmerged rows of the patients in `conflicts`, indexed by their position in `table`.
+    `guessed_codes` are, by column, the numbers that were taken for missing without being named so.
+    """
 
     source: str
     table: pd.DataFrame
@@ -44,6 +59,16 @@ class Patients:
     lookups: tuple[tuple[str, IdLookup], ...]
     repairs: dict[str, list[str]]
     notes: tuple[str, ...]
+    rows: pd.DataFrame
+    guessed_codes: dict[str, tuple[str, ...]]
+
+    @cached_property
+    def overview(self) -> pd.DataFrame:
+        """`table` with some value in each disputed cell: enough to tell what the columns are."""
+        if not self.conflicts:
+            return self.table
+        last = self.rows[list(self.conflicts)].groupby(level=0).last()
+        return self.table.fillna(last.set_axis(self.table.index[last.index]))
 
     def repair_notes(self, used: Collection[str]) -> list[str]:
         """In full for the columns that are used; a download can have hundreds of others."""
@@ -57,17 +82,25 @@ class Patients:
         return notes
 
 
-def join_tables(tables: Sequence[Table], patient_id: str | None = None) -> Patients:
+def join_tables(
+    tables: Sequence[Table],
+    patient_id: str | None = None,
+    *,
+    codes: MissingCodes = _NO_CODES,
+    sample_type: str | None = None,
+) -> Patients:
     source = " + ".join(table.path.name for table in tables)
     frames = [table.frame() for table in tables]
     ids = [id_columns(frame) for frame in frames]
+    every = pd.DataFrame(columns=list(dict.fromkeys(name for frame in frames for name in frame.columns)))
+    for name in codes.by_column:
+        named_column(every, name, source)
     if patient_id:
-        every = pd.DataFrame(columns=list(dict.fromkeys(name for frame in frames for name in frame.columns)))
         chosen = named_column(every, patient_id, source)
         ids = [
             list(dict.fromkeys([chosen] * (chosen in f) + own)) for f, own in zip(frames, ids, strict=True)
         ]
-    register = _Register()
+    register = _Register(sample_type and named_column(every, sample_type, source))
     parts = []
     # A table that names patients goes first, so that tables of samples can find them through it.
     for at in sorted(
@@ -76,30 +109,54 @@ def join_tables(tables: Sequence[Table], patient_id: str | None = None) -> Patie
         parts.append(register.add(tables[at], frames[at], ids[at]))
     stacked = pd.concat(parts).fillna("")
     mark = {name: table.mark for table, frame in zip(tables, frames, strict=True) for name in frame.columns}
-    notes, columns, repairs = register.notes, {}, {}
+    columns, repairs = {}, {}
     for name in [name for name in mark if name in stacked]:
-        columns[name], repairs[name] = typed_column(stacked[name], mark[name])
-    table, conflicts = _one_row_each(pd.DataFrame(columns, stacked.index), register.names)
-    aliases = {name for own in ids for name in own if names_samples(name) or names_patients(name)}
-    if disputed := [name for name in conflicts if name not in aliases]:
-        patients = sorted({patient for name in disputed for patient in conflicts[name]})
-        notes.append(
-            f"{source}: rows of {some(patients)} disagree on {some(disputed)}; those cells are missing."
-        )
+        coded = codes.found_in(stacked[name])
+        cells = stacked[name].mask(stacked[name].isin(coded), "") if coded else stacked[name]
+        columns[name], repairs[name] = typed_column(cells, mark[name])
+        repairs[name] += [f"{some(coded)} counts as missing"] if coded else []
+    rows = pd.DataFrame(columns, stacked.index)
+    table, conflicts = one_row_each(rows, register.names)
+    guessed = {
+        name: found for name in columns if not codes.settles(name) and (found := sure_codes(rows[name]))
+    }
+    labels = {name: tuple(map(level_label, found)) for name, found in guessed.items()}
+    for name, found in guessed.items():
+        table[name], rows[name] = (each[name].mask(each[name].isin(found)) for each in (table, rows))
+        repairs[name].append(f"{some(labels[name])} is unlike the other numbers, and counts as missing")
     order = sorted(range(len(table)), key=lambda number: sort_key(register.names[number]))
+    disputed = table.index.isin([patient for patients in conflicts.values() for patient in patients])
+    rows = rows[disputed[rows.index]]
     return Patients(
-        source, table.iloc[order], order, conflicts, tuple(register.lookups), repairs, tuple(notes)
+        source,
+        table.iloc[order],
+        order,
+        conflicts,
+        register.lookups(),
+        repairs,
+        tuple(register.notes),
+        rows.set_axis(np.argsort(order)[rows.index]),
+        labels,
     )
 
 
 class _Register:
     """Numbers the patients, as one table after another names them."""
 
-    def __init__(self) -> None:
+    def __init__(self, sample_type: str | None) -> None:
         self.names: list[str] = []
-        self.lookups: list[tuple[str, IdLookup]] = []
+        self._sample_type = sample_type
+        self._ids: list[tuple[str, list[tuple[str, Sample]]]] = []
+        self._ranks: dict[str, int] = {}
         self.notes: list[str] = []
         self._numbers: dict[str, int] = {}
+
+    def lookups(self) -> tuple[tuple[str, IdLookup], ...]:
+        """What one table says of a sample's tissue holds for the same id in the others."""
+        return tuple(
+            (column, IdLookup((name, Sample(s.patient, self._ranks[name])) for name, s in entries))
+            for column, entries in self._ids
+        )
 
     def add(self, table: Table, frame: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
         """The rows of each patient's best sample, indexed by patient number."""
@@ -117,17 +174,38 @@ class _Register:
             self._number(name) if sample is None else sample.patient
             for name, sample in zip(filter(None, names), known, strict=True)
         ]
-        ranks = _sample_ranks(named, ids)
+        repeated = len(numbers) - len(set(numbers))
+        ranks = self._sample_ranks(file, named, ids, repeated=repeated > 0)
         samples = list(map(Sample, numbers, ranks))
         for column in ids:
-            entries = zip(named[column], samples, strict=True)
-            self.lookups.append((column, IdLookup(entry for entry in entries if not is_missing(entry[0]))))
-        best = pd.Series(ranks).groupby(np.array(numbers)).transform("min").to_numpy() == ranks
-        if (repeated := len(numbers) - len(set(numbers))) > 0:
+            entries = [
+                entry for entry in zip(named[column], samples, strict=True) if not is_missing(entry[0])
+            ]
+            self._ids.append((column, entries))
+            best_ranks = {name: s.rank for name, s in sorted(entries, key=lambda entry: -entry[1].rank)}
+            self._ranks |= {name: max(rank, self._ranks.get(name, rank)) for name, rank in best_ranks.items()}
+        order = np.array(ranks, float)
+        if repeated:
             self.notes.append(
                 f"{file}: {repeated} rows repeat a patient. The primary tumour's rows are merged."
             )
+            order += 0.5 * ~_of_main_diagnosis(named)
+        best = pd.Series(order).groupby(np.array(numbers)).transform("min").to_numpy() == order
         return named.drop(columns=ids[0]).set_axis(numbers)[best]
+
+    def _sample_ranks(self, file: str, frame: pd.DataFrame, ids: list[str], *, repeated: bool) -> list[int]:
+        for column in ids:
+            barcodes = [barcode_rank(name) for name in frame[column]]
+            if any(barcodes):
+                return [rank or PRIMARY for rank in barcodes]
+        ranks = described_ranks(frame, self._sample_type)
+        for column in ids if self._sample_type is None else ():
+            if column == ids[0] or names_samples(column) or name_words(column) in ("id", "title"):
+                own = id_ranks(list(frame[column]), of_known_patients=repeated)
+                ranks[column] = list(map(max, own, ranks.get(column, own)))
+        if telling := [column for column in ranks if NORMAL in ranks[column]]:
+            self.notes.append(f"{file}: normal tissue is told from tumours by {some(telling)}.")
+        return list(map(max, zip([PRIMARY] * len(frame), *ranks.values(), strict=True)))
 
     def _number(self, name: str) -> int:
         key = loose_key(name) if is_barcode(name) else name
@@ -137,9 +215,10 @@ class _Register:
         return self._numbers[key]
 
     def _known_patients(self, file: str, frame: pd.DataFrame, ids: list[str]) -> list[Sample | None]:
-        if not self.lookups:
+        if not self._ids:
             return [None] * len(frame)
-        pairs = [(column, other, lookup) for column in ids for other, lookup in self.lookups]
+        lookups = self.lookups()
+        pairs = [(column, other, lookup) for column in ids for other, lookup in lookups]
         column, _, lookup = max(
             pairs,
             key=lambda pair: (
@@ -152,16 +231,20 @@ class _Register:
         return found
 
 
-def _sample_ranks(frame: pd.DataFrame, ids: list[str]) -> list[int]:
-    for column in ids:
-        ranks = [barcode_rank(name) for name in frame[column]]
-        if any(ranks):
-            return [rank or PRIMARY for rank in ranks]
-    described = sample_type_column(frame)
-    return list(map(described_rank, frame[described])) if described else [PRIMARY] * len(frame)
+def _of_main_diagnosis(frame: pd.DataFrame) -> BoolArray:
+    """Where a table lists a patient's other cancers too, the rows that it marks as the one under study."""
+    for pattern, marks in (
+        (_MAIN_DIAGNOSIS, YES),
+        (_KIND_OF_DIAGNOSIS, ("primary", "index")),
+    ):
+        for name in frame.columns:
+            if pattern.fullmatch(name_words(name)) and (main := frame[name].str.lower().isin(marks)).any():
+                return main.to_numpy()
+    return np.ones(len(frame), bool)
 
 
-def _one_row_each(rows: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, dict[str, tuple[str, ...]]]:
+def one_row_each(rows: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, dict[str, tuple[str, ...]]]:
+    """`rows` are indexed by position in `names`. Also, by column, the patients whose rows disagree."""
     patients = pd.Index(names, name="patient")
     numbers = rows.index.to_numpy()
     columns, conflicts = {}, {}

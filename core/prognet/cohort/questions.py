@@ -1,9 +1,11 @@
 """What the files leave open, put to the user."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
 from prognet.errors import InputError
+from prognet.settings.cohort import CohortSettings
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,19 @@ class AmbiguousInputError(InputError):
     """The files can be read in several ways. The message gives each as lines for the study file."""
 
     def __init__(self, question: Question) -> None:
-        lines = [question.text, "Add one of these to the cohort in the study file:"]
+        lines = [question.text, "Add one of these to the cohort in the study file, in place of any such key:"]
         for answer in question.answers:
-            keys = ", ".join(f"{key} = {_toml(value)}" for key, value in answer.changes.items() if value)
+            keys = ", ".join(
+                f"{key} = {_toml(value)}"
+                for key, value in answer.changes.items()
+                if value != CohortSettings.model_fields[key].default
+            )
             lines.append(f"  {keys}  ({answer.counts})")
         super().__init__("\n".join(lines))
         self.question = question
 
 
 def _toml(value: object) -> str:
-    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, tuple) else f'"{value}"'
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{_toml(key)} = {_toml(each)}' for key, each in value.items())} }}"
+    return json.dumps(value, ensure_ascii=False)

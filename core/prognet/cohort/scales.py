@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import FloatArray
+from prognet.cohort.counts import are_mostly_whole, base_of_logged_counts
 from prognet.cohort.levels import name_words
 from prognet.cohort.model import LayerKind
 
 # A layer's transform where the user chose to leave unlogged values so, which new patients' then are too.
 KEPT_UNLOGGED = "none (not logged)"
+CPM, BY_CONTROLS = "log2 CPM", "log2 by controls"
+ZERO_MISSING, LOG_ZERO_MISSING = "0 as missing", "log2, 0 as missing"
 
 _KINDS: dict[LayerKind, str] = {
     "mutation": r"mutation|\b(mut|maf|snv)\b",
@@ -27,28 +30,37 @@ LAYER_NAMES: dict[LayerKind, str] = {
 }
 _MIN_DETECTED: dict[LayerKind, float] = {"expression": 0.2, "mutation": 0.03}
 # With fewer genes, a patient's total says more about the panel than about sequencing depth.
-_WHOLE_TRANSCRIPTOME = 5000
-_ABOVE_ANY_LOG = 30
+WHOLE_TRANSCRIPTOME = 5000
+ABOVE_LOGGED_EXPRESSION, ABOVE_ANY_LOG = 30, 45
+_LOWEST_INTENSITY = 1000
+_CONTROL_LEVEL = 1000
 
 
 @dataclass(frozen=True)
 class Scale:
-    """`description` is for the user; `transform` and `min_detected` are the defaults for such data."""
+    """`description` is for the user; `transform` and `min_detected` are the defaults for such data.
+
+    `log_base` is that of counts which were logged, and so must go back to counts before they are scaled.
+    """
 
     kind: LayerKind
     description: str
     transform: str = "none"
+    log_base: float | None = None
 
     @property
     def min_detected(self) -> float:
         return _MIN_DETECTED.get(self.kind, 0.0)
 
 
+ESTIMATED_COUNTS = Scale("expression", "estimated counts, not corrected for library size", CPM)
+
+
 def kind_by_name(name: str) -> LayerKind:
     return next((kind for kind, words in _KINDS.items() if re.search(words, name_words(name))), "other")
 
 
-def detect_scale(sample: FloatArray, kind: LayerKind, features: int) -> Scale:
+def detect_scale(sample: FloatArray, kind: LayerKind, features: int, *, controls: bool = False) -> Scale:
     """From a sample of the values, the kind that the layer's name suggests, and its number of features."""
     values = sample[~np.isnan(sample)]
     if not len(values):
@@ -64,35 +76,48 @@ def detect_scale(sample: FloatArray, kind: LayerKind, features: int) -> Scale:
         return Scale(kind, "M-values" if low < 0 else "percentages")
     if kind == "copy number":
         return Scale(kind, "log ratios" if low < 0 else "copies")
-    if np.mean(values > _ABOVE_ANY_LOG) >= 0.005:
-        if whole and low >= 0 and features >= _WHOLE_TRANSCRIPTOME:
-            return Scale("expression", "raw counts", "log2 CPM")
-        return Scale("expression", "values that were never logged", "log2")
-    return Scale("expression" if low == 0 else kind, "values on a log scale")
+    lowest = _lowest_positive(values)
+    if lowest > 12 and high < ABOVE_ANY_LOG and low >= 0 and np.median(values[values > 0]) > 18:
+        return Scale(kind, "intensities on a log scale", ZERO_MISSING)
+    many_genes = features >= WHOLE_TRANSCRIPTOME and low >= 0
+    if not often_exceed(values, ABOVE_LOGGED_EXPRESSION):
+        if many_genes and (base := base_of_logged_counts(values[:: len(values) // 20_000 + 1])):
+            return Scale("expression", "logged counts, which go back to counts to be scaled", CPM, base)
+        return Scale("expression" if low == 0 else kind, "values on a log scale")
+    if controls and whole:
+        return Scale("expression", "raw counts with control probes", BY_CONTROLS)
+    if lowest >= _LOWEST_INTENSITY and low >= 0:
+        return Scale("expression", "intensities that were never logged", LOG_ZERO_MISSING)
+    if many_genes and whole:
+        return Scale("expression", "raw counts", CPM)
+    if many_genes and are_mostly_whole(values):
+        return ESTIMATED_COUNTS
+    return Scale("expression", "values that were never logged", "log2")
 
 
-def transform_as_trained(trained: str, scale: Scale, sample: FloatArray) -> str:
-    """The transform that takes new patients to the scale of a training layer that had `trained`."""
-    values = sample[~np.isnan(sample)]
-    if trained == KEPT_UNLOGGED:
-        return "none"
-    if trained == "none":
-        return scale.transform
-    if trained in ("M to beta", "beta to M"):
-        is_beta = ((values >= 0) & (values <= 1)).all()
-        return trained if is_beta == (trained == "beta to M") else "none"
-    if scale.transform == "none" and (len(values) >= 200 or (values < 0).any()):
-        return "none"
-    return trained
+def often_exceed(values: FloatArray, limit: float) -> bool:
+    return bool(np.mean(values > limit) >= 0.005)
 
 
-def transformed(values: FloatArray, transform: str, totals: FloatArray) -> FloatArray:
-    """`values` is features by patients; `totals` is each patient's sum over all features, for CPM."""
+def _lowest_positive(values: FloatArray) -> float:
+    """But for a stray one in a hundred; 0 if too few values are positive to tell."""
+    some = values[:: len(values) // 20_000 + 1]
+    return float(np.percentile(some[some > 0], 1)) if (some > 0).sum() >= 10 else 0.0
+
+
+def transformed(values: FloatArray, transform: str, depths: FloatArray) -> FloatArray:
+    """`values` is features by patients; `depths` is each patient's total, or the level of their controls."""
     match transform:
         case "log2":
             return np.log2(np.maximum(values, 0) + 1)
         case "log2 CPM":
-            return np.log2(np.maximum(values, 0) * (1e6 / np.maximum(totals, 1)) + 1)
+            return np.log2(np.maximum(values, 0) * (1e6 / np.maximum(depths, 1)) + 1)
+        case "log2 by controls":
+            return np.log2(np.maximum(values, 0) * (_CONTROL_LEVEL / depths) + 1)
+        case "log2, 0 as missing":
+            return np.log2(np.where(values > 0, values, np.nan) + 1)
+        case "0 as missing":
+            return np.where(values == 0, np.nan, values)
         case "M to beta":
             return 1 / (1 + np.exp2(-np.clip(values, -60, 60)))
         case "beta to M":

@@ -1,5 +1,6 @@
 """The slow half of loading: a cohort's files read, and their samples matched to patients."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,12 +10,15 @@ import numpy as np
 
 from prognet.arrays import IntArray
 from prognet.cohort.columns import id_columns, names_samples
+from prognet.cohort.contacts import conflict_notes
 from prognet.cohort.endpoint_names import EndpointColumns, find_endpoints
 from prognet.cohort.features import FEWEST_GENES, gene_columns, gene_share, name_features
 from prognet.cohort.identifiers import IdLookup, Sample, loose_key, patient_part
-from prognet.cohort.layers import Oriented, choose_samples, layer_scale, make_layer, orientations
+from prognet.cohort.layers import Oriented, choose_samples, layer_scale, make_layer, orientations, scale_note
+from prognet.cohort.missing_codes import MissingCodes
 from prognet.cohort.model import FlowStep, Layer
 from prognet.cohort.patients import Patients, join_tables
+from prognet.cohort.questions import AmbiguousInputError, Answer, Question
 from prognet.cohort.scales import Scale
 from prognet.errors import InputError
 from prognet.readers.cells import is_total, some
@@ -27,7 +31,10 @@ from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
 
-_READING_KEYS = {"clinical", "patient_id", "layers", "probes", "promoters_only", "transforms"}
+_READING_KEYS = {
+    "clinical", "patient_id", "missing", "missing_in", "sample_type",
+    "layers", "probes", "promoters_only", "mutation_classes", "transforms",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +66,11 @@ class Sources:
 
     @cached_property
     def endpoints(self) -> tuple[EndpointColumns, ...]:
-        return find_endpoints(self.patients.table)
+        return find_endpoints(self.patients.overview)
 
     def notes_on(self, path: Path) -> tuple[str, ...]:
         """What was matched or repaired in one file."""
-        notes = [*self.patients.notes, *self.patients.repair_notes(())]
+        notes = [*self.patients.notes, *conflict_notes(self.patients), *self.patients.repair_notes(())]
         notes = [note for note in notes if path.name in note.partition(": ")[0]]
         for name, source in self.layers.items():
             notes += source.notes if path == self.settings.layers[name] else ()
@@ -75,7 +82,12 @@ def read_sources(
 ) -> Sources:
     progress = progress or Progress()
     tables = [read_table(path, progress) for path in settings.clinical]
-    read = parallel_map(lambda path: read_omics(path, progress), settings.layers.values())
+    classes = settings.mutation_classes
+    read = parallel_map(
+        lambda path: read_omics(path, progress, mutation_classes=classes or ()), settings.layers.values()
+    )
+    if classes is None:
+        _ask_about_classes(read)
     matrices = {name: read.pop(0) for name in settings.layers}
     ids = [axis for matrix in matrices.values() for axis in (matrix.columns, *matrix.labels.values())]
     patients = join_clinical(tables, ids, settings)
@@ -86,6 +98,26 @@ def read_sources(
     layers = dict(zip(settings.layers, joined, strict=True))
     paths = [*settings.clinical, *settings.layers.values(), *settings.probes.values()]
     return Sources(settings, patients, layers, _hashes(paths, progress))
+
+
+def _ask_about_classes(matrices: list[Matrix]) -> None:
+    unknown = {m.path.name: m.mutations.unknown_classes for m in matrices if m.mutations}
+    rows = sum(map(Counter, unknown.values()), Counter[str]())
+    if not rows:
+        return
+    names = tuple(name for name, _ in rows.most_common())
+    choices = dict.fromkeys([names, *((name,) for name in names[:6]), ()])
+    answers = tuple(
+        Answer(
+            " and ".join(choice) or "None of them",
+            f"{sum(rows[name] for name in choice):,} of these {rows.total():,} rows count as mutations",
+            {"mutation_classes": choice},
+        )
+        for choice in choices
+    )
+    files = " + ".join(file for file in unknown if unknown[file])
+    text = f"{files}: which of the classes {some(names, 10)} change the protein?"
+    raise AmbiguousInputError(Question(text, answers))
 
 
 def _hashes(paths: list[Path], progress: Progress) -> dict[str, str]:
@@ -104,7 +136,12 @@ def join_clinical(tables: Sequence[Table], ids: Sequence[list[str]], settings: C
         _without_genes(table) if table.path in settings.layers.values() else _patients_in_rows(table, ids)
         for table in tables
     ]
-    return join_tables(oriented, settings.patient_id)
+    return join_tables(
+        oriented,
+        settings.patient_id,
+        codes=MissingCodes(settings.missing, settings.missing_in),
+        sample_type=settings.sample_type,
+    )
 
 
 def _without_genes(table: Table) -> Table:
@@ -201,7 +238,7 @@ def _join(
         f"{len(columns):,} patients." + (f" Not matched: {some(unmatched)}." if unmatched else ""),
         *sample_notes,
         *features.notes,
-        f"{file}: {scale.description}; transform: {transform}.",
+        scale_note(view, features, columns, scale, transform),
     )
     rows = np.where(column_of >= 0, np.cumsum(column_of >= 0) - 1, -1)
     return LayerSource(layer, rows, scale, tuple(strangers.values()), features.flow, notes)

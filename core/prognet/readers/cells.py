@@ -15,20 +15,11 @@ _MISSING_WORDS = (
     "|[Not Evaluated]|[Not Reported]|[Unknown]|[Discrepancy]|[Pending]|[Completed]"
 )
 MISSING = frozenset(_MISSING_WORDS.casefold().split("|"))
+INFINITE = frozenset(sign + word for sign in ("", "+", "-") for word in ("inf", "infinity"))
 # Among words these are answers (ER "-", treatment "none"); among numbers they are gaps.
-MISSING_AMONG_NUMBERS = MISSING | {
-    "-",
-    "–",
-    "—",
-    "none",
-    "nd",
-    "inf",
-    "-inf",
-    "+inf",
-    "infinity",
-    "-infinity",
-}
-MISSING_SPELLINGS = sorted({*_MISSING_WORDS.split("|"), *MISSING_AMONG_NUMBERS, *map(str.upper, MISSING)})
+_GAPS = MISSING | {"-", "–", "—", "none", "nd"}
+MISSING_AMONG_NUMBERS = _GAPS | INFINITE
+MISSING_SPELLINGS = sorted({*_MISSING_WORDS.split("|"), *_GAPS, *map(str.upper, MISSING)})
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED = {
@@ -65,6 +56,12 @@ def to_number(cell: str, mark: DecimalMark) -> float | None:
             return math.nan if cell.casefold() in MISSING_AMONG_NUMBERS else None
     value = float(cell)
     return value if math.isfinite(value) else math.nan
+
+
+def to_measurement(cell: str, mark: DecimalMark) -> float | None:
+    """As `to_number`, but an infinite value stays so, for the reader to count."""
+    value = to_number(cell, mark)
+    return math.inf if value != value and cell.casefold() in INFINITE else value
 
 
 def is_number(cell: str) -> bool:

@@ -107,6 +107,14 @@ def files_within(folder: Path) -> list[Path]:
     return sorted(found)
 
 
+def files_in(folder: Path) -> list[Path]:
+    """The visible files directly in a folder, which may be in an archive; none if there is no such folder."""
+    if is_archive(file_on_disk(folder)):
+        return [path for path in files_within(folder) if path.parent == folder]
+    with explaining_failures(folder):
+        return sorted(path for path in folder.glob("[!.]*") if path.is_file())
+
+
 def expanded_size(path: Path) -> float:
     """About how many bytes `open_bytes` will give, judged from how well the start is compressed."""
     with explaining_failures(path), ExitStack() as stack:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import BoolArray
+from prognet.readers.cells import MISSING, is_missing
 from prognet.readers.gene_dates import symbols_behind_date
 from prognet_resources.data import IdKind, gene_table, symbols_by_id
 
@@ -43,6 +44,11 @@ class GeneMatch:
     unmatched: tuple[str, ...]
 
 
+def names_no_gene(cell: str) -> bool:
+    """Whether the cell is a gap. `UNK` is a gene; `NaN` is a gap, though it is an alias too."""
+    return is_missing(cell) and cell not in symbols_by_id("current")
+
+
 def resolve_genes(ids: Sequence[str]) -> GeneMatch:
     """Match symbols, Entrez, Ensembl, UniProt and HGNC ids, in any letter case. Nothing ambiguous is guessed.
 
@@ -51,7 +57,8 @@ def resolve_genes(ids: Sequence[str]) -> GeneMatch:
     """
     typed = [name.strip() for name in ids]
     keys = {name: name.upper() for name in typed}
-    fits = _fitting_genes(set(keys.values()))
+    gaps = set(filter(names_no_gene, map(str.upper, MISSING)))
+    fits = _fitting_genes(set(keys.values()) - gaps)
     found = {name: fits.get(key, "") for name, key in keys.items()}
     certain = {name: genes for name, genes in found.items() if genes and " " not in genes}
     return GeneMatch(

@@ -34,6 +34,19 @@ MEASURES = (
 
 
 @dataclass(frozen=True, eq=False)
+class MutationList:
+    """What a file with a row for each mutation leaves open.
+
+    `unlisted` is each sample's value for a gene that has no row: 0, or NaN if the sample was on a panel.
+    `unknown_classes` counts the rows of each class that may or may not change the protein.
+    """
+
+    unlisted: FloatArray
+    unknown_classes: dict[str, int]
+    panels_without_genes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Matrix:
     """Numbers as the file lays them out. `labels` holds each column of text beside them, by its name."""
 
@@ -43,7 +56,7 @@ class Matrix:
     values: FloatArray
     notes: tuple[str, ...] = ()
     platform: str = ""
-    mutations: bool = False
+    mutations: MutationList | None = None
 
 
 def check_size(path: Path, rows: float, columns: int) -> None:
@@ -98,9 +111,9 @@ def read_matrix(head: Head, layout: Layout, progress: Progress) -> Matrix:
         check_size(path, expanded_size(path) / row_size / 2, len(columns))
     cells = [row[c] for row in layout.body for c in columns[:100] if c < len(row)]
     parser = BlockParser(head, layout, labels, columns, decimal_mark(cells, head.separator))
-    texts, values = _gather(path, parser.blocks(), len(labels), len(columns), progress)
+    texts, values, infinite = _gather(path, parser.blocks(), len(labels), len(columns), progress)
     names = [(layout.measures or layout.header)[column] for column in labels]
-    notes = list(head.notes)
+    notes = [*head.notes, *infinite_note(path, infinite)]
     if len(labels) > 1:
         notes.append(f"{path.name}: {some(names, 8)} are read as labels, not as values.")
     if len(set(layout.measures[1:])) > 1:
@@ -119,11 +132,16 @@ def read_matrix(head: Head, layout: Layout, progress: Progress) -> Matrix:
     )
 
 
+def infinite_note(path: Path, count: int) -> list[str]:
+    return [f"{path.name}: infinite values (inf) count as missing: {count:,} in all."] if count else []
+
+
 def _gather(
     path: Path, blocks: Iterable[Block], labels: int, columns: int, progress: Progress
-) -> tuple[list[Row], FloatArray]:
+) -> tuple[list[Row], FloatArray, int]:
+    """The labels, the values, and how many of those were infinite."""
     texts: list[Row] = [[] for _ in range(labels)]
-    values = np.empty((0, columns), np.float32)
+    values, infinite = np.empty((0, columns), np.float32), 0
     for block_texts, block in blocks:
         progress.check()
         for text, added in zip(texts, block_texts, strict=True):
@@ -133,5 +151,7 @@ def _gather(
         # Growing in place keeps one copy of a large matrix in memory.
         values.resize((rows, columns), refcheck=False)
         values[rows - len(block) :] = block
-        values[rows - len(block) :][np.isinf(block)] = np.nan
-    return texts, values
+        endless = np.isinf(block)
+        values[rows - len(block) :][endless] = np.nan
+        infinite += int(np.count_nonzero(endless))
+    return texts, values, infinite

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from prognet.arrays import FloatArray
 from prognet.errors import InputError
-from prognet.readers.cells import MISSING_SPELLINGS, DecimalMark, to_number
+from prognet.readers.cells import MISSING_SPELLINGS, DecimalMark, to_measurement
 from prognet.readers.clinical import uneven_row
 from prognet.readers.layout import Layout
 from prognet.readers.tables import Head, Row, split_lines
@@ -85,7 +85,7 @@ class BlockParser:
                 continue
             if len(row) <= self.columns[-1] or any(row[len(header) :]):
                 raise InputError(uneven_row(name, line, row, len(header)))
-            numbers = [to_number(row[column], self.mark) for column in self.columns]
+            numbers = [to_measurement(row[column], self.mark) for column in self.columns]
             if None in numbers:
                 column = self.columns[numbers.index(None)]
                 raise InputError(

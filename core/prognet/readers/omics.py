@@ -1,7 +1,6 @@
 """Any file of omics values as a matrix: wide, one value per row, mutations, or one file per sample."""
 
-from array import array
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
 
@@ -9,24 +8,17 @@ import numpy as np
 import pandas as pd
 
 from prognet.errors import InputError
-from prognet.readers.cells import decimal_mark, some, to_number
-from prognet.readers.clinical import find_column, read_columns, read_table
+from prognet.readers.cells import decimal_mark, some, to_measurement
+from prognet.readers.clinical import find_column, read_table
 from prognet.readers.files import files_within, is_archive
 from prognet.readers.layout import Layout, find_layout
-from prognet.readers.matrix import MEASURES, Matrix, check_size, read_matrix
+from prognet.readers.matrix import MEASURES, Matrix, check_size, infinite_note, read_matrix
+from prognet.readers.mutations import EFFECT, read_mutations
+from prognet.readers.records import GENE, SAMPLE, pivot, read_records
 from prognet.readers.tables import Head, Row, read_head
 from prognet.runtime.progress import Progress
 
 Form = Literal["matrix", "long", "mutations", "sample sheet"]
-
-_GENE = ("hugo symbol", "gene", "gene symbol", "symbol", "gene id", "entrez gene id")
-_SAMPLE = ("tumor sample barcode", "sample id", "sample", "patient id", "patient")
-_EFFECT = ("variant classification", "effect")
-# The classes of the MAF specification that change the protein, and the Sequence Ontology's words for them.
-_NON_SILENT = (
-    "missense", "nonsense", "nonstop", "frame_shift", "in_frame", "splice_site", "translation_start_site",
-    "frameshift", "inframe", "stop_gained", "stop_lost", "start_lost", "splice_acceptor", "splice_donor",
-)  # fmt: skip
 
 
 def omics_form(header: Row) -> Form:
@@ -35,69 +27,38 @@ def omics_form(header: Row) -> Form:
 
     if has("file name") and has("sample id"):
         return "sample sheet"
-    if has(*_GENE) and has(*_SAMPLE) and has(*_EFFECT, "value"):
-        return "mutations" if has(*_EFFECT) else "long"
+    if has(*GENE) and has(*SAMPLE) and has(*EFFECT, "value"):
+        return "mutations" if has(*EFFECT) else "long"
     return "matrix"
 
 
-def read_omics(path: Path, progress: Progress) -> Matrix:
+def read_omics(path: Path, progress: Progress, *, mutation_classes: Collection[str] = ()) -> Matrix:
     """`path` may also be a GDC download's folder or archive, with the sample sheet inside."""
     if path.is_dir() or is_archive(path):
         path = _sample_sheet_in(path)
-    matrix = _read_form(read_head(path), progress)
+    matrix = _read_form(read_head(path), mutation_classes, progress)
     if not matrix.values.size:
         raise InputError(f"{path.name} has a header and no rows of values. Download or save it again.")
     return matrix
 
 
-def _read_form(head: Head, progress: Progress) -> Matrix:
+def _read_form(head: Head, mutation_classes: Collection[str], progress: Progress) -> Matrix:
     layout = find_layout(head)
     match omics_form(layout.header):
         case "sample sheet":
             return _read_samples(head.path, progress)
         case "mutations":
-            return _read_mutations(head, layout, progress)
+            return read_mutations(head, layout, mutation_classes, progress)
         case "long":
             return _read_long(head, layout, progress)
     return read_matrix(head, layout, progress)
-
-
-def _records(head: Head, layout: Layout, value: tuple[str, ...], progress: Progress) -> Iterable[Row]:
-    columns = [find_column(layout.header, *names) or 0 for names in (_GENE, _SAMPLE, value)]
-    return read_columns(head, layout, columns, progress)
-
-
-def _pivot(path: Path, records: Iterable[tuple[str, str, float]], *, mutations: bool, note: str) -> Matrix:
-    genes: dict[str, int] = {}
-    samples: dict[str, int] = {}
-    rows, columns, numbers = array("i"), array("i"), array("f")
-    for gene, sample, value in records:
-        rows.append(genes.setdefault(gene, len(genes)))
-        columns.append(samples.setdefault(sample, len(samples)))
-        numbers.append(value)
-    check_size(path, len(genes), len(samples))
-    values = np.full((len(genes), len(samples)), 0 if mutations else np.nan, np.float32)
-    np.fmax.at(values, (np.asarray(rows), np.asarray(columns)), np.asarray(numbers))
-    return Matrix(
-        path, {"gene": list(genes)}, list(samples), values, (f"{path.name}: {note}",), "", mutations
-    )
-
-
-def _read_mutations(head: Head, layout: Layout, progress: Progress) -> Matrix:
-    records = (
-        (gene, sample, float(any(word in effect.casefold() for word in _NON_SILENT)))
-        for gene, sample, effect in _records(head, layout, _EFFECT, progress)
-        if sample
-    )
-    note = "a gene is 1 where the sample has a mutation that changes the protein, and otherwise 0."
-    return _pivot(head.path, records, mutations=True, note=note)
 
 
 def _read_long(head: Head, layout: Layout, progress: Progress) -> Matrix:
     mark = decimal_mark([cell for row in layout.body for cell in row], head.separator)
 
     def number(gene: str, sample: str, cell: str) -> tuple[str, str, float]:
-        value = to_number(cell, mark)
+        value = to_measurement(cell, mark)
         if value is None:
             raise InputError(
                 f'{head.path.name}: "{cell[:40]}", the value of {gene} in {sample}, is not a number. '
@@ -105,9 +66,13 @@ def _read_long(head: Head, layout: Layout, progress: Progress) -> Matrix:
             )
         return gene, sample, value
 
-    records = (number(*record) for record in _records(head, layout, ("value",), progress))
+    records = (number(*record) for record in read_records(head, layout, ("value",), progress))
+    genes, samples, values = pivot(head.path, records)
+    infinite = np.isinf(values)
+    values[infinite] = np.nan
     note = "one value per row. A pair that is not listed is missing; one listed twice takes the larger value."
-    return _pivot(head.path, records, mutations=False, note=note)
+    notes = (f"{head.path.name}: {note}", *infinite_note(head.path, int(infinite.sum())))
+    return Matrix(head.path, {"gene": genes}, samples, values, notes)
 
 
 def _sample_sheet_in(folder: Path) -> Path:
@@ -124,6 +89,7 @@ def sheet_files(sheet: Path) -> list[tuple[str, Path]]:
     """Each sample of a GDC sheet, with its file. Names are looked up beneath the sheet, never followed.
 
     A TCGA barcode tells its patient and tissue. Other samples take their case's id, or "" if they are normal.
+    Primary tumours come first, and so are chosen before a case's other samples.
     """
     table = read_table(sheet)
 
@@ -133,15 +99,17 @@ def sheet_files(sheet: Path) -> list[tuple[str, Path]]:
 
     if len(kinds := sorted(set(column("data type")))) > 1:
         raise InputError(f"{sheet.name} lists {some(kinds)}. Download a sample sheet for each type of data.")
-    tissues = [tissue.split(",")[0] for tissue in column("sample type", "tissue type")]
+    described = zip(column("sample type"), column("tissue type"), column("tumor descriptor"), strict=True)
+    tissues = [" ".join(cell.split(",")[0] for cell in cells).casefold() for cells in described]
     entries = zip(
         tissues, column("sample id"), column("case id", "sample id"), column("file name"), strict=True
     )
     wanted = []
     for tissue, sample, case, file in sorted(
-        entries, key=lambda entry: ("Primary" not in entry[0], entry[1:])
+        entries, key=lambda entry: ("primary" not in entry[0], entry[1:])
     ):
-        name = sample if sample.startswith("TCGA-") else "" if "Normal" in tissue else case
+        normal = {"normal", "peritumoral"} & set(tissue.split())
+        name = sample if sample.startswith("TCGA-") else "" if normal else case
         wanted.append((name.split(",")[0], file.removesuffix(".gz")))
     present = files_within(sheet.parent)
     archives = [path for path in present if is_archive(path) and path.name.startswith("gdc_download")]

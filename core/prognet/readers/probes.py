@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from prognet.errors import InputError
-from prognet.readers.cells import is_missing, some
+from prognet.readers.cells import some
 from prognet.readers.clinical import find_column, read_columns
+from prognet.readers.gene_ids import names_no_gene
 from prognet.readers.layout import find_layout
 from prognet.readers.tables import Row, read_head
 from prognet.runtime.progress import Progress
@@ -49,7 +50,7 @@ def genes_in(cell: str) -> tuple[str, ...]:
         names = [entry.split(" // ")[1] for entry in cell.split(" /// ") if " // " in entry]
     else:
         names = re.split(r"///|[;,]", cell)
-    return tuple(dict.fromkeys(name.strip() for name in names if not is_missing(name.strip())))
+    return tuple(dict.fromkeys(name.strip() for name in names if not names_no_gene(name.strip())))
 
 
 def read_probe_genes(path: Path, *, promoters_only: bool, progress: Progress) -> dict[str, tuple[str, ...]]:

@@ -10,7 +10,16 @@ from prognet.settings.base import Settings
 
 TimeUnit = Literal["days", "weeks", "months", "years"]
 DateOrder = Literal["day first", "month first"]
-Transform = Literal["none", "log2", "log2 CPM", "M to beta", "beta to M"]
+Transform = Literal[
+    "none",
+    "log2",
+    "log2 CPM",
+    "log2 by controls",
+    "log2, 0 as missing",
+    "0 as missing",
+    "M to beta",
+    "beta to M",
+]
 
 Item = TypeVar("Item")
 
@@ -47,6 +56,19 @@ class CohortSettings(Settings):
     event_values: Levels = Field(
         (), title="Values that mean an event", description="Every other value counts as censored."
     )
+    missing: Levels = Field((), title="Codes for a missing value", description="In any clinical column.")
+    missing_in: dict[str, Levels] = Field(
+        {}, title="Codes by column", description="These stand in for the table's codes, and for any guess."
+    )
+    repeated_rows: Literal["contacts", "mistakes"] | None = Field(
+        None, title="Rows that disagree", description="What a patient's rows with different outcomes are."
+    )
+    sample_type: str | None = Field(
+        None, title="Tissue column", description="The column that tells tumour from normal; empty for none."
+    )
+    further_samples: OneOrMore[str] | None = Field(
+        None, title="Ids of further samples", description="Patterns such as *_rep2, which are left out."
+    )
     follow_up_limit: float | None = Field(
         None, gt=0, title="Follow-up limit (months)", description="Longer follow-up is censored at this time."
     )
@@ -67,6 +89,9 @@ class CohortSettings(Settings):
     probes: dict[str, Path] = Field({}, title="Probe tables", description="By layer: probes and their genes.")
     promoters_only: bool = Field(
         False, title="Promoter probes only", description="Needs a manifest that gives each probe's region."
+    )
+    mutation_classes: OneOrMore[str] | None = Field(
+        None, title="Further mutation classes", description="A file's own classes that change the protein."
     )
     transforms: dict[str, Transform] = Field({}, title="Transforms", description="By layer.")
     min_detected: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(

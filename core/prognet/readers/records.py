@@ -1,0 +1,38 @@
+"""Files with a row for each gene and sample."""
+
+from array import array
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from prognet.arrays import FloatArray
+from prognet.readers.clinical import find_column, read_columns
+from prognet.readers.layout import Layout
+from prognet.readers.matrix import check_size
+from prognet.readers.tables import Head, Row
+from prognet.runtime.progress import Progress
+
+GENE = ("hugo symbol", "gene", "gene symbol", "symbol", "gene id", "entrez gene id")
+SAMPLE = ("tumor sample barcode", "sample id", "sample", "patient id", "patient")
+
+
+def read_records(head: Head, layout: Layout, value: tuple[str, ...], progress: Progress) -> Iterable[Row]:
+    """Each row's gene, its sample, and its cell in the column that has one of the names in `value`."""
+    columns = [find_column(layout.header, *names) or 0 for names in (GENE, SAMPLE, value)]
+    return read_columns(head, layout, columns, progress)
+
+
+def pivot(path: Path, records: Iterable[tuple[str, str, float]]) -> tuple[list[str], list[str], FloatArray]:
+    """The genes, the samples, and each pair's largest value; NaN for a pair that is not listed."""
+    genes: dict[str, int] = {}
+    samples: dict[str, int] = {}
+    rows, columns, numbers = array("i"), array("i"), array("f")
+    for gene, sample, value in records:
+        rows.append(genes.setdefault(gene, len(genes)))
+        columns.append(samples.setdefault(sample, len(samples)))
+        numbers.append(value)
+    check_size(path, len(genes), len(samples))
+    values = np.full((len(genes), len(samples)), np.nan, np.float32)
+    np.fmax.at(values, (np.asarray(rows), np.asarray(columns)), np.asarray(numbers))
+    return list(genes), list(samples), values

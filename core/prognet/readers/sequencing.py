@@ -1,0 +1,59 @@
+"""Which samples of a cBioPortal study were sequenced, and for which genes: the files beside its MAF."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from prognet.readers.cells import is_missing
+from prognet.readers.clinical import find_column, read_table
+from prognet.readers.files import files_in
+from prognet.readers.tables import Head
+from prognet.readers.text import read_text
+
+_CASE_LIST = re.compile(r"cases?_.*sequenced", re.IGNORECASE)
+_PANEL_MATRIX = re.compile(r"gene_(panel_)?matrix", re.IGNORECASE)
+_PANEL = re.compile(r"gene_panel(?!_matrix)", re.IGNORECASE)
+_EVERY_GENE = re.compile(r"w[egx]s|whole.?(exome|genome).*|exome|genome", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Sequencing:
+    """`panels` gives the panel of each sample that had one, and `genes` those of each panel with a file."""
+
+    samples: list[str]
+    panels: dict[str, str]
+    genes: dict[str, list[str]]
+
+
+def read_sequencing(maf: Head) -> Sequencing:
+    folder = maf.path.parent
+    beside = [path for name in ("", "case_lists", "gene_panels") for path in files_in(folder / name)]
+    data = [path for path in beside if not path.name.startswith("meta_")]
+    comments = _fields("\n".join(" ".join(row) for row in maf.rows if row and row[0].startswith("#")))
+    samples = comments.get("#sequenced_samples", [])
+    for path in data:
+        if _CASE_LIST.match(path.name):
+            samples += _fields(read_text(path)).get("case_list_ids", [])
+    matrices = [path for path in data if _PANEL_MATRIX.search(path.name)]
+    tables = [path for path in data if path.name.startswith("data_clinical_sample")]
+    assays = _assays(matrices, "mutations") or _assays(tables, "gene panel", "seq assay id")
+    panels = {sample: assay for sample, assay in assays.items() if not _EVERY_GENE.fullmatch(assay)}
+    described = [_fields(read_text(path)) for path in data if panels and _PANEL.search(path.name)]
+    genes = {
+        " ".join(each.get("stable_id", [])): each["gene_list"] for each in described if "gene_list" in each
+    }
+    return Sequencing(samples or list(assays), panels, genes)
+
+
+def _fields(text: str) -> dict[str, list[str]]:
+    """The words of each `name: value` line."""
+    lines = (line.partition(":") for line in text.splitlines())
+    return {name.strip(): value.split() for name, _, value in lines}
+
+
+def _assays(paths: list[Path], *names: str) -> dict[str, str]:
+    for table in map(read_table, paths):
+        sample, assay = find_column(table.header, "sample id"), find_column(table.header, *names)
+        if sample is not None and assay is not None:
+            return {row[sample]: row[assay] for row in table.rows if not is_missing(row[assay])}
+    return {}
