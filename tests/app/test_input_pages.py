@@ -56,6 +56,25 @@ def test_columns_that_cannot_be_guessed_are_chosen_from_lists(window, user, file
     )
 
 
+def test_codes_for_missing_are_asked_typed_and_asked_again(window, user, files):
+    status = (files.table.os_status == "Dead").astype(int)
+    files.table.assign(os_status=[9] * 4 + status.tolist()[4:]).to_csv(files.clinical, index=False)
+    user.drop(files.clinical, files.matrix)
+    user.settle()
+    user.press("A missing value")
+    user.settle()
+    assert len(window.context.state.cohorts[0].patients) == 116
+
+    user.visit("data")
+    user.press("Ask again")
+    user.settle()
+    assert user.sees("116 patients have a value")
+    user.type_into(user.find("Missing codes", QLineEdit), "9, -99")
+    user.settle()
+    assert window.context.state.cohort_settings[0].missing == ("9", "-99")
+    assert not user.sees("116 patients have a value")
+
+
 @pytest.mark.parametrize("name", ["empty.tsv", "broken.prognet", "broken.toml"])
 def test_a_file_that_cannot_be_read_leaves_the_study_as_it_was(window, user, state, tmp_path, name):
     before = (state.settings, state.cohorts)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, get_args
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from prognet.cohort.cards import FileCard
 from prognet.cohort.endpoint_choice import choose_endpoint
@@ -14,7 +14,7 @@ from prognet.cohort.sources import Sources
 from prognet.cohort.status import MAX_STATES, event_levels
 from prognet.errors import InputError
 from prognet.settings.cohort import CohortSettings, TimeUnit, Transform
-from prognet_app.widgets.controls import Choice
+from prognet_app.widgets.controls import Choice, button
 from prognet_app.widgets.layout import grid
 from prognet_app.widgets.text import label, tooltip
 
@@ -28,6 +28,8 @@ _LAYER_TITLES = {
     "protein": "Protein",
     "omics": "Other",
 }
+# The answers to questions that no list on the card shows.
+_ANSWERS = ("missing_in", "repeated_rows", "further_samples", "mutation_classes", "date_order")
 _DETECTED_SHARES = (0.0, 0.1, 0.25, 0.5, 0.75)
 
 
@@ -36,7 +38,7 @@ class _Choices(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._labels: dict[Choice, QWidget] = {}
+        self._labels: dict[QWidget, QWidget] = {}
         self._grid = grid(8, 6)
         self.setLayout(self._grid)
         for position in (0, 2):
@@ -45,17 +47,20 @@ class _Choices(QWidget):
 
     def _add(self, name: str, tip: str, on_change: Callable[[Any], object]) -> Choice:
         choice = Choice(name, on_change=on_change).narrow(8)
-        choice.setToolTip(tooltip(tip))
-        line, side = divmod(len(self._labels), 2)
-        words = self._labels[choice] = label(name, "muted", tip=tip)
-        words.setContentsMargins(8 * side, 0, 0, 0)
-        self._grid.addWidget(words, line, 2 * side)
-        self._grid.addWidget(choice, line, 2 * side + 1)
+        self._place(choice, name, tip)
         return choice
 
-    def _offer(self, choice: Choice, offered: bool) -> None:
-        choice.setVisible(offered)
-        self._labels[choice].setVisible(offered)
+    def _place(self, field: QWidget, name: str, tip: str) -> None:
+        field.setToolTip(tooltip(tip))
+        line, side = divmod(len(self._labels), 2)
+        words = self._labels[field] = label(name, "muted", tip=tip)
+        words.setContentsMargins(8 * side, 0, 0, 0)
+        self._grid.addWidget(words, line, 2 * side)
+        self._grid.addWidget(field, line, 2 * side + 1)
+
+    def _offer(self, field: QWidget, offered: bool) -> None:
+        field.setVisible(offered)
+        self._labels[field].setVisible(offered)
 
 
 def endpoint_columns(sources: Sources, settings: CohortSettings) -> EndpointColumns | None:
@@ -81,12 +86,22 @@ class OutcomeMapping(_Choices):
             "Only where patients without the event have their time in another column.",
             self._set_time,
         )
+        self._missing = QLineEdit(placeholderText="Such as 999, -99")
+        self._missing.setAccessibleName("Missing codes")
+        self._missing.editingFinished.connect(self._set_missing)
+        self._place(self._missing, "Missing codes", "The table's own codes for a missing value.")
+        self._tissue = self._add(
+            "Tissue", "The column that tells tumour from normal.", lambda name: edit(sample_type=name)
+        )
         self._start = self._add("Start date", "Where the times are dates.", lambda name: edit(start=name))
+        unanswered = {key: CohortSettings.model_fields[key].default for key in _ANSWERS}
+        self._ask_again = button("Ask again", lambda: edit(**unanswered))
+        self._place(self._ask_again, "Answers", "Forget what was answered about these files.")
 
     def show_settings(self, card: FileCard, settings: CohortSettings, sources: Sources | None) -> None:
         found = endpoint_columns(sources, settings) if sources else None
         times, event = (found.time, found.event) if found else (settings.time_columns, settings.event)
-        table = sources.patients.table if sources else None
+        table = sources.patients.overview if sources else None
         columns = _named([*(card.preview.columns if table is None else table.columns), *times, event])
         self._time.set_options({"Choose…": None} | columns, times[0] if times else None)
         self._last.set_options({"Same column": None} | columns, times[1] if len(times) > 1 else None)
@@ -102,6 +117,17 @@ class OutcomeMapping(_Choices):
         self._start.set_options({"None": None} | columns, found.start if found else settings.start)
         dated = table is not None and any(name in table and holds_dates(table[name]) for name in times)
         self._offer(self._start, dated or bool(settings.start))
+        tissues = {"Find it": None, "All are tumours": ""} | _named([*columns, settings.sample_type])
+        self._tissue.set_options(tissues, settings.sample_type)
+        if not self._missing.isModified():
+            self._missing.setText(", ".join(settings.missing))
+        self._offer(self._ask_again, any(getattr(settings, key) not in (None, {}) for key in _ANSWERS))
+
+    def _set_missing(self) -> None:
+        if self._missing.isModified():
+            self._missing.setModified(False)
+            codes = self._missing.text().replace(";", ",").split(",")
+            self._edit(missing=tuple(filter(None, map(str.strip, codes))))
 
     def _set_time(self, _: object) -> None:
         times = tuple(dict.fromkeys(filter(None, (self._time.value, self._last.value))))
@@ -118,12 +144,11 @@ def _named(names: Sequence[object]) -> dict[str, Any]:
 
 def _event_options(sources: Sources | None, event: str | None, chosen: tuple[str, ...]) -> dict[str, Any]:
     automatic, levels = "Ask me" if chosen else "Choose…", []
-    if sources and event in sources.patients.table and sources.patients.table[event].nunique() <= MAX_STATES:
-        levels = list(level_counts(sources.patients.table[event]))
+    status = sources.patients.overview.get(event) if sources and event else None
+    if status is not None and status.nunique() <= MAX_STATES:
+        levels = list(level_counts(status))
         with suppress(InputError):
-            automatic = "Found: " + (
-                " or ".join(event_levels(sources.patients.table[event], (), "")) or "none"
-            )
+            automatic = "Found: " + (" or ".join(event_levels(status, (), "")) or "none")
     options = {automatic: (), **{level: (level,) for level in levels}}
     return options | ({" or ".join(chosen): chosen} if chosen else {})
 
