@@ -99,11 +99,11 @@ def _ask_if_mismatched(sources: Sources, settings: CohortSettings, columns: Endp
     """Raises a question if the time, the status and the endpoint's name do not belong together."""
     table, source = sources.patients.overview, sources.patients.source
     time, event, own_name = columns.time[0], columns.event, f"{columns.event} by {columns.time[0]}"
-    if settings.endpoint == own_name:
+    time_kind, status_kind = endpoint_kind(time), _status_kind(table[event])
+    if settings.endpoint == own_name or time_kind == status_kind == columns.name:
         return
     of_time = [each for each in sources.endpoints if each.time[0] == time]
     of_status = [each for each in sources.endpoints if each.event == event]
-    time_kind, status_kind = endpoint_kind(time), _status_kind(table[event])
     if of_time and of_status and not set(of_time) & set(of_status):
         time_kind, status_kind = time_kind or of_time[0].name, status_kind or of_status[0].name
     if time_kind and status_kind and time_kind != status_kind:

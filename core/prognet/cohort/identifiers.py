@@ -11,6 +11,8 @@ PRIMARY, METASTATIC, NORMAL = 1, 6, 10
 _BARCODE = re.compile(
     r"(TCGA[-._ ]\w\w[-._ ][^\W_]{4}|TARGET[-._ ]\d\d[-._ ][^\W_]{6})(?:[-._ ](\d\d)(?!\d).*)?", re.IGNORECASE
 )
+# Most gene symbols, of which a whole matrix is tried against the ids.
+_PLAIN_WORD = re.compile(r"[A-WYZa-wyz][A-Za-z0-9]*")
 
 
 class Sample(NamedTuple):
@@ -38,6 +40,8 @@ def barcode_rank(name: str) -> int | None:
 
 def loose_key(name: str) -> str:
     """Equal whatever the letter case, punctuation, leading zeros, or the X that R puts before a digit."""
+    if _PLAIN_WORD.fullmatch(name):
+        return name.upper()
     key = re.sub(r"^X(?=\d)", "", unicodedata.normalize("NFC", patient_part(name)).upper())
     if re.fullmatch(r"\d+(\.0)?", key):
         return key.removesuffix(".0").lstrip("0") or "0"

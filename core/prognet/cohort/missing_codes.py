@@ -77,6 +77,8 @@ def _doubtful_codes(column: pd.Series, role: Role) -> list[str]:
     codes, others, counts = _candidates(column)
 
     def is_doubtful(code: float) -> bool:
+        if code in (8, 77, 88) and role != "status" and codes[code] < _REPEATED:
+            return False
         if code == -1:
             return bool(role != "time" and others[0] >= 0 and len(others) > (1 if role == "status" else 2))
         if abs(code) < 10:
@@ -113,5 +115,5 @@ def ask_about_codes(
             ("A real value", known, usual),
         )
     )
-    text = f'{source}: {coded:,} patients have {some(doubtful)} in "{name}". What does that stand for?'
+    text = f'{source}: "{name}" is {some(doubtful)} for {coded:,} of the patients. What does that stand for?'
     raise AmbiguousInputError(Question(text, answers))
