@@ -77,7 +77,9 @@ def test_a_row_for_each_endpoint_is_asked_and_chosen_by_a_filter(files):
         rows += [[patient, "OS", months, status], [patient, "PFS", months / 2, "Dead"]]
     _, overall, _, mistakes = files.question(clinical=rows).answers
     assert (overall.counts, mistakes.counts) == ("18 patients", "0 patients")
-    files.assert_clean(files.load(clinical=rows, **overall.changes))
+    cohort = files.load(clinical=rows, **overall.changes)
+    files.assert_clean(cohort)
+    assert noted(cohort, "leave out 18 of the repeated rows")
 
 
 def test_a_dropped_cdisc_table_is_clinical(files):

@@ -51,7 +51,10 @@ def with_kept_rows(patients: Patients, settings: CohortSettings) -> Patients:
     merged, conflicts = one_row_each(rows, list(patients.table.index))
     table, positions = patients.table.copy(), np.unique(rows.index)
     table.iloc[positions] = merged.iloc[positions]
-    return replace(patients, table=table, conflicts=conflicts, rows=rows)
+    note = (
+        f"{patients.source}: the filters leave out {len(patients.rows) - len(rows):,} of the repeated rows."
+    )
+    return replace(patients, table=table, conflicts=conflicts, rows=rows, notes=(*patients.notes, note))
 
 
 def with_last_contacts(

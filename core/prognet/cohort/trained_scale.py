@@ -83,7 +83,7 @@ def _transform(trained: str, own: Scale, values: FloatArray, means: FloatArray) 
 
 
 def _are_logged(values: FloatArray, means: FloatArray) -> bool:
-    """Where the values leave it open, the reading that lies nearer to the training means is taken."""
+    """Where the values leave it open, they are logged unless a log takes them near the training means."""
     if often_exceed(values, ABOVE_ANY_LOG):
         return False
     high = often_exceed(values, ABOVE_LOGGED_EXPRESSION)
@@ -91,4 +91,5 @@ def _are_logged(values: FloatArray, means: FloatArray) -> bool:
         return not high
     if np.isnan(means).all():
         return len(values) >= _FEW and not high
-    return bool(np.nansum(np.abs(values - means)) < np.nansum(np.abs(np.log2(values + 1) - means)))
+    # A second log also narrows the spread, which brings any values somewhat nearer.
+    return bool(np.nansum(np.abs(values - means)) < 2 * np.nansum(np.abs(np.log2(values + 1) - means)))

@@ -13,7 +13,8 @@ from prognet.readers.files import expanded_size, open_bytes
 MAX_TEXT = 1_000_000_000
 MAX_LINE = 50_000_000
 _BLOCK = 4_000_000
-# The first that fits is taken. Ids and numbers are no language, so how natural they look says nothing.
+# The first that fits is taken: ids and numbers are no language, so how natural they look says nothing.
+# UTF-16 with no byte-order mark also fits the others, but begins with NULs in them.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
 # On charset_normalizer's scale, above ids full of accents and below bytes that are no text.
 _MOST_MESS = 5
@@ -29,7 +30,9 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
         # Whole lines and an even length, so that no character is cut in two.
         whole = start[: (start.rfind(b"\n") + 1) & ~1] if len(start) == 1 << 18 else start
         fitting = charset_normalizer.from_bytes(whole or start, cp_isolation=_ENCODINGS, threshold=_MOST_MESS)
-        match = min(fitting, key=lambda fit: ("\0" in str(fit), _ENCODINGS.index(fit.encoding)), default=None)
+        match = min(
+            fitting, key=lambda fit: ("\0" in str(fit)[:4], _ENCODINGS.index(fit.encoding)), default=None
+        )
         if match is None or "\0" in str(match):
             raise InputError(f"{path.name} is not a text file or a workbook. Save it as CSV, TSV or xlsx.")
         stream.seek(0)
