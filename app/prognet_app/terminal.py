@@ -38,7 +38,8 @@ def describe_check(found: dict[str, Any]) -> str:
         genes = ", ".join(f"{count:,} in {layer}" for layer, count in cohort["genes"].items())
         lines += [
             f"{cohort['name']} ({cohort['role']}): {cohort['patients']:,} patients, "
-            f"{cohort['events']:,} events of {cohort['endpoint']}; genes: {genes}",
+            f"{cohort['events']:,} event{'s' * (cohort['events'] != 1)} of {cohort['endpoint']}; genes: "
+            f"{genes}",
             *(f"  {step['remaining']:>6,}  {_step(step)}" for step in found["patient_flow"][cohort["name"]]),
             *(f"  {note}" for note in found["import_summary"][cohort["name"]]),
             "",

@@ -57,7 +57,10 @@ def test_report_gives_the_same_numbers_again(folder):
 def test_score_says_that_another_platform_is_relative(folder):
     scores = pd.read_csv(folder / "scores.tsv", sep="\t")
     assert list(scores)[:3] == ["patient", "score", "group"]
-    assert scores.group.value_counts().to_dict() == {"low": 79, "high": 79}
+    assert scores.group.value_counts().to_dict() == {
+        "bottom half of this file": 79,
+        "top half of this file": 79,
+    }
     assert set(scores.group_relative_to) == {"these patients"}
 
 

@@ -62,7 +62,7 @@ def test_two_series_without_signal_predict_nothing():
             (name, True)
             for name in ("Batch", "study_id", "Tissue Source Site", "hospital", "plate", "treatment")
         ),
-        *((name, False) for name in ("er", "subtype", "tumor_site", "treatment_response")),
+        *((name, False) for name in ("er", "subtype", "tumor_site", "number of sites", "treatment_response")),
     ],
 )
 def test_only_a_column_that_names_a_batch_is_taken_for_one(column, found):

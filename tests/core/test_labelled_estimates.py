@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,7 +59,9 @@ def test_an_adjusted_estimate_names_its_own_variables_and_patients(cohorts):
 
 
 def test_a_constant_variable_adjusts_for_nothing(cohorts):
-    (validation,) = validated(cohorts, with_clinical(cohorts[1], age=np.nan, stage="II")).validation
+    (validation,) = validated(
+        cohorts, with_clinical(cohorts[1], age=np.nan, stage=pd.Categorical(["II"] * 150))
+    ).validation
     assert validation.adjustment is validation.adjusted_per_sd is None
     assert "allowing" not in validation_sentence(validation)
     assert validation.cox_table.term.tolist() == ["Signature, per SD"]

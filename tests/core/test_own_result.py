@@ -125,7 +125,9 @@ def test_each_training_cohort_has_its_own_level_of_risk(cohorts, tmp_path):
 def test_a_category_without_events_keeps_a_risk_and_a_wide_interval(cohorts, tmp_path):
     cohort = cohorts[0]
     rare = np.isin(np.arange(200), np.flatnonzero(~cohort.outcome.event & (cohort.outcome.time > 60))[:6])
-    cohort = replace(cohort, clinical=cohort.clinical.assign(kind=np.where(rare, "a rare one", "usual")))
+    cohort = replace(
+        cohort, clinical=cohort.clinical.assign(kind=pd.Categorical(np.where(rare, "a rare one", "usual")))
+    )
     signature = run_cohorts([cohort], covariates=("kind",), **QUICK).signature
     cohort.clinical.to_csv(tmp_path / "clinical.csv")
     table = score_files(signature, write_layers(cohort, tmp_path), clinical=tmp_path / "clinical.csv").table
@@ -168,3 +170,13 @@ def test_real_patients_keep_their_groups_under_another_scaling_target(tmp_path):
     )
     assert plain.group.value_counts().to_dict() == {"low": 40, "high": 39}
     pd.testing.assert_frame_equal(plain, shifted, atol=1e-4)
+
+
+def test_the_published_protocol_subtracts_no_level_and_so_only_ranks_a_shifted_file(cohorts):
+    signature = run_cohorts(
+        cohorts[:1], protocol="published", networks=(), learner="ridge", **QUICK
+    ).signature
+    assert not apply_saved(signature, cohorts[1].layers, name="").relative
+    assert apply_saved(
+        signature, with_values(cohorts[1], lambda values: values + 0.5).layers, name=""
+    ).relative

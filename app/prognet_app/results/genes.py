@@ -63,7 +63,9 @@ class GenesPage(RunPage):
     def show_run(self, run: Run) -> None:
         result, picks = run.result, self.selection.picks
         scope, hot = self.selection.scope(result), int((result.genes["heat"] > 0).sum())
-        self.subtitle.setText(f"{hot:,} of {count_text(len(result.genes), 'gene')} have heat")
+        covariates = result.settings.analysis.covariates
+        adjusted = f" · adjusted for {', '.join(covariates)}" if covariates else ""
+        self.subtitle.setText(f"{hot:,} of {count_text(len(result.genes), 'gene')} have heat{adjusted}")
         self.scope_bar.show_scope(scope)
         layers = list(dict.fromkeys(name for cohort in result.training for name in cohort.layers))
         self.layer.set_options({"All layers": None} | short_options(layers), self.layer.value)

@@ -20,7 +20,8 @@ from prognet.discovery.terms import Terms
 class Scoring:
     """`terms` are numbered by `features`, the pool's. `centre` and `spread` are strata by those features.
 
-    `reference` marks the features from which each sample's level in their layer is taken.
+    `reference` marks the features that tell each sample's level in their layer, which is subtracted if the
+    scores are `levelled`.
     """
 
     features: IntArray
@@ -28,6 +29,7 @@ class Scoring:
     centre: FloatArray
     spread: FloatArray
     terms: Terms
+    levelled: bool
 
     def standardised(self, pool: Pool, patients: Patients) -> FloatArray:
         return self.standardise(
@@ -36,7 +38,7 @@ class Scoring:
 
     def standardise(self, pool: Pool, values: FloatArray, strata: IntArray) -> FloatArray:
         """In place."""
-        for start, end in pairwise(np.searchsorted(self.features, pool.starts)):
+        for start, end in pairwise(np.searchsorted(self.features, pool.starts) if self.levelled else ()):
             if len(columns := start + np.flatnonzero(self.reference[start:end])):
                 deviations = values[:, columns] - self.centre[:, columns][strata]
                 values[:, start:end] -= sample_levels(deviations)[:, None]
@@ -74,13 +76,13 @@ def fit_scoring(
     """Scale the terms' features within each stratum; also gives those patients' subnetwork sums.
 
     `measured` limits the terms to the features that another cohort also has. The `weighing` gives the
-    reference genes; the papers' own scores have none.
+    reference genes. The papers' own scores subtract no level, so there they serve only to notice a shift.
     """
     pool, strata = space.pool, patients.outcome.strata
     terms = terms if measured is None else terms.take(terms.measurable(measured))
     features = terms.features
     references = features[:0]
-    if weighing and not space.settings.published:
+    if weighing:
         references = choose_references(
             pool, weighing.unsteadiness, np.unique(pool.layer_of(features)), measured
         )
@@ -91,7 +93,8 @@ def fit_scoring(
     calls = np.array([is_categorical(layer, space.settings) for layer in pool.layers])
     unscaled = calls[pool.layer_of(features)]
     centre[:, unscaled], spread[:, unscaled] = 0.0, 1.0
-    scoring = Scoring(features, np.isin(features, references), centre, spread, terms.numbered_among(features))
+    reference, terms = np.isin(features, references), terms.numbered_among(features)
+    scoring = Scoring(features, reference, centre, spread, terms, levelled=not space.settings.published)
     return scoring, scoring.terms.sums(scoring.standardise(pool, values, strata))
 
 

@@ -12,7 +12,7 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.coding import is_category
 from prognet.cohort.columns import named_column
 from prognet.cohort.covariates import is_outcome, outcome_columns
-from prognet.cohort.levels import as_categories, name_words
+from prognet.cohort.levels import as_categories, is_numeric, name_words
 from prognet.cohort.model import Cohort, Outcome
 from prognet.discovery.scaling import scales_by_stratum, standardise
 from prognet.errors import InputError
@@ -32,7 +32,7 @@ _TREATMENT = re.compile(r"(treatment|therapy|regimen|protocol|arm|era)( (group|a
 # These say where the tumour grew or how the patient fared, and not where the sample was handled.
 _BIOLOGY = re.compile(
     r"\b(tumou?r|primary|anatomic\w*|metasta\w*|disease|biopsy|recurrence|relapse|icd|germinal|resection|"
-    r"response|cause|death)\b"
+    r"response|cause|death)\b|^(n|no|num|number) "
 )
 # Lenient, since a batch that is missed gives a false verdict, and a needless one only costs some power.
 _OUTCOME_P = 0.1
@@ -70,9 +70,15 @@ def candidate_columns(cohort: Cohort) -> list[str]:
     """The columns whose names suggest a batch, centre or series."""
     words = {str(name): name_words(name) for name in cohort.clinical}
     named = (name for name, own in words.items() if _TECHNICAL.search(own) or _TREATMENT.fullmatch(own))
-    technical = [name for name in named if not _BIOLOGY.search(words[name])]
+    technical = [
+        name for name in named if not _BIOLOGY.search(words[name]) and _are_labels(cohort.clinical[name])
+    ]
     outcomes = outcome_columns(cohort, technical)
     return [name for name in technical if name not in outcomes]
+
+
+def _are_labels(column: pd.Series) -> bool:
+    return not is_numeric(column) or bool((column.dropna() % 1 == 0).all())
 
 
 def batch_choices(cohort: Cohort) -> list[str]:

@@ -53,9 +53,9 @@ class ScoredCohort:
         if self.cohort.outcome.events and not kept.cohort.outcome.events:
             raise InputError(
                 f"{self.cohort.name}: no patient with an event can be scored. That takes values for at "
-                "least half of the signature’s weight, on one scale, and with the missing values here the "
-                f"average patient has {self.refitted.patient_coverage.mean():.0%}. Supply fuller omics "
-                "files, or remove this cohort."
+                "least half of the signature’s weight, in genes that vary, and the average patient has "
+                f"{self.refitted.patient_coverage.mean():.0%}. Check for missing or constant values, or "
+                "remove this cohort."
             )
         return kept
 

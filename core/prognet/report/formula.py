@@ -89,7 +89,11 @@ def formula_section(result: StudyResult) -> Iterator[Block]:
             transform = "" if layer.transform == "none" else f", after {layer.transform}"
             yield blocks.heading(f"{layer.name}: {len(rows):,} terms{transform}", 2)
             yield _terms_block(rows)
-            if genes := [f"{layer.features[at]} {_digits(layer.centre[0, at])}" for at in layer.reference]:
+            if genes := [
+                f"{layer.features[at]} {_digits(layer.centre[0, at])}"
+                for at in layer.reference
+                if layer.levelled
+            ]:
                 yield blocks.paragraph(
                     f"{'; '.join(genes)}.", lead="Reference genes and their centres.", small=True
                 )
@@ -99,7 +103,7 @@ def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
     signature = result.signature
     constant, levelled = (
         _digits(score_constant(signature)),
-        any(layer.reference for layer in signature.layers),
+        any(layer.levelled for layer in signature.layers),
     )
     yield (
         f"Score = {'' if constant == '0' else f'{constant} + '}Σ weight × (value{' − level' * levelled} − "

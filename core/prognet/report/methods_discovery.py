@@ -134,7 +134,7 @@ def signature(result: StudyResult, cite: References) -> Iterator[str]:
         f"training {scaling} and weighted by {', or '.join(weights)}. A missing value added nothing."
     )
     for layer in result.signature.layers:
-        if layer.reference:
+        if layer.levelled:
             yield (
                 f"Each sample’s overall level in {layer.name}, its median deviation in "
                 f"{len(layer.reference)} steady reference genes, was subtracted first."

@@ -22,7 +22,8 @@ FORMAT_VERSION = 2
 _HOW_TO_SCORE = [
     "Centres, spreads and hazards have a row for each of the cohorts; use that of the one like your "
     "patients.",
-    "A sample's level in a layer is the median of value - centre over that layer's reference features, or 0.",
+    "A sample's level in a layer that is levelled is the median of value - centre over its references; "
+    "else 0.",
     "Features are numbered from 0 through all layers. Standardise each: (value - level - centre) / spread.",
     "Term t adds weight[t] times feature first[t] to subnetwork[t]; a missing value adds 0.",
     "If second[t] is not -1, multiply by that feature too. If level[t] is given, a value counts 1 if equal.",

@@ -50,10 +50,9 @@ def thaw(pool: Pool, signature: Signature) -> Model:
     nothing = np.empty((len(pool.strata), 0))
     centre = np.hstack([nothing, *(scaling.centre for scaling in signature.layers)])
     spread = np.hstack([nothing, *(scaling.spread for scaling in signature.layers)])
-    return Model(
-        Scoring(np.concatenate(features), np.concatenate(reference), centre, spread, signature.formula.terms),
-        signature.formula,
-    )
+    terms, levelled = signature.formula.terms, any(layer.levelled for layer in signature.layers)
+    scoring = Scoring(np.concatenate(features), np.concatenate(reference), centre, spread, terms, levelled)
+    return Model(scoring, signature.formula)
 
 
 def layer_scalings(space: SearchSpace, scoring: Scoring) -> tuple[LayerScaling, ...]:
@@ -82,6 +81,7 @@ def layer_scalings(space: SearchSpace, scoring: Scoring) -> tuple[LayerScaling, 
                 shift_range=_rounded_range(shift),
                 distance_range=_rounded_range(distance),
                 reference=tuple(reference.tolist()),
+                levelled=scoring.levelled and bool(len(reference)),
                 reference_range=_rounded_range(typical_size(standardised[:, block][:, reference])),
                 stretch_range=_rounded_range(stretch(standardised[:, block], centre[strata], spread[strata])),
                 centred=tuple(np.flatnonzero(centred).tolist()),

@@ -58,10 +58,10 @@ class Formula:
 class LayerScaling:
     """One layer's features in a signature. `centre` and `spread` are strata by features.
 
-    `reference` numbers the features from which a sample's level is taken. The ranges are those of the
-    training patients in the measures of `scale_check`, and tell data on another scale. The `centred` strata
-    had their genes centred beforehand, so that no new patient can be on their scale. Categorical calls have
-    no `method` of scaling.
+    `reference` numbers the features that tell a sample's level, which is subtracted if the layer is
+    `levelled`. The ranges are those of the training patients in the measures of `scale_check`, and tell data
+    on another scale. The `centred` strata had their genes centred beforehand, so that no new patient can be
+    on their scale. Categorical calls have no `method` of scaling.
     """
 
     name: str
@@ -75,13 +75,16 @@ class LayerScaling:
     distance_range: tuple[float, float]
     reference: tuple[int, ...] = ()
     reference_range: tuple[float, float] = (0.0, 0.0)
+    levelled: bool = False
     stretch_range: tuple[float, float] = (0.0, 0.0)
     centred: tuple[int, ...] = ()
 
     def standardised(self, values: FloatArray, centre: FloatArray, spread: FloatArray) -> FloatArray:
-        """Patients by features, each sample without its own level."""
+        """Patients by features, in SDs from the centres."""
         deviations = values - centre
-        return (deviations - sample_levels(deviations[:, list(self.reference)])[:, None]) / spread
+        if self.levelled:
+            deviations -= sample_levels(deviations[:, list(self.reference)])[:, None]
+        return deviations / spread
 
 
 @dataclass(frozen=True, eq=False)

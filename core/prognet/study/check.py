@@ -9,6 +9,7 @@ import numpy as np
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Cohort
 from prognet.discovery.pool import pool_cohorts
+from prognet.evidence.batches import stratified
 from prognet.readers.cells import some
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
@@ -25,6 +26,7 @@ def check_study(settings: StudySettings, progress: Progress) -> dict[str, Any]:
     cohorts = load_cohorts(
         settings.cohort, covariates=analysis.covariates, keep_ids=analysis.keep_ids, progress=progress
     )
+    cohorts = stratified(cohorts, settings.cohort)
     with progress.stage("networks", "Loading networks and pathways"):
         pool = pool_cohorts([cohort for cohort in cohorts if cohort.role == "training"])
         sources = load_sources(pool, analysis, progress)

@@ -35,8 +35,9 @@ def readiness(cohorts: Sequence[Cohort], analysis: AnalysisSettings) -> Readines
     problems, warnings = list(setting_problems(cohorts, analysis)), []
     if events < needed:
         fewer = f", or use {events // EVENTS_PER_FOLD} folds" if events >= 3 * EVENTS_PER_FOLD else ""
+        counted = "is 1 event" if events == 1 else f"are {events} events"
         problems.append(
-            f"{names}: there are {events} events, and {analysis.folds} folds need at least {needed}. "
+            f"{names}: there {counted}, and {analysis.folds} folds need at least {needed}. "
             f"Include more patients, or choose an endpoint with more events{fewer}."
         )
     elif events < _FEW_EVENTS:

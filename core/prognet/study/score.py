@@ -10,6 +10,7 @@ import pandas as pd
 from prognet.arrays import FloatArray
 from prognet.cohort.new_patients import load_layers
 from prognet.cohort.patients import join_tables
+from prognet.discovery.centring import has_levels
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
@@ -56,6 +57,10 @@ def score_files(
         layers,
         known_features={layer.name: layer.features for layer in signature.layers},
         transforms={layer.name: layer.transform for layer in signature.layers},
+        centres={
+            layer.name: np.ma.masked_invalid(layer.centre).mean(axis=0).filled(np.nan).tolist()
+            for layer in signature.layers
+        },
         probes=probes,
         keep_ids=signature.keep_ids,
         progress=progress,
@@ -65,6 +70,12 @@ def score_files(
     risk = absolute_risk(signature, applied, stratum=stratum)
     table = _score_table(signature, applied, patients).assign(**_risk_columns(signature, risk, ""))
     cautions = list(_cautions(signature, applied, risk, np.array(patients)))
+    cautions += [
+        f"This signature has no reference genes for {one.name}, so its scores hold only if these samples "
+        "were normalised to exactly the level of the training samples."
+        for one in signature.layers
+        if one.name in loaded.keys() - applied.relative and has_levels(loaded[one.name]) and not one.reference
+    ]
     if clinical:
         if not (model := signature.combined_risk):
             raise InputError(

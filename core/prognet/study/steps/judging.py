@@ -92,7 +92,7 @@ def with_verdict(
         added_test,
         endpoint=result.signature.endpoint,
         events=patients.outcome.events,
-        covariates=settings.covariates,
+        covariates=tuple(dict.fromkeys(patients.coding.variables)),
         permutations=settings.permutations,
     )
     return replace(result, verdict=verdict, signature=replace(result.signature, verdict=verdict.prognostic))

@@ -32,7 +32,7 @@ def subnetwork_table(result: StudyResult, own: Sequence[SubnetworkResult] = ()) 
     """Ranked by evidence, with the user's `own` last."""
     items = (*result.subnetworks, *own)
     found = [item.subnetwork for item in items]
-    events = {cohort.name: cohort.outcome.events for cohort in result.cohorts}
+    events = {cohort.name: cohort.outcome.take(cohort.counted_rows).events for cohort in result.cohorts}
 
     def validation_c(item: SubnetworkResult) -> float:
         pairs = [(v.c_index.value, events[v.cohort]) for v in item.validation if v.genes_measured]
@@ -198,12 +198,13 @@ def _optional_tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> 
 def study_tables(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> tuple[Table, ...]:
     """The tables that every run has, and those others that have rows."""
     characteristics = cohort_characteristics(result.cohorts, result.settings.analysis.covariates)
+    adjusted = f", adjusted for {', '.join(names)}" if (names := result.settings.analysis.covariates) else ""
     features = result.features.sort_values("p_value", kind="stable", ignore_index=True)
     return (
         Table("subnetworks", "Subnetworks, ranked by evidence", subnetwork_table(result, own)),
         Table("characteristics", "Patient characteristics", characteristics),
         Table("flow", "Patients and genes left out", flow_table(result)),
-        Table("features", "Cox model of every feature in the training patients", features),
+        Table("features", f"Cox model of every feature in the training patients{adjusted}", features),
         Table("genes", "Heat of every gene", result.genes),
         *(table for table in _optional_tables(result, (*result.subnetworks, *own)) if len(table.frame)),
         *further_tables(result),
