@@ -35,11 +35,12 @@ DISEASES = {
 }
 
 
-def disease_cohort(name, covariates=(), **settings):
-    """The mRNA of a folder of real patients, by default with its first endpoint."""
+def disease_cohort(name):
+    """The mRNA of a folder of real patients, with its first endpoint."""
     folder = SHARED / "data" / "cohorts" / name
     files = {"clinical": folder / "clinical.tsv", "layers": {"mrna": folder / "mrna.tsv.gz"}}
-    return load_cohorts([CohortSettings(name=name, **files, **settings)], covariates=covariates)[0]
+    time, event = pd.read_csv(files["clinical"], sep="\t", nrows=0).columns[1:3]
+    return load_cohorts([CohortSettings(name=name, time=time, event=event, **files)])[0]
 
 
 def real_cohort(name, covariates=()):

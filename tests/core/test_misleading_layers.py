@@ -8,6 +8,7 @@ from prognet.cohort.guessing import inspect_files
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.new_patients import load_layers
 from prognet.errors import InputError
+from prognet.readers.omics import read_omics
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
 from prognet.study.check import check_study
@@ -219,3 +220,14 @@ def test_check_names_constant_missing_and_infinite_values(files, ending):
     assert '1 of 24 features are constant, with the same value in every patient: "AKT1"' in warnings
     assert '33% of the values are missing. Over half are missing in "P01"' in warnings
     assert any("(inf) count as missing: 2 in all" in note for note in found["import_summary"]["Cohort"])
+
+
+@pytest.mark.parametrize(
+    ("code", "others", "missing"), [(-999, 8, True), (-99, -2, True), (9999, 8, True), (999, 600, False)]
+)
+def test_a_code_in_a_matrix_is_missing_only_if_far_from_every_value(tmp_path, code, others, missing):
+    path = tmp_path / "matrix.tsv"
+    path.write_text(f"gene\tA\tB\nTP53\t{code}\t{others}\nEGFR\t1.5\t2.5\n")
+    matrix = read_omics(path, Progress())
+    assert np.isnan(matrix.values).tolist() == [[missing, False], [False, False]]
+    assert any("code for missing" in note for note in matrix.notes) == missing

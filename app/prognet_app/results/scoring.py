@@ -29,6 +29,7 @@ _INTRODUCTION = (
     "not for decisions about a patient’s care."
 )
 _CLINICAL = ("clinical", "")
+_LAST_COLUMNS = ("group_relative_to", "coverage")
 
 
 class ScoringDialog(QDialog):
@@ -153,5 +154,6 @@ class ScoringDialog(QDialog):
             self.messages.post("cautions", "\n".join(scored.cautions), "warning")
         self.reading.setPlainText("\n".join(scored.import_notes))
         self.reading.setVisible(bool(self.reading.toPlainText()))
-        self.table.show_frame(scored.table)
+        # A risk's interval must be in view beside it.
+        self.table.show_frame(scored.table[sorted(scored.table, key=_LAST_COLUMNS.__contains__)])
         self.export_button.setEnabled(True)

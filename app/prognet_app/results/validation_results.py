@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from prognet.cohort.model import Cohort
 from prognet.evidence.results import Validation
-from prognet.figures.formatting import MISSING, estimate_text, p_text, percent_text
+from prognet.figures.formatting import MISSING, estimate_text, listed, p_text, percent_text
 from prognet.figures.glossary import explain
-from prognet.figures.sentences import adjustment_text
 from prognet.figures.validation import validation_entries, validation_forest
 from prognet.survival.estimate import Estimate
 from prognet_app.context import Context
@@ -108,8 +107,11 @@ def _estimates(found: Validation, horizon: float) -> Iterator[tuple[str, Estimat
     yield "C-index, clinical + signature", found.combined_c_index, "combined_c_index"
     yield "Hazard ratio per SD", found.hazard_ratio_per_sd, "hazard_ratio"
     if found.adjustment:
-        allowed = adjustment_text(found.adjustment, found.patients)
-        yield f"HR allowing for {allowed}", found.adjusted_per_sd, "adjusted_hazard_ratio"
+        yield (
+            f"HR allowing for {listed(found.adjustment.variables)}",
+            found.adjusted_per_sd,
+            "adjusted_hazard_ratio",
+        )
     if found.at_horizon:
         yield f"AUC at {horizon:g} months", found.at_horizon.auc, "auc"
         for name, estimate in found.at_horizon.measures.items():

@@ -26,6 +26,8 @@ _ANNOTATION = re.compile(
     r"(ids?|symbols?|names?|type)?|id|id ref|name|symbol|description|cytoband|chr|chrom|chromosome"
     r"|start|end|strand|(gene |effective )?length|position|genomic coordinate|gweight"
 )
+_MISSING_CODE = re.compile(r"-9{2,6}|9{3,6}")
+_FAR_FROM_VALUES = 4
 # Where a file has several columns for one sample, the best first.
 MEASURES = (
     "tpm unstranded", "tpm", "normalized count", "reads per million mirna mapped", "rpkm", "fpkm",
@@ -113,7 +115,7 @@ def read_matrix(head: Head, layout: Layout, progress: Progress) -> Matrix:
     parser = BlockParser(head, layout, labels, columns, decimal_mark(cells, head.separator))
     texts, values, infinite = _gather(path, parser.blocks(), len(labels), len(columns), progress)
     names = [(layout.measures or layout.header)[column] for column in labels]
-    notes = [*head.notes, *infinite_note(path, infinite)]
+    notes = [*head.notes, *infinite_note(path, infinite), *_blank_codes(path, values)]
     if len(labels) > 1:
         notes.append(f"{path.name}: {some(names, 8)} are read as labels, not as values.")
     if len(set(layout.measures[1:])) > 1:
@@ -134,6 +136,20 @@ def read_matrix(head: Head, layout: Layout, progress: Progress) -> Matrix:
 
 def infinite_note(path: Path, count: int) -> list[str]:
     return [f"{path.name}: infinite values (inf) count as missing: {count:,} in all."] if count else []
+
+
+def _blank_codes(path: Path, values: FloatArray) -> list[str]:
+    """Sets to NaN a largest or smallest value such as -999 that lies far from all others; and says so."""
+    notes = []
+    for extreme in (np.fmin, np.fmax) if values.size else ():
+        code = float(extreme.reduce(values, axis=None))
+        if _MISSING_CODE.fullmatch(f"{code:.12g}"):
+            coded = values == code
+            nearest = float(extreme.reduce(values, axis=None, where=~coded, initial=0.0))
+            if abs(code) > _FAR_FROM_VALUES * abs(nearest):
+                values[coded] = np.nan
+                notes.append(f"{path.name}: {code:g} is a code for missing, in {coded.sum():,} cells.")
+    return notes
 
 
 def _gather(

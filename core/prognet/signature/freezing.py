@@ -12,7 +12,7 @@ from prognet.discovery.space import SearchSpace
 from prognet.discovery.split_weights import is_categorical
 from prognet.signature.learning import Model
 from prognet.signature.model import LayerScaling, Signature
-from prognet.signature.scale_check import shift_and_distance, stretch, typical_size
+from prognet.signature.scale_check import reference_limit, shift_and_distance, stretch
 
 
 def freeze(
@@ -82,7 +82,7 @@ def layer_scalings(space: SearchSpace, scoring: Scoring) -> tuple[LayerScaling, 
                 distance_range=_rounded_range(distance),
                 reference=tuple(reference.tolist()),
                 levelled=scoring.levelled and bool(len(reference)),
-                reference_range=_rounded_range(typical_size(standardised[:, block][:, reference])),
+                reference_limit=reference_limit(standardised[:, block][:, reference]),
                 stretch_range=_rounded_range(stretch(standardised[:, block], centre[strata], spread[strata])),
                 centred=tuple(np.flatnonzero(centred).tolist()),
             )

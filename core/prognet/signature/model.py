@@ -59,9 +59,9 @@ class LayerScaling:
     """One layer's features in a signature. `centre` and `spread` are strata by features.
 
     `reference` numbers the features that tell a sample's level, which is subtracted if the layer is
-    `levelled`. The ranges are those of the training patients in the measures of `scale_check`, and tell data
-    on another scale. The `centred` strata had their genes centred beforehand, so that no new patient can be
-    on their scale. Categorical calls have no `method` of scaling.
+    `levelled`. The ranges and the limit are those of the training patients in the measures of `scale_check`,
+    and tell data on another scale. The `centred` strata had their genes centred beforehand, so that no new
+    patient can be on their scale. Categorical calls have no `method` of scaling.
     """
 
     name: str
@@ -74,7 +74,7 @@ class LayerScaling:
     shift_range: tuple[float, float]
     distance_range: tuple[float, float]
     reference: tuple[int, ...] = ()
-    reference_range: tuple[float, float] = (0.0, 0.0)
+    reference_limit: float = 0.0
     levelled: bool = False
     stretch_range: tuple[float, float] = (0.0, 0.0)
     centred: tuple[int, ...] = ()

@@ -13,8 +13,9 @@ from prognet.signature.model import LayerScaling
 SMALLEST_COHORT = 20
 # How far past the most unusual training patient a new patient may lie.
 _MARGIN = 1.5
-# The median absolute standardised value of a patient's reference genes is about 0.67 on the training scale.
-_LARGEST_REFERENCE_SIZE = 1.7
+# How much further from their centres than the typical training patient's a new patient's reference genes may
+# lie. Another laboratory's on the same array lie about 3 times as far.
+_REFERENCE_FACTOR = 2.2
 # Values that lack the training features' levels, such as centred ones, mirror them once standardised.
 _LARGEST_MIRRORING, _FEATURES_FOR_MIRRORING = 0.75, 30
 # Features' centres may move by this many training SDs (root mean square, beyond sampling noise), and the
@@ -32,7 +33,15 @@ def shift_and_distance(standardised: FloatArray) -> tuple[FloatArray, FloatArray
     return values.sum(axis=1) / counts, np.sqrt((values**2).sum(axis=1) / counts)
 
 
-def typical_size(standardised: FloatArray) -> FloatArray:
+def reference_limit(references: FloatArray) -> float:
+    """From the training patients' standardised reference genes; rounded up, so as to be no patient's own."""
+    sizes = _typical_size(references)
+    if not len(sizes := sizes[np.isfinite(sizes)]):
+        return 0.0
+    return float(np.ceil(20 * max(sizes.max(), _REFERENCE_FACTOR * np.median(sizes))) / 20)
+
+
+def _typical_size(standardised: FloatArray) -> FloatArray:
     """Each patient's median absolute value; NaN if they have none."""
     return medians(np.abs(standardised.T)) if standardised.size else np.full(len(standardised), np.nan)
 
@@ -56,12 +65,11 @@ def fitting_patients(scaling: LayerScaling, stratum: int, values: FloatArray, ki
     if not scaling.reference:
         return fits & (np.abs(shift) <= _MARGIN * max(*map(abs, scaling.shift_range), 0.1))
     references = standardised[:, list(scaling.reference)]
-    largest = max(_LARGEST_REFERENCE_SIZE, scaling.reference_range[1])
     # Another base of logarithm, or another array's dynamic range, moves all genes in step with their levels.
     fits &= np.abs(stretch(standardised, centre, spread)) <= _MARGIN * max(
         *map(abs, scaling.stretch_range), 0.1
     )
-    return fits & has_references(references) & (typical_size(references) <= largest)
+    return fits & has_references(references) & (_typical_size(references) <= scaling.reference_limit)
 
 
 def have_drifted(scaling: LayerScaling, standardised: FloatArray, kind: LayerKind) -> bool:
