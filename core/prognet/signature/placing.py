@@ -18,8 +18,6 @@ from prognet.signature.model import LayerScaling
 from prognet.signature.scale_check import SMALLEST_COHORT, fitting_patients, have_drifted, shift_and_distance
 
 _SCALED_SHARE = 0.9
-# Puts a stratum whose scale does not fit a patient behind every one whose scale does.
-_MISFIT = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +36,47 @@ class Placed:
 
 @dataclass(frozen=True, eq=False)
 class _Measured:
-    """One layer of the new patients. `costs` is strata by patients: lower is more alike."""
+    """One layer of the new patients, beside each training stratum. The last three are strata by patients.
+
+    `narrow` marks a stratum that has too few of the features to be trusted as a match, and `unlikeness` is
+    about minus the log likelihood for each feature. A patient who lacks the layer suits every stratum alike.
+    """
 
     scaling: LayerScaling
     layer: Layer
     values: FloatArray
-    costs: FloatArray
+    misfit: BoolArray
+    narrow: BoolArray
+    unlikeness: FloatArray
+
+    @classmethod
+    def of(cls, scaling: LayerScaling, layer: Layer, values: FloatArray, *, checked: bool) -> "_Measured":
+        log_spread = np.ma.log(np.ma.masked_invalid(scaling.spread))
+        wider = (log_spread - log_spread.mean(axis=0)).mean(axis=1).filled(0.0)
+        scales = zip(scaling.centre, scaling.spread, strict=True)
+        distance = np.array([shift_and_distance(scaling.standardised(values, *scale))[1] for scale in scales])
+        fits = np.isfinite(distance)
+        for stratum in range(len(fits)) if checked else ():
+            fits[stratum] = fitting_patients(scaling, stratum, values, layer.kind)
+        shared = (np.isfinite(scaling.spread) & np.isfinite(values).any(axis=0)).sum(axis=1, keepdims=True)
+        present = np.isfinite(values).any(axis=1)
+        unlikeness = np.nan_to_num(distance**2 / 2 + wider[:, None])
+        return cls(scaling, layer, values, present & ~fits, present & (shared < shared.max() / 2), unlikeness)
+
+    def off_scale(self, stratum: int | None) -> BoolArray:
+        return self.misfit.all(axis=0) if stratum is None else self.misfit[stratum]
+
+    def on_training_scale(self, strata: IntArray) -> FloatArray:
+        """A feature that the patient's stratum lacks takes the scaling of the likest other one that fits."""
+        scaling, patients = self.scaling, np.arange(len(strata))
+        usable = ~self.misfit | self.misfit.all(axis=0)
+        standardised = np.full(self.values.shape, np.nan)
+        for chosen in (strata, *_likest_first([self])):
+            lacking = np.isnan(standardised) & np.isfinite(self.values) & usable[chosen, patients][:, None]
+            if lacking.any():
+                found = scaling.standardised(self.values, scaling.centre[chosen], scaling.spread[chosen])
+                standardised[lacking] = found[lacking]
+        return standardised
 
 
 def place(
@@ -67,97 +100,50 @@ def place(
             )
         if layer is None or scaling.method == "none" or np.isnan(values).all():
             continue
-        measured = _Measured(scaling, layer, values, _costs(scaling, values, layer, checked=scale == "auto"))
-        cause = (
-            "that was asked for"
-            if scale == "own"
-            else _other_scale(measured, stratum)
-            if scale == "auto"
-            else ""
-        )
-        if cause:
+        measured = _Measured.of(scaling, layer, values, checked=scale == "auto")
+        if cause := _reason_to_rank(measured, scale, stratum):
             relative[scaling.name] = cause
             blocks[scaling.name] = _within_own_file(measured, cause, name)
         else:
             on_scale.append(measured)
-    costs = sum((one.costs for one in on_scale), np.zeros((1, patients)))
-    strata = _chosen(costs, stratum)
-    off_scale = np.zeros(patients, dtype=np.bool_)
+    strata, off_scale = _strata(on_scale, stratum, patients), np.zeros(patients, dtype=np.bool_)
     for one in on_scale:
-        blocks[one.scaling.name] = _on_training_scale(one, strata)
-        off_scale |= _misfits(one, strata, stratum)
+        blocks[one.scaling.name] = one.on_training_scale(strata)
+        off_scale |= one.off_scale(stratum)
     return Placed(np.hstack([np.empty((patients, 0)), *blocks.values()]), strata, relative, off_scale)
 
 
-def _costs(scaling: LayerScaling, values: FloatArray, layer: Layer, *, checked: bool) -> FloatArray:
-    """About minus the log likelihood for each feature, and 0 for a patient who lacks this layer."""
-    present = np.isfinite(values).any(axis=1)
-    log_spread = np.ma.log(np.ma.masked_invalid(scaling.spread))
-    wider = (log_spread - log_spread.mean(axis=0)).mean(axis=1).filled(0.0)
-    # A stratum that shares only a few of the features could match by chance.
-    shared = (np.isfinite(scaling.spread) & np.isfinite(values).any(axis=0)).sum(axis=1)
-    costs = np.zeros((len(scaling.centre), len(values)))
-    for stratum, (centre, spread) in enumerate(zip(scaling.centre, scaling.spread, strict=True)):
-        distance = shift_and_distance(scaling.standardised(values, centre, spread))[1]
-        fits = fitting_patients(scaling, stratum, values, layer.kind) if checked else np.isfinite(distance)
-        cost = np.minimum(np.nan_to_num(distance, nan=np.inf) ** 2 / 2 + wider[stratum], _MISFIT / 1000)
-        cost += _MISFIT / 100 * (shared[stratum] < shared.max() / 2)
-        costs[stratum] = present * (cost + 2 * _MISFIT * ~fits)
-    return costs
+def _likest_first(layers: Sequence[_Measured]) -> IntArray:
+    """Each patient's strata in a column: those that fit go first, and of those the likest."""
+    return np.lexsort(np.sum([(one.unlikeness, one.narrow, one.misfit) for one in layers], axis=0), axis=0)
 
 
-def _chosen(costs: FloatArray, stratum: int | None) -> IntArray:
-    return costs.argmin(axis=0) if stratum is None else np.full(costs.shape[1], stratum)
+def _strata(layers: Sequence[_Measured], named: int | None, patients: int) -> IntArray:
+    return _likest_first(layers)[0] if layers and named is None else np.full(patients, named or 0)
 
 
-def _misfits(measured: _Measured, strata: IntArray, stratum: int | None) -> BoolArray:
-    """With no `stratum` named, a layer that the patient's own lacks may take another's scaling."""
-    costs = measured.costs
-    return (costs.min(axis=0) if stratum is None else costs[strata, np.arange(len(strata))]) > _MISFIT
-
-
-def _on_training_scale(measured: _Measured, strata: IntArray) -> FloatArray:
-    """A feature that the patient's stratum lacks takes the scaling of the likest other one that fits."""
-    scaling, costs = measured.scaling, measured.costs.copy()
-    patients = np.arange(len(strata))
-    usable = (costs <= _MISFIT) | (costs.min(axis=0) > _MISFIT)
-    costs[strata, patients] = -np.inf
-    standardised = np.full(measured.values.shape, np.nan)
-    for chosen in np.argsort(costs, axis=0, kind="stable"):
-        lacking = np.isnan(standardised) & np.isfinite(measured.values) & usable[chosen, patients][:, None]
-        if lacking.any():
-            found = scaling.standardised(measured.values, scaling.centre[chosen], scaling.spread[chosen])
-            standardised[lacking] = found[lacking]
-    return standardised
-
-
-def _other_scale(measured: _Measured, stratum: int | None) -> str:
-    """Why the file as a whole is not on the training scale, or "" if it is."""
+def _reason_to_rank(measured: _Measured, scale: ScaleChoice, stratum: int | None) -> str:
+    """Why the file as a whole cannot take the training scale, or "" if it can."""
     scaling, layer, values = measured.scaling, measured.layer, measured.values
+    if scale != "auto":
+        return "that was asked for" if scale == "own" else ""
     if len(scaling.centred) == len(scaling.centre) or stratum in scaling.centred:
-        return (
-            "the training genes were centred among their own patients, so no other patient is on their scale"
-        )
+        return "the training genes were centred among their own patients, which leaves no scale for others"
     if is_gene_centred(layer):
         return "the genes were centred among these patients"
-    if (
-        scaling.reference
-        and np.isfinite(values[:, list(scaling.reference)]).any(axis=0).sum() < FEWEST_REFERENCES
-    ):
-        return (
-            f"the data lack the signature’s reference genes, of which at least {FEWEST_REFERENCES} are needed"
-        )
-    strata = _chosen(measured.costs, stratum)
+    references = np.isfinite(values[:, list(scaling.reference)]).any(axis=0).sum()
+    if scaling.reference and references < FEWEST_REFERENCES:
+        return f"the data have {references} of the signature’s reference genes, and need {FEWEST_REFERENCES}"
     present = np.isfinite(values).any(axis=1)
-    fits = present & ~_misfits(measured, strata, stratum)
-    standardised = _on_training_scale(measured, strata)[fits]
-    # Features that only training cohorts on other scales have would otherwise be lost.
-    lossy = np.isfinite(standardised).sum() < _SCALED_SHARE * np.isfinite(values[fits]).sum()
+    fits = present & ~measured.off_scale(stratum)
+    standardised = measured.on_training_scale(_strata([measured], stratum, len(values)))[fits]
     if 2 * fits.sum() < present.sum() or have_drifted(scaling, standardised, layer.kind):
         return "the values are not on the scale of the training data"
-    return "the values are on the scale of only some training cohorts" * bool(
-        lossy and len(values) >= SMALLEST_COHORT
-    )
+    # Features that only training cohorts on other scales have would otherwise be lost.
+    scaled = np.isfinite(standardised).sum() / np.isfinite(values[fits]).sum()
+    if scaled < _SCALED_SHARE and len(values) >= SMALLEST_COHORT:
+        return "the values are on the scale of only some training cohorts"
+    return ""
 
 
 def _within_own_file(measured: _Measured, cause: str, name: str) -> FloatArray:
