@@ -51,17 +51,16 @@ def describe_check(found: dict[str, Any]) -> str:
 
 
 def describe_result(result: "StudyResult") -> str:
-    from prognet.evidence.batches import batch_sentence
-    from prognet.figures.sentences import stability_text, validation_sentence
+    from prognet.figures.sentences import caveats, headline_sentence, stability_text
 
     lines = [result.empty_reason or f"{len(result.subnetworks)} subnetworks. The leading ones:"]
     for found in result.subnetworks[:_LEADING]:
         p_value = "" if found.p_value is None else f"P = {found.p_value:.2g} allowing for selection, "
         lines.append(f"  {found.subnetwork.name} ({p_value}{stability_text(found)})")
-    lines += [batch_sentence(cohort) for cohort in result.cohorts if cohort.batches]
+    lines += caveats(result)
     if verdict := result.verdict:
         lines += ["", verdict.sentence, *filter(None, [verdict.detail]), verdict.added_sentence, ""]
-    lines += [f"In {validation.name}: {validation_sentence(validation)}" for validation in result.validation]
+    lines += [f"In {validation.name}: {headline_sentence(validation)}" for validation in result.validation]
     return "\n".join(lines)
 
 

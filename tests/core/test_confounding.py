@@ -62,7 +62,10 @@ def test_two_series_without_signal_predict_nothing():
             (name, True)
             for name in ("Batch", "study_id", "Tissue Source Site", "hospital", "plate", "treatment")
         ),
-        *((name, False) for name in ("er", "subtype", "tumor_site", "number of sites", "treatment_response")),
+        *(
+            (name, False)
+            for name in ("er", "subtype", "tumor_site", "number of sites", "lab LDH", "treatment_response")
+        ),
     ],
 )
 def test_only_a_column_that_names_a_batch_is_taken_for_one(column, found):
@@ -89,6 +92,17 @@ def test_tiny_batches_and_unknown_ones_are_joined(strays, sizes):
     centre = [*cohort.clinical.centre[: 200 - strays], None, *map(str, range(strays - 1))]
     divided = with_batches(replace(cohort, clinical=cohort.clinical.assign(centre=centre)), "centre")
     assert np.bincount(divided.outcome.strata).tolist() == sizes
+
+
+def test_centres_too_small_to_allow_for_are_asked_about():
+    rng, centre = np.random.default_rng(0), np.arange(200) // 4
+    cohort = with_hazard(noise(0).cohorts[0], rng.normal(0, 1.2, 50)[centre], rng)
+    cohort = replace(cohort, clinical=cohort.clinical.assign(centre=centre * 1.0))
+    assert not with_batches(cohort, None).batches
+    confounded = with_values(cohort, lambda values: values + rng.normal(0, 0.5, (50, 1000))[centre])
+    with pytest.raises(InputError, match='200 patients are in 50 groups of "centre"'):
+        with_batches(confounded, None)
+    assert not with_batches(confounded, "").batches
 
 
 def test_batches_of_any_cohort_reach_the_report_and_the_project(tmp_path):

@@ -64,6 +64,17 @@ def test_exactly_the_repeats_leave_a_cohort(seed, change, count, times):
     assert repeats(cohort) == dict(enumerate(rows, 80))
 
 
+@pytest.mark.parametrize(
+    "later", [np.round, lambda months: months + 12], ids=["rounded", "brought up to date"]
+)
+def test_repeats_whose_follow_up_differs_leave_too(later):
+    cohort = with_repeats(people(), list(range(12)), "noise 0.2 SD", np.random.default_rng(0))
+    time = np.where(np.arange(92) < 80, cohort.outcome.time, later(cohort.outcome.time))
+    assert repeats(replace(cohort, outcome=Outcome.of(time, cohort.outcome.event))) == dict(
+        enumerate(range(12), 80)
+    )
+
+
 @pytest.mark.parametrize("shared", [1, 10])
 @pytest.mark.parametrize("outcome", ["another endpoint", "in days"])
 def test_outcomes_need_not_be_equal_between_cohorts(shared, outcome):

@@ -18,6 +18,7 @@ from prognet.figures.survival import survival_chart
 from prognet.figures.validation import validation_forest
 from prognet.study.explore.curves import signature_curves, subnetwork_curves
 from prognet.study.explore.populations import whole_populations
+from prognet.study.further.columns import variable
 from prognet.study.simulation import simulate_cohorts
 from prognet.study.tables.results import study_tables
 from prognet.survival.curves import compare_groups, kaplan_meier
@@ -214,3 +215,24 @@ def test_an_unnamed_endpoint_equals_no_other(cohorts):
 def test_a_pathway_needs_three_measured_genes(cohorts):
     pathways = [s.subnetwork for s in validated(cohorts).subnetworks if s.subnetwork.source == "pathway"]
     assert min(len(found.genes) for found in pathways) >= 3
+
+
+def test_a_curved_covariate_is_allowed_for_without_a_hazard_ratio_of_its_own(cohorts):
+    rng, new = np.random.default_rng(0), cohorts[1]
+    lifetime = rng.exponential(np.exp(-(((new.clinical.age - 60) / 11) ** 2)))
+    (validation,) = validated(
+        cohorts, replace(new, outcome=Outcome.of(60 * lifetime, np.ones(150)))
+    ).validation
+    table = validation.cox_table.set_index("term")
+    assert table.multivariable_hazard_ratio.isna().to_dict() == {
+        "Signature, per SD": False,
+        "age, as a curve": True,
+        "stage: II vs I": False,
+        "stage: III vs I": False,
+    }
+    assert table.multivariable_hazard_ratio.iloc[0] == validation.adjusted_per_sd.value
+
+
+def test_further_analyses_leave_out_a_cohorts_age_in_days(cohorts):
+    ages = variable([cohorts[0], with_clinical(cohorts[1], age=cohorts[1].clinical.age * 365)], "age").values
+    assert [np.isnan(values).mean() for values in ages.values()] == [0, 1]

@@ -180,3 +180,33 @@ def test_the_published_protocol_subtracts_no_level_and_so_only_ranks_a_shifted_f
     assert apply_saved(
         signature, with_values(cohorts[1], lambda values: values + 0.5).layers, name=""
     ).relative
+
+
+def test_a_file_whose_values_are_stretched_a_little_only_ranks(cohorts, signature):
+    assert apply_saved(
+        signature, with_values(cohorts[1], lambda values: values * 1.2).layers, name=""
+    ).relative
+
+
+def test_codes_that_have_shifted_are_refused(cohorts, tmp_path):
+    late = [replace(c, clinical=c.clinical.assign(late=(c.clinical.stage == "III") * 1.0)) for c in cohorts]
+    signature = run_cohorts(late[:1], covariates=("late",), **QUICK).signature
+    late[1].clinical.assign(late=lambda table: table.late + 1).to_csv(tmp_path / "clinical.csv")
+    with pytest.raises(InputError, match="codes seem to mean something else"):
+        score_files(signature, write_layers(late[1], tmp_path), clinical=tmp_path / "clinical.csv")
+
+
+def test_the_counts_of_a_panel_score_as_those_of_the_whole_transcriptome(cohorts):
+    def log_cpm(counts):
+        return np.log2(1e6 * counts / counts.sum(axis=1, keepdims=True) + 1)
+
+    layer = cohorts[0].layers["mrna"]
+    counts = 4.0 ** (layer.values - 7)
+    # The genes that the panel lacks hold nine tenths of the reads.
+    whole = log_cpm(np.column_stack([counts, 9 * counts.sum(axis=1)]))[:, :-1]
+    training, panel = (
+        {"mrna": replace(layer, values=v, transform="log2 CPM")} for v in (whole, log_cpm(counts))
+    )
+    result = run_cohorts([replace(cohorts[0], layers=training)], **QUICK)
+    scores = apply_saved(result.signature, panel, name="").score.values
+    assert np.abs(scores - result.scores[cohorts[0].name].values).max() < 0.1

@@ -120,6 +120,8 @@ def with_second_samples(files, first, second, **described):
         {"is_tumor": (1, 0)},
         {"tissue": ("lung", "lung"), "what": ("Tumor", "NonTumor")},
         {"source_name_ch1": ("biopsy", "NAT")},
+        {"specimen": ("tumour", "blood")},
+        {"source_name": ("carcinoma", "matched mucosa")},
     ],
 )
 def test_normal_tissue_is_told_by_any_column_that_describes_it(files, described):

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from prognet.figures.sentences import caveats
 from prognet.project.file import open_project
 from prognet.report.outputs import write_outputs
 from prognet.signature.absolute_risk import absolute_risk
@@ -79,3 +80,7 @@ def test_a_version_1_adjusted_estimate_names_its_variables(project):
     result = project.runs[1].result
     assert result.validation[0].adjustment.variables == result.settings.analysis.covariates
     assert result.validation[0].adjustment.patients == 50
+
+
+def test_a_version_1_run_says_that_it_is_outdated(project):
+    assert "Run the study again" in caveats(project.runs[1].result)[0]

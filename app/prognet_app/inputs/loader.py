@@ -11,7 +11,7 @@ from prognet.cohort.overlap import without_overlap
 from prognet.cohort.questions import AmbiguousInputError, Question
 from prognet.cohort.sources import Sources, read_sources
 from prognet.errors import InputError
-from prognet.evidence.batches import stratified
+from prognet.evidence.batches import with_batches
 from prognet.readers.files import file_on_disk
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
@@ -89,7 +89,10 @@ def attempt(
                 check_cohort(cohort, settings, covariates=covariates)
             readings[-1] = replace(reading, recipe=(settings, covariates), cohort=cohort)
             cohorts.append(cohort)
-        return Attempt(tuple(readings), stratified(without_overlap(cohorts), draft.cohorts))
+        distinct, cohorts = without_overlap(cohorts), []
+        for cohort, settings in zip(distinct, draft.cohorts, strict=True):
+            cohorts.append(with_batches(cohort, settings.batch))
+        return Attempt(tuple(readings), tuple(cohorts))
     except InputError as error:
         question = error.question if isinstance(error, AmbiguousInputError) else None
         problem = question.text if question else str(error)

@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from prognet.evidence.batches import batch_sentence
 from prognet.figures.evidence import null_chart, performance_chart
 from prognet.figures.formatting import count_text
 from prognet.figures.glossary import explain
+from prognet.figures.sentences import caveats
 from prognet.project.model import Run
 from prognet.study.result import StudyResult
 from prognet.study.tables.results import performance_table
@@ -67,8 +67,7 @@ class VerdictBanner(QFrame):
             set_icon(self.icon, icon, colour, size=36)
         self.sentence.setText(verdict.sentence if verdict else _WITHOUT_VERDICT[standing])
         self.added.setText(verdict.added_sentence if verdict else "")
-        batches = [batch_sentence(cohort) for cohort in result.training if cohort.batches]
-        self.detail.setText(" ".join(filter(None, [verdict.detail if verdict else "", *batches])))
+        self.detail.setText(" ".join(filter(None, [verdict.detail if verdict else "", *caveats(result)])))
         for words in (self.added, self.detail):
             words.setVisible(bool(words.text()))
         self.next_button.setVisible(bool(result.subnetworks))

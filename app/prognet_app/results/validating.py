@@ -135,8 +135,11 @@ class Validator(QObject):
         def work(progress: Progress) -> Subject:
             checked = [replace(cohort, role="validation") for cohort in subject.cohorts]
             cohorts = without_overlap(checked, beside=training)
+            # Loading has looked for batches already.
             found = (
-                validate_signature(subject.signature, cohort, progress, existing=subject.existing_score)
+                validate_signature(
+                    subject.signature, cohort, progress, existing=subject.existing_score, batch=""
+                )
                 for cohort in cohorts
             )
             return replace(subject, cohorts=cohorts, validations=tuple(found))

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray
-from prognet.cohort.levels import is_numeric, level_counts, level_key, level_keys
+from prognet.cohort.levels import in_natural_order, is_numeric, level_counts, level_key, level_keys
+from prognet.readers.cells import is_number, some
 
 _SMALLEST_REFERENCE = 5
 # Whole numbers are codes for categories if they take no more values than this, each for several patients.
@@ -15,6 +16,8 @@ _MOST_CODES, _PATIENTS_PER_CODE = 8, 3
 _KNOT_QUANTILES = (0.15, 0.38, 0.62, 0.85)
 # The nearest mix-ups of units, millimetres for centimetres and months for years, are 10- and 12-fold.
 _ANOTHER_UNIT, _VALUES_TO_TELL_A_UNIT = 6.0, 5
+# Codes have shifted, as from 0 and 1 to 1 and 2, if one is gone and this share of the values are new.
+_UNSEEN_SHARE = 0.05
 # Prior SDs of log hazard ratios: of a category from the mean, of a slope per SD, and of its change at a knot.
 _CATEGORY_SD, _SLOPE_SD, _BEND_SD = 1.5, 3.0, 0.5
 
@@ -132,6 +135,20 @@ class CovariateCoding:
                 else _CATEGORY_SD**2 * (np.eye(len(terms)) + 1)
             )
         return np.linalg.cholesky(covariance)
+
+    def conflicts(self, clinical: pd.DataFrame) -> list[str]:
+        """A clause for each covariate that a model trained with this coding would misread in this table."""
+        found = list(self.unit_conflicts(clinical).values())
+        for name, levels in self.levels.items():
+            keys, known = level_keys(_column(clinical, name)).dropna(), list(map(level_key, levels))
+            unseen = keys[~keys.isin(known)]
+            shifted = len(unseen) >= _UNSEEN_SHARE * len(keys) > 0 and not set(known) <= set(keys)
+            if shifted and all(map(is_number, known)) and keys.isin(known).any():
+                found.append(
+                    f'"{name}" is {some(in_natural_order(set(keys)))} here, and {some(levels)} in training, '
+                    "so its codes seem to mean something else"
+                )
+        return found
 
     def unit_conflicts(self, clinical: pd.DataFrame) -> dict[str, str]:
         """For each covariate that this table seems to give in another unit, a clause that says so."""

@@ -40,18 +40,21 @@ class _Outcomes:
 
 
 def repeats(cohort: Cohort) -> dict[int, int]:
-    """Each row that repeats a patient, with the row of that patient's first id. Their outcomes are equal."""
+    """Each row that repeats a patient, with the row of that patient's first id."""
     size = len(cohort.patients)
     if size < 2:
         return {}
     outcome = full_follow_up(cohort)
     labels = np.unique(np.rint(outcome.time * 10) * 2 + outcome.event, return_inverse=True)[1]
-    share = (np.bincount(labels)[labels] - 2) / size
     links = [np.zeros((2, 0), np.int64)]
-    for comparison in comparisons(cohort, cohort) if labels.max() < size - 1 else ():
+    for comparison in comparisons(cohort, cohort):
         pairs = pairs_within(comparison, labels)
-        agree = np.ones(len(pairs.ours), bool)
-        same = _one_patient(pairs, _Outcomes(agree, share[pairs.ours]), size, calls=comparison.calls)
+        agree = same_follow_up(outcome.take(pairs.ours), outcome.take(pairs.theirs))
+        equal = labels[pairs.ours] == labels[pairs.theirs]
+        share = np.where(equal, (np.bincount(labels)[labels[pairs.ours]] - 2) / size, 1.0)
+        # A lone pair with different outcomes is two patients, one of whose samples was perhaps mislabelled.
+        outcomes = _Outcomes(agree, share, np.where(agree, _BY_PROFILE, 0.0))
+        same = _one_patient(pairs, outcomes, size, calls=comparison.calls)
         links.append(np.array([pairs.ours[same], pairs.theirs[same]]))
     ends = np.hstack(links)
     _, patient = connected_components(coo_array((np.ones(ends.shape[1]), tuple(ends)), (size, size)))

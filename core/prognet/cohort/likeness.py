@@ -42,10 +42,10 @@ def pairs_between(comparison: Comparison) -> Pairs:
 
 
 def pairs_within(comparison: Comparison, labels: IntArray) -> Pairs:
-    """Only pairs that have one label."""
-    samples, tied = comparison.samples, np.flatnonzero(np.bincount(labels)[labels] > 1)
-    rows, columns, distance = _near_pairs(samples, tied, slice(0, None), _NEIGHBOURS)
-    wanted = (labels[rows] == labels[columns]) & (rows < columns)
+    """Patients with one outcome have one label."""
+    samples = comparison.samples
+    rows, columns, distance = _near_pairs(samples, np.arange(len(labels)), slice(0, None), _NEIGHBOURS)
+    wanted = rows < columns
     rows, columns, distance = rows[wanted], columns[wanted], distance[wanted]
     ratios = distance / _nearest_thirds(samples, rows, columns, labels)
     chance = _chance(samples, rows, columns, distance) * len(labels) ** 2 / 2

@@ -38,7 +38,7 @@ def _without_repeats(cohort: Cohort) -> Cohort:
     if not (twins := repeats(cohort)):
         return cohort
     found = (
-        f"{len(twins):,} samples of {cohort.name} have the profile and outcome of another. "
+        f"{len(twins):,} samples of {cohort.name} have the profile of another. "
         "Each patient keeps the first id, and the others"
     )
     return _leave_out(cohort, cohort, twins, "Another sample of the same patient", found)

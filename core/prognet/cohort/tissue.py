@@ -17,6 +17,7 @@ _NORMAL = re.compile(
 )
 # These may also name an arm of a trial or a hospital, so they count only in a column about the tissue.
 _NORMAL_AMONG_TISSUES = re.compile(r"\b(adj|control|ctrl|benign|germline|tumou?r free)\b|^(n|nt|norm)$")
+_NORMAL_BESIDE_TUMOURS = re.compile(r"\b(blood|pbmcs?|buffy|saliva|mucosa|matched)\b")
 _TUMOUR = re.compile(r"tumou?r|cancer|carcinoma|sarcoma|malignan|neoplas|[a-z]{3}oma\b|leuka?emia")
 _NOT_PRIMARY = re.compile(r"(?<!non )(metasta|recurr|relapse)")
 _ABOUT_TISSUE = re.compile(
@@ -81,6 +82,11 @@ def _rank_of_each(column: str, cells: list[str], *, chosen: bool) -> dict[str, i
     ]
     if about_tissue:
         later = [cell for cell, text in words.items() if _NOT_PRIMARY.search(text)]
+        if few and any(_TUMOUR.search(text) for cell, text in words.items() if cell not in normal):
+            # Beside samples that are called tumours the others come second, and some are surely normal.
+            others = [c for c, text in words.items() if not (_TUMOUR.search(text) or "primary" in text)]
+            normal += [c for c in others if c not in later and _NORMAL_BESIDE_TUMOURS.search(words[c])]
+            later += others
         return dict.fromkeys(later, METASTATIC) | dict.fromkeys(normal, NORMAL)
     # "Normal" is also a subtype, a karyotype and a test result: here the other values must name tumours.
     others = [text for cell, text in words.items() if cell not in normal]

@@ -20,15 +20,20 @@ from prognet.survival.hazard_ratios import complete_rows
 
 # A covariate that fewer patients have would make the adjusted model one of another cohort.
 RECORDED_SHARE = 0.5
+_ESTIMATES = ("_hazard_ratio", "_lower", "_upper", "_p")
 
 
 @dataclass(frozen=True, eq=False)
 class ClinicalTerms:
-    """`design` is patients by `terms`, and `variables` names the covariate behind each term."""
+    """`design` is patients by `terms`, and `variables` names the covariate behind each term.
+
+    A `curved` covariate has several columns under one term.
+    """
 
     design: FloatArray
     terms: tuple[str, ...]
     variables: tuple[str, ...]
+    curved: tuple[str, ...]
 
     def adjustment(self, outcome: Outcome) -> Adjustment | None:
         _, complete = complete_rows(self.design, outcome)
@@ -37,7 +42,11 @@ class ClinicalTerms:
 
     def cox_table(self, term: str, score: FloatArray, outcome: Outcome) -> pd.DataFrame:
         design = np.column_stack([score, self.design])
-        return cox_table(design, [term, *self.terms], outcome, variables=["", *self.variables])
+        table = cox_table(design, [term, *self.terms], outcome, variables=["", *self.variables])
+        # A curve has no one hazard ratio, and those of its pieces would be misread.
+        curved = np.isin(["", *self.variables], self.curved)
+        table.loc[curved, table.columns.str.endswith(_ESTIMATES)] = np.nan
+        return table.drop_duplicates("term", ignore_index=True)
 
 
 def obstacle(cohort: Cohort, name: str) -> str:
@@ -65,19 +74,20 @@ def own_terms(cohorts: Sequence[Cohort], names: Sequence[str], outcome: Outcome)
 
 def with_needed_bends(coding: CovariateCoding, design: FloatArray, outcome: Outcome) -> ClinicalTerms:
     """A number gets its bends where a straight line does not fit, or a score could pass for their shape."""
-    terms, variables, blocks = list(coding.terms), list(coding.variables), [design]
-    for name, known in coding.ranges.items():
-        bends = known.bends(design[:, coding.variables.index(name)])
-        if _fit_better(design, bends, outcome):
-            blocks.append(bends)
-            terms += [f"{name}: bend at {knot:g}" for knot in known.knots]
-            variables += [name] * len(known.knots)
-    return ClinicalTerms(np.hstack(blocks), tuple(terms), tuple(variables))
+    bends = {
+        name: known.bends(design[:, coding.variables.index(name)]) for name, known in coding.ranges.items()
+    }
+    bends = {name: columns for name, columns in bends.items() if _fit_better(design, columns, outcome)}
+    added = tuple(name for name, columns in bends.items() for _ in columns.T)
+    terms = tuple(f"{term}, as a curve" if term in bends else term for term in (*coding.terms, *added))
+    return ClinicalTerms(
+        np.hstack([design, *bends.values()]), terms, (*coding.variables, *added), tuple(bends)
+    )
 
 
 def _fit_better(design: FloatArray, bends: FloatArray, outcome: Outcome) -> bool:
     both, outcome = complete_rows(np.hstack([design, bends]), outcome)
-    if not bends.size or outcome.events < 2 * FEWEST_EVENTS:
+    if not bends.size or outcome.events < FEWEST_EVENTS * bends.shape[1]:
         return False
     straight, bent = fit_cox(both[:, : design.shape[1]], outcome), fit_cox(both, outcome)
     gain = max(bent.log_likelihood - straight.log_likelihood, 0.0)

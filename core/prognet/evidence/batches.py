@@ -14,18 +14,24 @@ from prognet.cohort.columns import named_column
 from prognet.cohort.covariates import is_outcome, outcome_columns
 from prognet.cohort.levels import as_categories, is_numeric, name_words
 from prognet.cohort.model import Cohort, Outcome
+from prognet.cohort.questions import AmbiguousInputError, Answer, Question
+from prognet.cohort.selection import subset
 from prognet.discovery.scaling import scales_by_stratum, standardise
 from prognet.errors import InputError
 from prognet.runtime.parallel import random_stream
 from prognet.settings.cohort import CohortSettings
+from prognet.survival.cox import martingale_residuals
 from prognet.survival.curves import log_rank_p
 
 SMALLEST_BATCH = 5
 
 _TECHNICAL = re.compile(
-    r"\b(batch|cent(er|re)|site|hospital|institut\w*|clinic|series|gse|study|cohort|data ?set|trial|source|"
-    r"plate|platform|gpl|chip|slide|run|flow ?cell|lane|lab|laboratory|tss|country|scanner|sequencer|"
-    r"instrument|kit|(scan|hybridi[sz]ation|processing|sequencing) (date|year))(e?s|id|\d+)?\b"
+    r"\b(batch|cent(er|re)|site|hospital|institut\w*|series|gse|study|cohort|data ?set|plate|platform|gpl|"
+    r"tss|flow ?cell|country|scanner|sequencer|(scan|hybridi[sz]ation|processing|sequencing) (date|year))"
+    r"(e?s|id|\d+)?\b"
+    # These also begin the names of measurements, such as "lab LDH".
+    r"|\b(clinic|trial|source|chip|slide|run|lane|lab|laboratory|instrument)"
+    r"( ?(id|name|code|number))?( ch1)?$"
 )
 # Series often differ only in the therapy of their day, which is then all that the table says about them.
 _TREATMENT = re.compile(r"(treatment|therapy|regimen|protocol|arm|era)( (group|arm|type|protocol|regimen))?")
@@ -36,7 +42,8 @@ _BIOLOGY = re.compile(
 )
 # Lenient, since a batch that is missed gives a false verdict, and a needless one only costs some power.
 _OUTCOME_P = 0.1
-_OMICS_P, _OMICS_P_OF_A_TREATMENT, _SHUFFLES = 0.05, 0.005, 199
+_USUAL_P, _SURE_P, _SHUFFLES = 0.05, 0.005, 199
+_FEWEST_TO_TEST = 20
 _SAMPLED_FEATURES = 1000
 
 
@@ -56,14 +63,39 @@ def with_batches(cohort: Cohort, setting: str | None) -> Cohort:
             raise InputError(
                 f'{cohort.name}: "{name}" is an outcome, so it cannot be the batch. Choose another.'
             )
+        _ask_if_too_small(cohort, name)
         return _divided(cohort, name)
     remaining = [] if setting == "" else candidate_columns(cohort)
+    for name in remaining:
+        _ask_if_too_small(cohort, name)
     while tested := [(p, name) for name in remaining if (p := _outcome_p(cohort, name)) < _OUTCOME_P]:
         remaining.remove(name := min(tested)[1])
-        limit = _OMICS_P if _TECHNICAL.search(name_words(name)) else _OMICS_P_OF_A_TREATMENT
+        limit = _USUAL_P if _TECHNICAL.search(name_words(name)) else _SURE_P
         if _omics_p(cohort, _divided(cohort, name).outcome.strata) <= limit:
             cohort = _divided(cohort, name)
     return cohort
+
+
+def _ask_if_too_small(cohort: Cohort, name: str) -> None:
+    """Tiny batches can only be joined, which is no help where they confound among themselves."""
+    codes = as_categories(cohort.clinical[name]).cat.codes.to_numpy(np.int64)
+    small = (codes >= 0) & (np.bincount(codes + 1)[codes + 1] < SMALLEST_BATCH)
+    if small.sum() < _FEWEST_TO_TEST:
+        return
+    outcome, groups = cohort.outcome.take(small), np.unique(codes[small], return_inverse=True)[1]
+    residuals = martingale_residuals(np.zeros(len(groups)), outcome)[:, None]
+    if (
+        _between_p(residuals, groups, outcome.strata) <= _USUAL_P
+        and _omics_p(subset(cohort, small), groups) <= _SURE_P
+    ):
+        text = (
+            f'{cohort.name}: {len(groups):,} patients are in {groups.max() + 1} groups of "{name}" that '
+            "differ in both omics and outcome, which would pass for biology. Comparing patients within a "
+            f"group takes {SMALLEST_BATCH} of them. Leave those groups out with a filter, or go on knowing "
+            "this."
+        )
+        answer = Answer("Compare all together", "the verdict may then be false", {"batch": ""})
+        raise AmbiguousInputError(Question(text, (answer,)))
 
 
 def candidate_columns(cohort: Cohort) -> list[str]:
@@ -95,10 +127,11 @@ def batch_choices(cohort: Cohort) -> list[str]:
 
 def batch_sentence(cohort: Cohort) -> str:
     """For a cohort that has batches."""
+    joined = len(cohort.clinical[list(cohort.batch_columns)].drop_duplicates()) > len(cohort.batches)
     return (
         f"In {cohort.name}, patients are compared only within the {len(cohort.batches)} groups of "
         f"{' and '.join(cohort.batch_columns)}, so that differences between these cannot pass for biology."
-    )
+    ) + f" Groups of under {SMALLEST_BATCH} patients are joined, and so are not allowed for." * joined
 
 
 def _divided(cohort: Cohort, name: str) -> Cohort:
@@ -137,20 +170,22 @@ def _outcome_p(cohort: Cohort, name: str) -> float:
 
 
 def _omics_p(cohort: Cohort, groups: IntArray) -> float:
-    """The permutation P of the variance between the groups, in the layer where it is smallest."""
-    strata, rng = cohort.outcome.strata, random_stream(0, "batches")
-    draws = np.tile(groups, (_SHUFFLES + 1, 1))
-    for stratum in np.unique(strata):
-        draws[1:, strata == stratum] = rng.permuted(draws[1:, strata == stratum], axis=1)
-    p_values = []
+    """In the layer where it is smallest."""
+    strata, p_values = cohort.outcome.strata, []
     for layer in cohort.layers.values():
         values = layer.values[:, :: len(layer.features) // _SAMPLED_FEATURES + 1].astype(np.float64)
-        values = np.nan_to_num(
-            standardise(values, strata, *scales_by_stratum(values, strata, len(cohort.strata)))
-        )
-        between = np.array([_between(values, drawn) for drawn in draws])
-        p_values.append(float(np.mean(between >= between[0] - 1e-9)))
+        scaled = standardise(values, strata, *scales_by_stratum(values, strata, len(cohort.strata)))
+        p_values.append(_between_p(np.nan_to_num(scaled), groups, strata))
     return min(p_values, default=1.0)
+
+
+def _between_p(values: FloatArray, groups: IntArray, strata: IntArray) -> float:
+    """The permutation P of the variance between the groups, within strata."""
+    rng, draws = random_stream(0, "batches"), np.tile(groups, (_SHUFFLES + 1, 1))
+    for stratum in np.unique(strata):
+        draws[1:, strata == stratum] = rng.permuted(draws[1:, strata == stratum], axis=1)
+    between = np.array([_between(values, drawn) for drawn in draws])
+    return float(np.mean(between >= between[0] * (1 - 1e-9)))
 
 
 def _between(values: FloatArray, groups: IntArray) -> float:

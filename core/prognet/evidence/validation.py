@@ -15,6 +15,7 @@ from prognet.errors import InputError
 from prognet.evidence.adjusting import RECORDED_SHARE, obstacle, own_terms
 from prognet.evidence.at_horizon import at_horizon
 from prognet.evidence.results import Adjustment, Validation
+from prognet.readers.cells import some
 from prognet.signature.absolute_risk import absolute_risk
 from prognet.signature.applying import Applied
 from prognet.signature.groups import GROUP_LABELS, RiskScores
@@ -40,7 +41,9 @@ class ScoredCohort:
             return self
         unchanged = self.unchanged.take(rows)
         refitted = unchanged if self.refitted is self.unchanged else self.refitted.take(rows)
-        return ScoredCohort(subset(self.cohort, rows, reason=reason), unchanged, refitted)
+        cohort = subset(self.cohort, rows, reason=reason)
+        note = f"Left out. {reason}: {some(cohort.patient_flow[-1].left_out, 20)}."
+        return ScoredCohort(replace(cohort, notes=(*cohort.notes, note)), unchanged, refitted)
 
     def scorable(self) -> "ScoredCohort":
         """Without the patients whom scoring would refuse, who join the patient flow."""
@@ -139,6 +142,11 @@ def validate(
         notes=(),
     )
     notes = [*_notes(signature, validation, scored), *clinical_notes]
+    notes += [
+        f"The trained clinical model is not applied: {conflict}."
+        for cohort in cohorts
+        for conflict in signature.covariates.conflicts(cohort.clinical)
+    ]
     if withheld:
         notes.append(f"There is no calibration or absolute risk: {withheld}.")
     if listed > len(outcome):
@@ -172,7 +180,7 @@ def _against_clinical_model(
     coding, alone, both = signature.covariates, signature.clinical_risk, signature.combined_risk
     designs = [coding.design(cohort.clinical) for cohort in cohorts]
     complete = [np.isfinite(design).all(axis=1) for design in designs]
-    misread = any(coding.unit_conflicts(cohort.clinical) for cohort in cohorts)
+    misread = any(coding.conflicts(cohort.clinical) for cohort in cohorts)
     if not (alone and both) or misread or min(map(np.mean, complete)) < RECORDED_SHARE:
         return None, None, None
     columns, compared = coding.with_bends(np.vstack(designs)), outcome.take(np.concatenate(complete))

@@ -2,9 +2,10 @@
 
 import math
 
+from prognet.evidence.batches import batch_sentence
 from prognet.evidence.results import Adjustment, Validation
 from prognet.figures.formatting import count_text, estimate_text, listed, number_text, p_phrase, percent_text
-from prognet.study.result import SubnetworkResult
+from prognet.study.result import StudyResult, SubnetworkResult
 from prognet.survival.estimate import FEWEST_EVENTS, Estimate
 
 
@@ -27,6 +28,23 @@ def stability_text(item: SubnetworkResult) -> str:
         "" if item.chance_stability is None else f", against {percent_text(item.chance_stability)} by chance"
     )
     return f"found again in {percent_text(item.stability)} of folds{chance}"
+
+
+def headline_sentence(validation: Validation) -> str:
+    """For places that do not show the validation's notes."""
+    partial = f" This rests on {validation.coverage:.0%} of the signature’s weight."
+    return validation_sentence(validation) + partial * (validation.coverage < 0.995)
+
+
+def caveats(result: StudyResult) -> list[str]:
+    """What a reader must know beside the verdict."""
+    outdated = (
+        f"These results are from Prognet {result.versions['prognet']}, which could count a patient twice, "
+        "take a batch for biology, and mislabel adjusted estimates. Run the study again."
+    )
+    return [outdated] * result.outdated + [
+        batch_sentence(cohort) for cohort in result.cohorts if cohort.batches
+    ]
 
 
 def validation_sentence(validation: Validation) -> str:

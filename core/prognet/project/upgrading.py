@@ -34,6 +34,7 @@ def _result(result: StudyResult) -> StudyResult:
     return replace(
         result,
         signature=signature,
+        outdated=True,
         validation=tuple(map(labelled, result.validation)),
         pooled_validation=result.pooled_validation and labelled(result.pooled_validation),
     )

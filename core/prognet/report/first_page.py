@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from prognet.cohort.model import Cohort
-from prognet.evidence.batches import batch_sentence
 from prognet.evidence.results import Validation
 from prognet.figures.catalogue import FIRST_PAGE_FIGURES
 from prognet.figures.formatting import (
@@ -16,7 +15,7 @@ from prognet.figures.formatting import (
     source_title,
 )
 from prognet.figures.glossary import explain, heading
-from prognet.figures.sentences import validation_sentence
+from prognet.figures.sentences import caveats, headline_sentence
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture
 from prognet.study.explore.characteristics import median_follow_up
@@ -45,13 +44,10 @@ def first_page(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Blo
     trained = f"Trained on {listed([*map(cohort_sentence, result.training)])}, with {layers} data."
     others = listed([*map(cohort_sentence, result.validation_cohorts)])
     tested = f"Tested in {others}." if others else "There is no validation cohort."
-    batches = (batch_sentence(cohort) for cohort in result.cohorts if cohort.batches)
-    yield blocks.paragraph(" ".join([trained, tested, *batches]))
+    yield blocks.paragraph(f"{trained} {tested}")
     yield _verdict(result)
     for validation in _headline(result):
-        text = validation_sentence(validation)
-        if validation.coverage < 0.995:
-            text += f" This rests on {validation.coverage:.0%} of the signature’s weight."
+        text = headline_sentence(validation)
         yield blocks.paragraph(
             text, lead=f"Validation ({validation.name}).", small=len(result.validation) > 1
         )
@@ -75,7 +71,7 @@ def _verdict(result: StudyResult) -> Block:
     else:
         title, detail = verdict.prognostic, verdict.detail
         text = f"{verdict.sentence} {verdict.added_sentence}"
-    detail = " ".join(filter(None, [result.empty_reason, detail]))
+    detail = " ".join(filter(None, [result.empty_reason, detail, *caveats(result)]))
     return {"kind": "verdict", "title": f"Verdict: {title}", "text": text, "detail": detail}
 
 

@@ -85,9 +85,10 @@ def _tests(result: StudyResult, cite: References) -> Iterator[str]:
             "Each subnetwork’s adjusted P compares its heat in excess of chance, per square root of its "
             f"size, with the best of any subnetwork discovered in each of {permutations} permutations "
             f"{cite('westfall')}. Its stability is the share of folds that found a subnetwork with a "
-            "Jaccard index of at least 0.5 to it, and is set against that of the leading subnetwork in "
-            "permuted data."
+            "Jaccard index of at least 0.5 to it."
         )
+    if any(item.chance_stability is not None for item in result.subnetworks):
+        yield "That is set against the stability of the leading subnetwork in permuted data."
     yield "These tests are one-sided; Cox and log-rank tests are two-sided."
 
 
@@ -110,12 +111,14 @@ def _validation(result: StudyResult, cite: References) -> Iterator[str]:
         f"Measures at {result.horizon:g} months are weighted for censoring. Each subnetwork was compared "
         f"with {RANDOM_SETS} random gene sets of its size, weighted in the same way."
     )
-    if result.pooled_validation:
+    if result.pooled_validation and result.outdated:
+        yield "Pooled hazard ratios and C-indices are stratified by cohort."
+    elif result.pooled_validation:
         yield (
             "Pooled results count each patient once and compare patients only within a cohort; pooled "
             "curves are weighted to one mix of the cohorts."
         )
-    if result.settings.analysis.covariates:
+    if result.settings.analysis.covariates and not result.outdated:
         yield "Each adjusted estimate allows for the variables named with it, coded among its own patients."
     if existing := result.settings.analysis.existing_score:
         yield (

@@ -12,7 +12,7 @@ from prognet.discovery.space import SearchSpace
 from prognet.discovery.split_weights import is_categorical
 from prognet.signature.learning import Model
 from prognet.signature.model import LayerScaling, Signature
-from prognet.signature.scale_check import reference_limit, shift_and_distance, stretch
+from prognet.signature.scale_check import reference_limit, shift_and_distance, stretch, stretch_spread
 
 
 def freeze(
@@ -68,6 +68,7 @@ def layer_scalings(space: SearchSpace, scoring: Scoring) -> tuple[LayerScaling, 
             continue
         shift, distance = shift_and_distance(standardised[:, block])
         centre, spread = scoring.centre[:, block].copy(), scoring.spread[:, block].copy()
+        stretches = stretch(standardised[:, block], centre[strata], spread[strata])
         reference = np.flatnonzero(scoring.reference[block])
         scalings.append(
             LayerScaling(
@@ -83,7 +84,8 @@ def layer_scalings(space: SearchSpace, scoring: Scoring) -> tuple[LayerScaling, 
                 reference=tuple(reference.tolist()),
                 levelled=scoring.levelled and bool(len(reference)),
                 reference_limit=reference_limit(standardised[:, block][:, reference]),
-                stretch_range=_rounded_range(stretch(standardised[:, block], centre[strata], spread[strata])),
+                stretch_range=_rounded_range(stretches),
+                stretch_spread=stretch_spread(stretches),
                 centred=tuple(np.flatnonzero(centred).tolist()),
             )
         )

@@ -59,9 +59,9 @@ class LayerScaling:
     """One layer's features in a signature. `centre` and `spread` are strata by features.
 
     `reference` numbers the features that tell a sample's level, which is subtracted if the layer is
-    `levelled`. The ranges and the limit are those of the training patients in the measures of `scale_check`,
-    and tell data on another scale. The `centred` strata had their genes centred beforehand, so that no new
-    patient can be on their scale. Categorical calls have no `method` of scaling.
+    `levelled`. The ranges, the limit and `stretch_spread` describe the training patients in the measures of
+    `scale_check`. The `centred` strata had their genes centred beforehand, so that no new patient can be on
+    their scale. Categorical calls have no `method` of scaling.
     """
 
     name: str
@@ -77,6 +77,7 @@ class LayerScaling:
     reference_limit: float = 0.0
     levelled: bool = False
     stretch_range: tuple[float, float] = (0.0, 0.0)
+    stretch_spread: float = 0.0
     centred: tuple[int, ...] = ()
 
     def standardised(self, values: FloatArray, centre: FloatArray, spread: FloatArray) -> FloatArray:

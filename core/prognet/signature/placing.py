@@ -7,9 +7,10 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Layer
+from prognet.cohort.scales import CPM, WHOLE_TRANSCRIPTOME
 from prognet.discovery.centring import is_gene_centred
 from prognet.discovery.matching import matched_values
-from prognet.discovery.reference_genes import FEWEST_REFERENCES
+from prognet.discovery.reference_genes import FEWEST_REFERENCES, sample_levels
 from prognet.discovery.scaling import centre_and_spread
 from prognet.discovery.split_weights import are_calls
 from prognet.errors import InputError
@@ -64,7 +65,7 @@ class _Measured:
         return cls(scaling, layer, values, present & ~fits, present & (shared < shared.max() / 2), unlikeness)
 
     def off_scale(self, stratum: int | None) -> BoolArray:
-        return self.misfit.all(axis=0) if stratum is None else self.misfit[stratum]
+        return np.logical_and.reduce(self.misfit) if stratum is None else self.misfit[stratum]
 
     def on_training_scale(self, strata: IntArray) -> FloatArray:
         """A feature that the patient's stratum lacks takes the scaling of the likest other one that fits."""
@@ -100,6 +101,8 @@ def place(
             )
         if layer is None or scaling.method == "none" or np.isnan(values).all():
             continue
+        if scaling.levelled and scaling.transform == CPM and len(layer.features) < WHOLE_TRANSCRIPTOME:
+            values = _at_training_depth(scaling, values) if layer.transform == CPM else values
         measured = _Measured.of(scaling, layer, values, checked=scale == "auto")
         if cause := _reason_to_rank(measured, scale, stratum):
             relative[scaling.name] = cause
@@ -111,6 +114,16 @@ def place(
         blocks[one.scaling.name] = one.on_training_scale(strata)
         off_scale |= one.off_scale(stratum)
     return Placed(np.hstack([np.empty((patients, 0)), *blocks.values()]), strata, relative, off_scale)
+
+
+def _at_training_depth(scaling: LayerScaling, values: FloatArray) -> FloatArray:
+    """A panel's counts per million are inflated by the genes that it lacks; its references tell how much.
+
+    Subtracting that from log2(x + 1) would push the genes with few reads below the floor of 0.
+    """
+    references = list(scaling.reference)
+    levels = sample_levels(values[:, references] - scaling.centre[:, references].mean(axis=0))
+    return np.log2((np.exp2(values) - 1) / np.exp2(levels)[:, None] + 1)
 
 
 def _likest_first(layers: Sequence[_Measured]) -> IntArray:
@@ -136,8 +149,9 @@ def _reason_to_rank(measured: _Measured, scale: ScaleChoice, stratum: int | None
         return f"the data have {references} of the signature’s reference genes, and need {FEWEST_REFERENCES}"
     present = np.isfinite(values).any(axis=1)
     fits = present & ~measured.off_scale(stratum)
-    standardised = measured.on_training_scale(_strata([measured], stratum, len(values)))[fits]
-    if 2 * fits.sum() < present.sum() or have_drifted(scaling, standardised, layer.kind):
+    strata = _strata([measured], stratum, len(values))
+    standardised = measured.on_training_scale(strata)[fits]
+    if 2 * fits.sum() < present.sum() or have_drifted(scaling, standardised, strata[fits], layer.kind):
         return "the values are not on the scale of the training data"
     # Features that only training cohorts on other scales have would otherwise be lost.
     scaled = np.isfinite(standardised).sum() / np.isfinite(values[fits]).sum()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prognet.arrays import BoolArray, FloatArray
+from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import LayerKind
 from prognet.discovery.reference_genes import has_references
 from prognet.discovery.scaling import centre_and_spread, medians
@@ -16,6 +16,8 @@ _MARGIN = 1.5
 # How much further from their centres than the typical training patient's a new patient's reference genes may
 # lie. Another laboratory's on the same array lie about 3 times as far.
 _REFERENCE_FACTOR = 2.2
+# In SDs of the training patients' `stretch`. The quarter of a cohort at most risk stays within 1.7.
+_STRETCH_SDS, _STRETCH_SDS_OF_A_FILE, _SMALLEST_STRETCH_SD = 5.0, 2.5, 0.025
 # Values that lack the training features' levels, such as centred ones, mirror them once standardised.
 _LARGEST_MIRRORING, _FEATURES_FOR_MIRRORING = 0.75, 30
 # Features' centres may move by this many training SDs (root mean square, beyond sampling noise), and the
@@ -66,19 +68,22 @@ def fitting_patients(scaling: LayerScaling, stratum: int, values: FloatArray, ki
         return fits & (np.abs(shift) <= _MARGIN * max(*map(abs, scaling.shift_range), 0.1))
     references = standardised[:, list(scaling.reference)]
     # Another base of logarithm, or another array's dynamic range, moves all genes in step with their levels.
-    fits &= np.abs(stretch(standardised, centre, spread)) <= _MARGIN * max(
-        *map(abs, scaling.stretch_range), 0.1
-    )
+    largest = max(*map(abs, scaling.stretch_range), _STRETCH_SDS * scaling.stretch_spread)
+    fits &= np.abs(stretch(standardised, centre, spread)) <= largest
     return fits & has_references(references) & (_typical_size(references) <= scaling.reference_limit)
 
 
-def have_drifted(scaling: LayerScaling, standardised: FloatArray, kind: LayerKind) -> bool:
+def have_drifted(scaling: LayerScaling, standardised: FloatArray, strata: IntArray, kind: LayerKind) -> bool:
     """Whether patients who each fit the scale are together too far from it, as another laboratory's are.
 
     Reference genes tell that best, since the mix of patients moves them least.
     """
     if len(standardised) < _HANDFUL or _is_mutation(scaling, kind):
         return False
+    if scaling.reference:
+        typical = np.median(stretch(standardised, scaling.centre[strata], scaling.spread[strata]))
+        if abs(typical) > _STRETCH_SDS_OF_A_FILE * scaling.stretch_spread:
+            return True
     centre, spread = centre_and_spread(standardised, median=scaling.method == "median")
     telling = centre[list(scaling.reference)] if scaling.reference else centre
     shift = np.sqrt(max(np.nanmean(telling**2) - 1 / len(standardised), 0.0))
@@ -101,6 +106,11 @@ def stretch(standardised: FloatArray, centre: FloatArray, spread: FloatArray) ->
     levels = np.nan_to_num(centre - np.nansum(weight * centre, axis=1, keepdims=True) / total)
     size = np.maximum((weight * levels**2).sum(axis=1), 1e-9)
     return np.nansum(standardised * levels / spread, axis=1) / size
+
+
+def stretch_spread(stretches: FloatArray) -> float:
+    """The SD of the training patients' stretches, heedless of outliers."""
+    return round(max(float(np.ptp(np.quantile(stretches, [0.16, 0.84]))) / 2, _SMALLEST_STRETCH_SD), 3)
 
 
 def _mirroring(standardised: FloatArray, levels: FloatArray) -> FloatArray:

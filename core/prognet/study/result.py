@@ -44,7 +44,8 @@ class StudyResult:
     patients and flag ("" if none). `genes` has gene, name, band and heat, hottest first.
     `subnetworks` are ranked by evidence. `scores` are the signature's, by cohort name: apparent in training
     cohorts, whose honest scores are in `held_out`. `thresholds` and `betas` are by network name.
-    `empty_reason` names the stage that left no subnetwork. `horizon` is in months.
+    `empty_reason` names the stage that left no subnetwork. `horizon` is in months. An `outdated` result
+    comes from a release that had faults which could have changed it.
     """
 
     settings: StudySettings
@@ -72,6 +73,7 @@ class StudyResult:
     further: FurtherResults = field(default_factory=FurtherResults)
     seconds: dict[str, float] = field(default_factory=dict)
     finished: bool = False
+    outdated: bool = False
 
     @property
     def training(self) -> tuple[Cohort, ...]:

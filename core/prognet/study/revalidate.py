@@ -59,11 +59,16 @@ def _validated_again(result: StudyResult, progress: Progress) -> StudyResult:
 
 
 def validate_signature(
-    signature: Signature, cohort: Cohort, progress: Progress | None = None, *, existing: str | None = None
+    signature: Signature,
+    cohort: Cohort,
+    progress: Progress | None = None,
+    *,
+    existing: str | None = None,
+    batch: str | None = None,
 ) -> Validation:
     """A saved signature cannot be refitted, so it needs at least half of its weight in the cohort."""
     with (progress or Progress()).stage("validation", "Checking the saved signature"):
-        cohort = cohort if cohort.batches else with_batches(cohort, None)
+        cohort = cohort if cohort.batches else with_batches(cohort, batch)
         if is_training_cohort(signature, cohort):
             raise InputError(
                 f"{cohort.name} is the cohort that this signature was trained on, so it cannot validate it. "

@@ -76,6 +76,11 @@ def score_files(
         for one in signature.layers
         if one.name in loaded.keys() - applied.relative and has_levels(loaded[one.name]) and not one.reference
     ]
+    if stratum is None and not applied.relative and len(set(applied.strata[applied.scorable])) > 1:
+        cautions.append(
+            "Each patient is set against the training cohort that their values most resemble, which is a "
+            "guess."
+        )
     if clinical:
         if not (model := signature.combined_risk):
             raise InputError(
@@ -136,8 +141,8 @@ def _covariates(signature: Signature, path: Path, patients: tuple[str, ...]) -> 
         raise InputError(
             f'{path.name} has no column "{lacking[0]}", which the signature needs. Add or rename it.'
         )
-    for conflict in coding.unit_conflicts(known.table).values():
-        raise InputError(f"{path.name}: {conflict}. Convert it to the unit of the training data.")
+    if conflicts := coding.conflicts(known.table):
+        raise InputError(f"{path.name}: {conflicts[0]}. Give it as the training data did.")
     lookup = max((lookup for _, lookup in known.lookups), key=lambda lookup: lookup.count(list(patients)))
     row_of = {number: row for row, number in enumerate(known.numbers)}
     rows = [row_of.get(match.patient, -1) if (match := lookup.find(patient)) else -1 for patient in patients]

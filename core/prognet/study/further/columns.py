@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray, IntArray
+from prognet.cohort.coding import NumberRange
 from prognet.cohort.covariates import repeats_outcome
 from prognet.cohort.levels import as_categories, is_numeric, name_words
 from prognet.cohort.model import Cohort
@@ -50,6 +51,7 @@ class Variable:
 
 
 def variable(cohorts: Sequence[Cohort], name: str) -> Variable:
+    """A cohort that has a number in another unit than the first has no values."""
     columns = [cohort.clinical.get(name, pd.Series(np.nan, cohort.clinical.index)) for cohort in cohorts]
     together = pd.Series(np.concatenate([column.to_numpy(object) for column in columns]))
     levels: tuple[str, ...] = ()
@@ -65,6 +67,9 @@ def variable(cohorts: Sequence[Cohort], name: str) -> Variable:
             np.where(categories.codes < 0, np.nan, categories.codes),
         )
     parts = np.split(values, np.cumsum([len(column) for column in columns])[:-1])
+    if not levels and together.count():
+        first = NumberRange.of(next(part[np.isfinite(part)] for part in parts if np.isfinite(part).any()))
+        parts = [part * np.nan if first.in_another_unit(part) else part for part in parts]
     return Variable(name, levels, {cohort.name: part for cohort, part in zip(cohorts, parts, strict=True)})
 
 
