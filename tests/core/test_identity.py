@@ -103,7 +103,8 @@ def test_probes_are_matched_with_genes():
 
 
 def test_equal_profiles_with_different_outcomes_stay_in_one_cohort():
-    cohort = with_values(people(), lambda values: values[[0, *range(79)]])
+    cohort = with_values(people(), lambda values: values[[0, 1, 0, *range(3, 80)]])
+    assert abs(cohort.outcome.time[2] - cohort.outcome.time[0]) > 12
     assert without_overlap([cohort]) == (cohort,)
 
 

@@ -201,9 +201,11 @@ def test_the_counts_of_a_panel_score_as_those_of_the_whole_transcriptome(cohorts
         return np.log2(1e6 * counts / counts.sum(axis=1, keepdims=True) + 1)
 
     layer = cohorts[0].layers["mrna"]
-    counts = 4.0 ** (layer.values - 7)
-    # The genes that the panel lacks hold nine tenths of the reads.
-    whole = log_cpm(np.column_stack([counts, 9 * counts.sum(axis=1)]))[:, :-1]
+    # As in real data, some genes are steady; and those that the panel lacks hold 99% of the reads.
+    steady = np.random.default_rng(0).normal(10, 0.15, (len(layer.values), 100))
+    genes = (*layer.features, *(f"STEADY{n}" for n in range(100)))
+    layer, counts = replace(layer, features=genes, genes=genes), 2 ** np.hstack([layer.values, steady])
+    whole = log_cpm(np.column_stack([counts, np.full(len(counts), 99 * counts.sum(axis=1).mean())]))[:, :-1]
     training, panel = (
         {"mrna": replace(layer, values=v, transform="log2 CPM")} for v in (whole, log_cpm(counts))
     )

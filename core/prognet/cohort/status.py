@@ -93,8 +93,8 @@ def is_flag(column: pd.Series) -> bool:
 
 def states_in_words(column: pd.Series) -> dict[str, str | None]:
     """What each value means by its words alone."""
-    levels = column.cat.categories
-    return {level: _word_meaning(re.sub(r"^\d+ ?:", "", level)) for level in levels}
+    levels = column.dropna().unique()
+    return {level: _word_meaning(re.sub(r"^\d+ ?:", "", str(level))) for level in levels}
 
 
 def records_death(column: pd.Series) -> bool:

@@ -40,7 +40,7 @@ def _witnesses(table: pd.DataFrame, columns: EndpointColumns) -> Iterator[tuple[
         if _DEATH_FLAG.fullmatch(name_words(name)) and is_flag(column):
             died = level_keys(column).isin(YES).to_numpy()
             yield name, died, column.notna().to_numpy() & ~died
-        elif not is_numeric(column) and len(column.cat.categories) <= MAX_STATES:
+        elif not is_numeric(column) and column.nunique() <= MAX_STATES:
             states = states_in_words(column)
             if "censored" in states.values():
                 worse = [level for level, state in states.items() if state in ("death", "relapse")]

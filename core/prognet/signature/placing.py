@@ -19,6 +19,7 @@ from prognet.signature.model import LayerScaling
 from prognet.signature.scale_check import SMALLEST_COHORT, fitting_patients, have_drifted, shift_and_distance
 
 _SCALED_SHARE = 0.9
+_DEPTH_STEPS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,8 +123,11 @@ def _at_training_depth(scaling: LayerScaling, values: FloatArray) -> FloatArray:
     Subtracting that from log2(x + 1) would push the genes with few reads below the floor of 0.
     """
     references = list(scaling.reference)
-    levels = sample_levels(values[:, references] - scaling.centre[:, references].mean(axis=0))
-    return np.log2((np.exp2(values) - 1) / np.exp2(levels)[:, None] + 1)
+    # The added 1 also hides a part of the inflation, which each further step finds.
+    for _ in range(_DEPTH_STEPS):
+        levels = sample_levels(values[:, references] - scaling.centre[:, references].mean(axis=0))
+        values = np.log2((np.exp2(values) - 1) / np.exp2(levels)[:, None] + 1)
+    return values
 
 
 def _likest_first(layers: Sequence[_Measured]) -> IntArray:
