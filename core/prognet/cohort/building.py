@@ -122,7 +122,7 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
         role=settings.role,
         endpoint=columns.name,
         patients=tuple(table.index[kept]),
-        outcome=Outcome.of(np.minimum(months, limit), event & (months <= limit)),
+        outcome=Outcome.of(months, event).until(limit),
         clinical=_rows_of(table, kept),
         layers={},
         patient_flow=flow,

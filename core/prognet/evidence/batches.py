@@ -54,8 +54,8 @@ def stratified(cohorts: Sequence[Cohort], settings: Sequence[CohortSettings]) ->
 
 def with_batches(cohort: Cohort, setting: str | None) -> Cohort:
     """Divided by the column of this name, by none for "", and for None by those that confound it."""
-    whole = Outcome.of(cohort.outcome.time, cohort.outcome.event)
     if cohort.batches:
+        whole = Outcome.of(cohort.outcome.time, cohort.outcome.event)
         cohort = replace(cohort, outcome=whole, batch_columns=(), batches=())
     if setting:
         name = named_column(cohort.clinical, setting, cohort.name)
@@ -71,8 +71,9 @@ def with_batches(cohort: Cohort, setting: str | None) -> Cohort:
     while tested := [(p, name) for name in remaining if (p := _outcome_p(cohort, name)) < _OUTCOME_P]:
         remaining.remove(name := min(tested)[1])
         limit = _USUAL_P if _TECHNICAL.search(name_words(name)) else _SURE_P
-        if _omics_p(cohort, _divided(cohort, name).outcome.strata) <= limit:
-            cohort = _divided(cohort, name)
+        divided = _divided(cohort, name)
+        if _omics_p(cohort, divided.outcome.strata) <= limit:
+            cohort = divided
     return cohort
 
 

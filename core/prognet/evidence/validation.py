@@ -111,7 +111,12 @@ def validate(
     risks = [absolute_risk(signature, part.unchanged, endpoint=part.cohort.endpoint) for part in scored]
     withheld = next((risk.withheld for risk in risks if risk.withheld), "")
     existing = _existing(cohorts, existing_score)
-    comparison, clinical_c, combined_c = _against_clinical_model(signature, cohorts, scores.values, outcome)
+    conflicts = [clause for cohort in cohorts for clause in signature.covariates.conflicts(cohort.clinical)]
+    comparison, clinical_c, combined_c = (
+        (None, None, None)
+        if conflicts
+        else _against_clinical_model(signature, cohorts, scores.values, outcome)
+    )
     validation = Validation(
         name=POOLED if pooled else cohorts[0].name,
         endpoint=pooled_endpoint(cohorts),
@@ -142,11 +147,7 @@ def validate(
         notes=(),
     )
     notes = [*_notes(signature, validation, scored), *clinical_notes]
-    notes += [
-        f"The trained clinical model is not applied: {conflict}."
-        for cohort in cohorts
-        for conflict in signature.covariates.conflicts(cohort.clinical)
-    ]
+    notes += [f"The trained clinical model is not applied: {conflict}." for conflict in conflicts]
     if withheld:
         notes.append(f"There is no calibration or absolute risk: {withheld}.")
     if listed > len(outcome):
@@ -180,8 +181,7 @@ def _against_clinical_model(
     coding, alone, both = signature.covariates, signature.clinical_risk, signature.combined_risk
     designs = [coding.design(cohort.clinical) for cohort in cohorts]
     complete = [np.isfinite(design).all(axis=1) for design in designs]
-    misread = any(coding.conflicts(cohort.clinical) for cohort in cohorts)
-    if not (alone and both) or misread or min(map(np.mean, complete)) < RECORDED_SHARE:
+    if not (alone and both) or min(map(np.mean, complete)) < RECORDED_SHARE:
         return None, None, None
     columns, compared = coding.with_bends(np.vstack(designs)), outcome.take(np.concatenate(complete))
     return (

@@ -101,10 +101,8 @@ def formula_section(result: StudyResult) -> Iterator[Block]:
 
 def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
     signature = result.signature
-    constant, levelled = (
-        _digits(score_constant(signature)),
-        any(layer.levelled for layer in signature.layers),
-    )
+    constant = _digits(score_constant(signature))
+    levelled = any(layer.levelled for layer in signature.layers)
     yield (
         f"Score = {'' if constant == '0' else f'{constant} + '}Σ weight × (value{' − level' * levelled} − "
         "centre) / spread, over the terms below."

@@ -132,8 +132,7 @@ def _cox_tables(
         if (scaled := per_sd(score, outcome)).any():
             table = clinical.cox_table(SCORE_TERM, scaled, outcome)
             if population.role == "training":
-                # The score was fitted to these outcomes, which spoils the inference of every model that holds
-                # it.
+                # The score was fitted to these outcomes, which spoils inference in every model with it.
                 for part in ("lower", "upper", "p"):
                     table.loc[0, f"univariable_{part}"] = table[f"multivariable_{part}"] = np.nan
             table.insert(0, "basis", basis_in(population))
