@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from prognet.study.simulation import simulate_cohorts
+from prognet.datasets.simulation import simulate_cohorts
 from tests.studies import SHARED, run_cohorts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

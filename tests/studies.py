@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from prognet.cohort.loading import load_cohorts
-from prognet.discovery.pool import pool_cohorts
+from prognet.discovery.training_pool import pool_cohorts
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.cohort import CohortSettings
 from prognet.settings.study_file import StudySettings
+from prognet.study.networks import load_networks, search_space
 from prognet.study.run import run_study
-from prognet.study.steps.sources import load_sources, search_space
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -78,7 +78,7 @@ def run_cohorts(cohorts, threads=None, **analysis):
 def space_for(cohorts, **analysis):
     settings, progress = AnalysisSettings(**analysis), Progress()
     pool = pool_cohorts(cohorts, settings.covariates)
-    return search_space(pool, settings, load_sources(pool, settings, progress), progress)
+    return search_space(pool, settings, load_networks(pool, settings, progress), progress)
 
 
 def with_values(cohort, change):

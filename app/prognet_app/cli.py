@@ -65,7 +65,7 @@ def example(
     ] = False,
 ) -> None:
     """Write the built-in example as ordinary files, with a study file."""
-    from prognet.study.example import write_example
+    from prognet.datasets.example import write_example
 
     print(write_example(folder, simulated=simulated))
 

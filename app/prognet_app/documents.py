@@ -58,7 +58,7 @@ class Documents(QObject):
     def open_example(self, *, simulated: bool = False) -> None:
         def write() -> Path:
             with IMPORTING:
-                from prognet.study.example import write_example
+                from prognet.datasets.example import write_example
             folder = data_folder() / "examples" / __version__ / ("simulated" if simulated else "breast")
             return write_example(folder, simulated=simulated)
 

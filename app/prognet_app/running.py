@@ -13,7 +13,7 @@ from prognet_app.inputs.editor import StudyEditor
 from prognet_app.jobs import IMPORTING
 
 if TYPE_CHECKING:
-    from prognet.study.result import StudyResult
+    from prognet.results.model import StudyResult
 
 ANALYSIS = "analysis"
 

@@ -15,8 +15,8 @@ from prognet.settings.study_file import StudySettings
 if TYPE_CHECKING:  # these load the statistics, which the window does not wait for
     from prognet.cohort.model import Cohort
     from prognet.project.model import Project, Run
+    from prognet.results.model import StudyResult
     from prognet.settings.cohort import CohortSettings
-    from prognet.study.result import StudyResult
 
 UNTITLED = "Untitled study"
 
@@ -169,12 +169,13 @@ class AppState(QObject):
 
     def _gave(self, result: StudyResult) -> bool:
         then = (_recipes(result.settings.cohort), result.settings.analysis, _hashes(result.cohorts))
-        return then == (_recipes(self.cohort_settings), self.analysis, _hashes(self.cohorts))
+        return then == (_recipes(self.cohort_settings), self.analysis.resolved(), _hashes(self.cohorts))
 
     def _follow(self, earlier: StudyResult, later: StudyResult) -> None:
         if self._gave(earlier):
             self.cohort_settings += later.settings.cohort[len(self.cohort_settings) :]
-            self.analysis, self.cohorts = later.settings.analysis, later.cohorts
+            self.analysis = later.settings.analysis.model_copy(update={"learner": self.analysis.learner})
+            self.cohorts = later.cohorts
         elif self.cohorts and self.analysis.keep_ids == later.settings.analysis.keep_ids:
             known = {cohort.name for cohort in (*earlier.cohorts, *self.cohorts)}
             self.cohort_settings += tuple(each for each in later.settings.cohort if each.name not in known)

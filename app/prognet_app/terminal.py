@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from prognet.runtime.progress import Progress, Update
 
 if TYPE_CHECKING:
-    from prognet.study.result import StudyResult
+    from prognet.results.model import StudyResult
 
 _LEADING = 5
 
@@ -51,7 +51,9 @@ def describe_check(found: dict[str, Any]) -> str:
 
 
 def describe_result(result: "StudyResult") -> str:
-    from prognet.figures.sentences import caveats, headline_sentence, stability_text
+    from prognet.analyses.main.held_out import caveats
+    from prognet.analyses.main.subnetworks import stability_text
+    from prognet.analyses.main.validation import headline_sentence
 
     lines = [result.empty_reason or f"{len(result.subnetworks)} subnetworks. The leading ones:"]
     for found in result.subnetworks[:_LEADING]:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class _AsLists:
-    """Lets pydantic read and write an array as nested lists, with null for NaN."""
+    """Lets pydantic read and write an array as nested lists, with null for NaN. No `dtype` infers one."""
 
-    dtype: type
+    dtype: type | None
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         from pydantic_core import core_schema
@@ -24,4 +24,5 @@ class _AsLists:
 
 FloatArray = Annotated[NDArray[np.floating[Any]], _AsLists(np.float64)]
 IntArray = Annotated[NDArray[np.integer[Any]], _AsLists(np.int64)]
+NumberArray = Annotated[NDArray[Any], _AsLists(None)]
 BoolArray = NDArray[np.bool_]

@@ -10,10 +10,10 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QDialog
 
-from prognet.figures.catalogue import catalogue
+from prognet.analyses.catalogue import study_figures
+from prognet.analyses.main.risk_curves import subnetwork_curves
 from prognet.project.model import Project, Run
-from prognet.study.explore.curves import subnetwork_curves
-from prognet.study.explore.populations import populations
+from prognet.results.populations import populations
 from prognet_app.results.selection import Selection
 from tests.app.results import (
     click_at,
@@ -136,7 +136,9 @@ def test_a_dragged_gene_reaches_the_run_and_every_export(page, user, planted_res
     table = pd.read_csv(tmp_path / "network.tsv", sep="\t", index_col="gene")
     assert tuple(table.loc[gene, ["x", "y"]]) == pytest.approx(place)
     assert nx.read_graphml(tmp_path / "network.graphml").nodes[gene]["x"] == pytest.approx(place[0])
-    in_report = next(e for e in catalogue(run.result, layouts=run.layouts) if e.subject == subnetwork.name)
+    in_report = next(
+        e for e in study_figures(run.result, layouts=run.layouts) if e.subject == subnetwork.name
+    )
     assert next((n.x, n.y) for n in in_report.build().nodes if n.gene == gene) == place
 
     use_context_menu(user, network, "Undo all dragging")

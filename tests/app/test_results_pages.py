@@ -7,8 +7,8 @@ import pandas as pd
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 
+from prognet.analyses.analysis import analyses
 from prognet.figures.formatting import p_phrase
-from prognet.study.further.registry import ANALYSES, is_done
 from tests.app.results import click_at, follow_menu, open_result, open_tab, press_key
 
 
@@ -71,7 +71,7 @@ def test_the_patients_page_links_groups_and_lists_each_patient(window, user, pla
 
 def test_a_further_analysis_runs_with_its_settings_and_joins_the_run(window, user, planted_result):
     page, state = open_result(user, planted_result, "further"), window.context.state
-    row = list(ANALYSES).index("associations")
+    row = list(analyses()).index("associations")
     click_at(user, page.list, page.list.visualItemRect(page.list.item(row)).center())
     view = page.views[row]
     user.type_into(user.find("Marker genes"), "NOTAGENE")
@@ -86,9 +86,10 @@ def test_a_further_analysis_runs_with_its_settings_and_joins_the_run(window, use
     follow_menu(user, "stage")
     user.press("Run this analysis")
     user.settle()
-    settings = state.result.settings.analysis.further
-    assert is_done(state.result, "associations")
-    assert (settings.marker_genes, settings.score_columns) == ((gene,), ("stage",))
+    assert state.result.further_options["associations"] == {
+        "marker_genes": [gene],
+        "score_columns": ["stage"],
+    }
     assert not state.stale
     assert not view.messages.texts
     assert view.gallery.panel.view is not None

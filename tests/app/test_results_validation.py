@@ -5,13 +5,13 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
-from prognet.figures.further.catalogue import further_entries
+from prognet.analyses.catalogue import further_figures
+from prognet.analyses.own_subnetwork import own_subnetwork
 from prognet.figures.glossary import explain
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.cohort import CohortSettings
 from prognet.settings.study_file import StudySettings
 from prognet.signature.file import read_signature, write_signature
-from prognet.study.own import own_subnetwork
 from prognet.study.run import run_study
 from tests.app.own_files import write_own_files
 from tests.app.results import click_row, follow_menu, open_result, open_tab
@@ -50,7 +50,7 @@ def test_dropped_cohorts_are_validated_and_compared_with_an_existing_score(
     assert validation.c_index.lower > 0.6
     assert state.result.verdict is trained.verdict
     assert not state.stale
-    assert "subgroups_validation" in {entry.key for entry in further_entries(state.result, "subgroups")}
+    assert "subgroups_validation" in {entry.key for entry in further_figures(state.result, "subgroups")}
     assert [each.cohort for each in state.run.own_subnetworks[0].validation] == [validation.name]
     assert results.forest.panel.chart.rows[0].estimate == validation.hazard_ratio_per_sd
     assert sum(each.curve.patients for each in results.gallery.panel.chart.curves) == len(other.table)

@@ -8,12 +8,12 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QFont
 
+from prognet.analyses.main.network_chart import network_chart
+from prognet.analyses.main.risk_curves import signature_curves
 from prognet.figures.charts import PlotChart
 from prognet.figures.marks import Axis, Points
-from prognet.figures.network import network_chart
 from prognet.figures.survival import survival_chart
-from prognet.study.explore.curves import signature_curves
-from prognet.study.explore.populations import populations
+from prognet.results.populations import populations
 from prognet_app.results.views.network import NetworkView
 from prognet_app.results.views.survival import SurvivalView
 from prognet_app.results.views.volcano import VolcanoView, stamp_discs

@@ -11,7 +11,7 @@ import numpy as np
 from prognet.cohort.identity import repeats, same_patients
 from prognet.cohort.model import Outcome
 from prognet.cohort.overlap import without_overlap
-from prognet.study.simulation import simulate_cohorts
+from prognet.datasets.simulation import simulate_cohorts
 from tests.benchmarks.tables import print_table
 from tests.repeats import (
     CHANGES,

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.runtime.parallel import parallel_map, using_threads
-from prognet.study.simulation import simulate_cohorts
 from tests.benchmarks.tables import print_table
 from tests.benchmarks.trials import trial
 from tests.studies import space_for

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from prognet.analyses.main.enrichment import enrich
+from prognet.analyses.running import run_further
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.project.file import open_project, save_project
-from prognet.study.further.enrichment import enrich
-from prognet.study.further.running import run_further
-from prognet.study.simulation import simulate_cohorts
 from tests.benchmarks.jobs import prognet
 
 # Patients, genes, and probes for each gene.

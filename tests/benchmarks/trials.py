@@ -7,7 +7,7 @@ import numpy as np
 from prognet.evidence.cross_validation import nested_repeat, plain_repeat
 from prognet.evidence.null_tests import added_value_test, prognostic_test
 from prognet.evidence.performance import fold_mean
-from prognet.evidence.selection import selection_p_values
+from prognet.evidence.subnetwork_tests import selection_p_values
 from prognet.evidence.verdict import passed
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import learn

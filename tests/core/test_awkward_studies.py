@@ -7,17 +7,17 @@ import pytest
 
 from prognet.cohort.model import Outcome
 from prognet.cohort.selection import subset
-from prognet.discovery.pool import pool_cohorts
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.discovery.scaling import centre_and_spread
+from prognet.discovery.training_pool import pool_cohorts
 from prognet.errors import InputError
 from prognet.evidence.at_horizon import usual_horizon
 from prognet.evidence.validation import c_estimate
+from prognet.results.summary import run_summary
 from prognet.signature.applying import apply_saved
 from prognet.signature.model import LayerScaling
 from prognet.signature.scale_check import fitting_patients
 from prognet.study.score import score_files
-from prognet.study.simulation import simulate_cohorts
-from prognet.study.tables.summary import run_summary
 from tests.studies import real_cohort, run_cohorts, with_values
 
 QUICK = {"permutations": 0, "repeats": 1, "folds": 3, "further": {"analyses": ("subgroups",)}}
@@ -51,7 +51,7 @@ def test_one_validation_patient_gets_a_score_and_no_c_index(cohorts):
     assert np.isfinite(result.scores[cohorts[2].name].values).tolist() == [True]
     assert run_summary(result)["validation"][0]["c_index"] is None
     assert "no C-index" in result.validation[0].notes[0]
-    assert set(result.further.subgroups["basis"]) == {"held out"}
+    assert set(result.further["subgroups"]["basis"]) == {"held out"}
 
 
 def test_a_c_index_without_information_has_no_interval():

@@ -9,22 +9,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from prognet.analyses.catalogue import study_figures
+from prognet.analyses.main.heat_maps import score_heat_map, subnetwork_heat_map
+from prognet.analyses.main.network_chart import network_chart
+from prognet.analyses.main.patients import flow_chart
+from prognet.analyses.main.risk_curves import signature_curves
+from prognet.analyses.main.screen import volcano_chart
+from prognet.analyses.main.subnetworks import subnetwork_table
+from prognet.analyses.main.validation_charts import validation_curves
 from prognet.cohort.model import FlowStep
 from prognet.figures import formatting, glossary, palette
-from prognet.figures.catalogue import catalogue
 from prognet.figures.charts import LABEL_DROP, LABEL_SIZE
-from prognet.figures.flow import flow_chart
-from prognet.figures.genes import volcano_chart
+from prognet.figures.cox_forest import cox_forest
 from prognet.figures.graphml import export_graphml
-from prognet.figures.heat_maps import score_heat_map, subnetwork_heat_map
 from prognet.figures.layout import label_width, network_layout
-from prognet.figures.network import network_chart
 from prognet.figures.survival import survival_chart
-from prognet.figures.validation import cox_forest, validation_curves
-from prognet.study.explore.curves import signature_curves
-from prognet.study.explore.genes import gene_features
-from prognet.study.explore.populations import populations
-from prognet.study.tables.results import subnetwork_table
+from prognet.results.gene_lookup import gene_features
+from prognet.results.populations import populations
 from prognet.survival.estimate import Estimate
 
 
@@ -85,7 +86,7 @@ def test_rings_show_each_layers_direction_and_significance(planted_result):
 def test_dragged_positions_reach_the_catalogue_and_graphml(planted_result, tmp_path):
     found = planted_result.subnetworks[-1].subnetwork
     gene = found.genes[0]
-    entries = catalogue(planted_result, layouts={found.name: {gene: (400.0, -30.0)}})
+    entries = study_figures(planted_result, layouts={found.name: {gene: (400.0, -30.0)}})
     chart = next(entry for entry in entries if entry.subject == found.name).build()
     export_graphml(replace(chart, title="<b>x</b>"), tmp_path / "net.graphml")
     graph = nx.read_graphml(tmp_path / "net.graphml")
@@ -166,6 +167,6 @@ def test_every_statistic_of_the_subnetwork_table_is_explained(planted_result):
 
 def test_building_charts_does_not_import_matplotlib():
     script = (
-        "import sys, prognet.figures.catalogue, prognet.report.outputs; print('matplotlib' in sys.modules)"
+        "import sys, prognet.analyses.catalogue, prognet.report.outputs; print('matplotlib' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

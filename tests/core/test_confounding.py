@@ -8,6 +8,7 @@ from pypdf import PdfReader
 
 from prognet.cohort.model import Outcome
 from prognet.cohort.selection import subset
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import InputError
 from prognet.evidence import cross_validation
 from prognet.evidence.batches import with_batches
@@ -17,7 +18,6 @@ from prognet.project.model import Project, Run
 from prognet.report.outputs import write_outputs
 from prognet.runtime.progress import Progress
 from prognet.study.run import run_study
-from prognet.study.simulation import simulate_cohorts
 from tests.studies import run_cohorts, settings_for, space_for, with_values
 
 

@@ -6,13 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prognet.cohort.model import Layer
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.discovery.heat import GeneScores, score_genes, screen_layers
-from prognet.discovery.naming import single_locus
-from prognet.discovery.pool import pool_cohorts
 from prognet.discovery.scaling import centre_and_spread
-from prognet.discovery.subnetwork import recurs
-from prognet.discovery.terms import Terms
-from prognet.study.simulation import simulate_cohorts
+from prognet.discovery.score_terms import Terms
+from prognet.discovery.subnetwork import recurs, single_locus
+from prognet.discovery.training_pool import pool_cohorts
 from prognet_resources.data import gene_table
 from tests.studies import run_cohorts, with_values
 

@@ -7,17 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prognet.cohort.model import Outcome
-from prognet.discovery.pool import pool_cohorts
+from prognet.datasets.simulation import simulate_cohorts
+from prognet.discovery.training_pool import pool_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.evidence import cross_validation
 from prognet.evidence.null_tests import added_value_test, clinical_outcome, sequential_test
 from prognet.evidence.performance import fold_mean
-from prognet.evidence.results import BASELINE, CLINICAL, COMBINED, SIGNATURE
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.signature.risk import fit_risk
 from prognet.study.run import run_study
-from prognet.study.simulation import simulate_cohorts
 from prognet.survival.concordance import harrell_c
 from prognet.survival.cox import fit_cox
 from tests.studies import real_cohort, run_cohorts, settings_for, space_for, with_values
@@ -90,14 +89,14 @@ def test_held_out_patients_cannot_move_their_folds_model(small, monkeypatch, ana
 
 
 def test_planted_signal_is_prognostic_and_adds(planted_result):
-    verdict, models = planted_result.verdict, {m.model: m for m in planted_result.held_out.models}
+    verdict, models = planted_result.verdict, {m.kind: m for m in planted_result.held_out.models}
     assert (verdict.prognostic, verdict.added_value) == ("prognostic", "adds")
     assert verdict.test.p_value == 1 / 20
-    assert list(models) == [SIGNATURE, CLINICAL, COMBINED, BASELINE]
-    assert models[SIGNATURE].harrell_c.lower > 0.6
-    assert models[COMBINED].brier.value < models[CLINICAL].brier.value
-    assert models[COMBINED].lead.value == pytest.approx(
-        models[COMBINED].harrell_c.value - models[CLINICAL].harrell_c.value
+    assert list(models) == ["signature", "clinical", "combined", "baseline"]
+    assert models["signature"].harrell_c.lower > 0.6
+    assert models["combined"].brier.value < models["clinical"].brier.value
+    assert models["combined"].lead.value == pytest.approx(
+        models["combined"].harrell_c.value - models["clinical"].harrell_c.value
     )
 
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from prognet.cohort.loading import load_cohorts
+from prognet.datasets.example import write_example
 from prognet.errors import InputError
 from prognet.readers.study_file import read_study
 from prognet.runtime.progress import Progress
-from prognet.study.example import write_example
 
 
 def loaded(study):

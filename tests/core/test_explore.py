@@ -7,17 +7,17 @@ import pandas as pd
 import pytest
 from scipy.stats import false_discovery_control, hypergeom
 
-from prognet.cohort.selection import endpoints, subset
-from prognet.study.explore.characteristics import characteristics, described_columns
-from prognet.study.explore.curves import (
+from prognet.analyses.main.enrichment import enrich, own_gene_sets
+from prognet.analyses.main.patients import characteristics, described_columns
+from prognet.analyses.main.risk_curves import (
     gene_curves,
     group_characteristics,
     signature_curves,
     subnetwork_curves,
 )
-from prognet.study.explore.genes import gene_features, gene_table, neighbourhood, neighbours, prepare
-from prognet.study.explore.populations import populations
-from prognet.study.further.enrichment import enrich, own_gene_sets
+from prognet.cohort.selection import endpoints, subset
+from prognet.results.gene_lookup import gene_features, gene_table, neighbourhood, neighbours
+from prognet.results.populations import populations
 from prognet.survival.curves import kaplan_meier
 from prognet_resources.data import gene_sets
 
@@ -104,7 +104,6 @@ def test_neighbours_are_those_of_the_network(planted_result):
 
 def test_look_ups_do_not_keep_a_result_alive(planted_result):
     result = replace(planted_result)
-    prepare(result)
     alive = weakref.ref(result)
     del result
     gc.collect()
@@ -136,9 +135,7 @@ def with_gene_sets(result, *sources):
     further = analysis.further.model_copy(update={"gene_sets": sources})
     analysis = analysis.model_copy(update={"further": further})
     settings = result.settings.model_copy(update={"analysis": analysis})
-    return replace(
-        result, settings=settings, further=replace(result.further, gene_sets=own_gene_sets(analysis))
-    )
+    return replace(result, settings=settings, gene_sets=own_gene_sets(analysis))
 
 
 def test_enrichment_matches_the_hypergeometric_test_on_the_measured_genes_of_the_network(planted_result):

@@ -10,15 +10,15 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 from pypdf import PdfReader
 
+from prognet.analyses.main.network_chart import network_chart
+from prognet.analyses.main.risk_curves import signature_curves
 from prognet.errors import InputError
 from prognet.figures.charts import WIDTHS, ForestChart, ForestRow, HeatMap, PlotChart
 from prognet.figures.drawing.render import draw, encode, export_chart, render_image
 from prognet.figures.marks import Axis, Bars, Boxes, Line, Points, Rule
-from prognet.figures.network import network_chart
 from prognet.figures.palette import DARK, SIGNED_RAMP, ColourScale, rgba
 from prognet.figures.survival import survival_chart
-from prognet.study.explore.curves import signature_curves
-from prognet.study.explore.populations import populations
+from prognet.results.populations import populations
 from prognet.survival.estimate import UNKNOWN, Estimate
 from tests.core.exports import AWKWARD, pdf_pages, squeezed, svg_texts
 

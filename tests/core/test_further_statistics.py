@@ -7,20 +7,21 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
+from prognet.analyses.further.across_studies import chance_hits, overlap_test
+from prognet.analyses.further.associations import associate
+from prognet.analyses.further.score_clusters import rank_correlations
 from prognet.cohort.model import Outcome
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.discovery.heat import score_genes, screen_layers
 from prognet.discovery.module_count import ModuleCount, count_modules
-from prognet.discovery.pool import pool_cohorts
+from prognet.discovery.training_pool import pool_cohorts
 from prognet.evidence import consensus_nmf as nmf
-from prognet.evidence.association import associate, rank_correlations
-from prognet.evidence.monte_carlo import Split, draw_splits, genome_wide_c_indices, median_beside
-from prognet.evidence.overlap import chance_hits, overlap_test
-from prognet.evidence.trials import Scores, judge_subnetworks
+from prognet.evidence.random_splits import Split, draw_splits, genome_wide_c_indices, median_beside
+from prognet.evidence.score_trials import Scores, judge_subnetworks
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.signature.groups import RiskScores, quantile_cuts
 from prognet.signature.learning import learn
-from prognet.study.simulation import simulate_cohorts
 from prognet.survival.concordance import harrell_c
 from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.hazard_ratios import hazard_ratios
@@ -222,7 +223,8 @@ def test_the_automatic_module_count_reads_the_training_patients_alone(planted):
         )
         discovery, _ = learn(space, training, Progress())
         assert len(discovery.candidates) == min(
-            found[-1].chosen, np.count_nonzero(discovery.dysregulation[space.modules.well_measured])
+            found[-1].chosen,
+            np.count_nonzero(discovery.found["pathway"].dysregulation[space.modules.well_measured]),
         )
     np.testing.assert_array_equal(found[0].c_indices, found[1].c_indices)
     assert found[0].c_indices[:, -1].mean() > found[0].c_indices[:, 0].mean()

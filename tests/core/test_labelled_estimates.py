@@ -9,18 +9,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from prognet.analyses.catalogue import study_tables
+from prognet.analyses.further.common.variables import variable
+from prognet.analyses.main.risk_curves import signature_curves, subnetwork_curves
+from prognet.analyses.main.validation import validation_sentence
+from prognet.analyses.main.validation_charts import validation_forest
 from prognet.cohort.model import Outcome
 from prognet.cohort.selection import subset
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import InputError
 from prognet.evidence.validation import c_estimate
-from prognet.figures.sentences import validation_sentence
 from prognet.figures.survival import survival_chart
-from prognet.figures.validation import validation_forest
-from prognet.study.explore.curves import signature_curves, subnetwork_curves
-from prognet.study.explore.populations import whole_populations
-from prognet.study.further.columns import variable
-from prognet.study.simulation import simulate_cohorts
-from prognet.study.tables.results import study_tables
+from prognet.results.populations import whole_populations
 from prognet.survival.curves import compare_groups, kaplan_meier
 from prognet.survival.prediction import predictive_values, roc_curve, time_auc
 from prognet_app.terminal import describe_result

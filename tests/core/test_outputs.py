@@ -8,20 +8,21 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from prognet.analyses.catalogue import study_figures, study_methods
+from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES
+from prognet.analyses.main.subnetworks import leading_subnetworks
+from prognet.analyses.own_subnetwork import own_subnetwork
+from prognet.citations import References
 from prognet.errors import CancelledError, InputError
-from prognet.figures.catalogue import FIRST_PAGE_FIGURES, catalogue, leading_subnetworks
 from prognet.figures.formatting import estimate_text
 from prognet.project.file import open_project
 from prognet.report import workbook
 from prognet.report.blocks import frame_table
 from prognet.report.first_page import first_page
 from prognet.report.formula import score_constant, score_terms
-from prognet.report.methods import methods_section
 from prognet.report.outputs import write_outputs
 from prognet.report.pdf import preview_pages, write_report
-from prognet.report.references import References
 from prognet.runtime.progress import Progress
-from prognet.study.own import own_subnetwork
 from tests.core.exports import (
     AWKWARD,
     as_project,
@@ -100,7 +101,7 @@ def test_every_table_is_in_a_text_file_and_in_the_workbook(planted_result, outpu
 
 
 def test_every_figure_has_three_files_and_its_numbers(planted_result, outputs):
-    entries = catalogue(planted_result)
+    entries = study_figures(planted_result)
     expected = {f"{entry.key}.{suffix}" for entry in entries for suffix in ("svg", "pdf", "png")}
     assert {path.name for path in (outputs / "figures").iterdir()} == expected
     for entry in entries:
@@ -190,7 +191,7 @@ def test_a_reopened_project_gives_the_same_outputs(outputs, pages, tmp_path):
 def test_the_user_picks_the_figures_and_their_own_subnetwork_gets_a_page(planted, planted_result, tmp_path):
     own = own_subnetwork(planted_result, "../#mine", planted.planted[0])
     run, _ = as_project(planted_result, own_subnetworks=(own,))
-    keys = [entry.key for entry in catalogue(planted_result, own=(own,)) if entry.subject == "../#mine"]
+    keys = [entry.key for entry in study_figures(planted_result, own=(own,)) if entry.subject == "../#mine"]
     write_report(run, tmp_path / "report.pdf", figures=keys)
     pages = pdf_pages((tmp_path / "report.pdf").read_bytes())
     whole = squeezed("".join(pages))
@@ -205,7 +206,7 @@ def test_the_methods_follow_the_settings(planted_result):
         analysis = result.settings.analysis.model_copy(update=changes)
         result = replace(result, settings=result.settings.model_copy(update={"analysis": analysis}))
         cite = References()
-        return " ".join([*(block.get("text", "") for block in methods_section(result, cite)), *cite.cited])
+        return " ".join([*study_methods(result, cite).values(), *cite.cited])
 
     usual = methods(planted_result)
     other = methods(replace(planted_result, networks=()), learner="forest", risk_groups="tertiles", seed=7)
@@ -242,7 +243,7 @@ def test_users_text_stays_text_and_steers_no_path(planted, tmp_path):
         for cohort, name in zip(planted.cohorts, ("=1+1", "../../x"), strict=True)
     ]
     result = run_cohorts(cohorts, covariates=("<b>x</b>",), permutations=0, repeats=1, modules=())
-    keys = [entry.key for entry in catalogue(result) if not entry.key.startswith("subnetwork")]
+    keys = [entry.key for entry in study_figures(result) if not entry.key.startswith("subnetwork")]
     folder = write(result, tmp_path / "deep" / "out", figures=keys)
     assert {path.parent for path in tmp_path.rglob("*.*")} == {folder, folder / "tables", folder / "figures"}
     whole = squeezed("".join(pdf_pages((folder / "report.pdf").read_bytes())))

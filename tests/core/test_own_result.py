@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from prognet.cohort.model import Outcome
 from prognet.cohort.selection import subset
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import InputError
 from prognet.signature.applying import apply_saved
 from prognet.signature.file import read_signature, write_signature
 from prognet.study.score import score_files
-from prognet.study.simulation import simulate_cohorts
 from prognet.survival.curves import kaplan_meier
 from tests.studies import disease_cohort, run_cohorts, with_values, write_layers
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prognet.arrays import FloatArray
-from prognet.project.decoding import decode
+from prognet.project.decoding import decode, link
 from prognet.project.encoding import encode
 from prognet.project.parquet import read_table, table_bytes
 from prognet.settings.cohort import CohortSettings
@@ -42,7 +42,7 @@ def edited(value, change):
     encoded = encode(value)
     records = [json.loads(record) for record in encoded.records]
     change(records)
-    return replace(encoded, records=[json.dumps(record) for record in records])
+    return link(replace(encoded, records=[json.dumps(record) for record in records]))
 
 
 leaves = st.builds(Leaf, st.floats(allow_nan=False), st.integers())
@@ -58,14 +58,14 @@ leaves = st.builds(Leaf, st.floats(allow_nan=False), st.integers())
     )
 )
 def test_values_come_back_equal_and_of_the_same_types(branch):
-    assert repr(decode(encode(branch), Branch).either) == repr(branch.either)
-    assert decode(encode(branch), Branch) == branch
+    assert repr(decode(link(encode(branch)), Branch).either) == repr(branch.either)
+    assert decode(link(encode(branch)), Branch) == branch
 
 
 def test_numpy_scalars_nan_and_settings():
     settings = CohortSettings(clinical="a b/é.tsv", layers={"mrna": Path("x.tsv")}, time=("a", "b"))
     branch = Branch(Leaf(np.float32("nan"), np.int64(3)), settings=settings)
-    back = decode(encode(branch), Branch)
+    back = decode(link(encode(branch)), Branch)
     assert np.isnan(back.either.value)
     assert back.either.count == 3
     assert back.settings == settings
@@ -76,7 +76,7 @@ def test_shared_objects_and_equal_matrices_are_stored_once():
     different = matrix.copy()
     different[-1, -1] = 0
     encoded = encode(Branch(leaf, pair=("", leaf), matrices=(matrix, matrix.copy(), different)))
-    back = decode(encoded, Branch)
+    back = decode(link(encoded), Branch)
     assert back.either is back.pair[1]
     assert len(encoded.arrays) == 2
     assert back.matrices[2][-1, -1] == 0
@@ -98,7 +98,7 @@ def test_the_file_cannot_choose_a_class():
 
 def test_a_value_against_its_hint_is_refused_by_name():
     with pytest.raises(ValueError, match=r"in Branch\.role"):
-        decode(encode(Branch(role="c")), Branch)
+        decode(link(encode(Branch(role="c"))), Branch)
     with pytest.raises(TypeError, match="cannot hold a set"):
         encode(Branch(edges={("a", "b")}))
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.project import archive
 from prognet.project.file import open_project, save_project
@@ -18,7 +19,6 @@ from prognet.project.model import Project, Run
 from prognet.project.parquet import table_bytes
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
-from prognet.study.simulation import simulate_cohorts
 
 
 def assert_same(actual, expected, where="project"):
@@ -93,7 +93,7 @@ from pathlib import Path
 from prognet.project.file import save_project
 from prognet.project.model import Project
 from prognet.runtime.progress import Progress
-from prognet.study.simulation import simulate_cohorts
+from prognet.datasets.simulation import simulate_cohorts
 
 def stall(update):
     if update.done > update.total / 2:

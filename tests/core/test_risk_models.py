@@ -6,7 +6,7 @@ import pytest
 
 from prognet.cohort.coding import code_covariates
 from prognet.cohort.model import Outcome
-from prognet.discovery.pool import Patients
+from prognet.discovery.training_pool import Patients
 from prognet.signature.risk import fit_predictor, fit_risk, risk_design
 
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import InputError
 from prognet.signature.applying import apply_saved
 from prognet.signature.file import read_signature, write_signature
 from prognet.signature.groups import RiskScores, quantile_cuts
 from prognet.study.score import score_files
-from prognet.study.simulation import simulate_cohorts
 from prognet.survival.concordance import harrell_c
 from tests.studies import run_cohorts, write_layers
 
@@ -124,7 +124,7 @@ def test_a_patient_with_few_values_gets_no_score(saved, planted, tmp_path):
             ),
             "damaged",
         ),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer Prognet"),
+        (lambda text: text.replace('"format_version": ', '"format_version": 1'), "newer Prognet"),
     ],
 )
 def test_a_bad_file_gets_a_clear_message(saved, damage, message):

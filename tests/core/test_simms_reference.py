@@ -10,10 +10,12 @@ import pytest
 from prognet.cohort.model import Cohort, Layer
 from prognet.discovery.heat import SIGNIFICANCE, screen_layers
 from prognet.discovery.module_index import index_modules
-from prognet.discovery.pool import pool_cohorts
 from prognet.discovery.scoring import subnetwork_terms
-from prognet.discovery.search import Candidate, dysregulation, weigh
-from prognet.discovery.space import SearchSpace
+from prognet.discovery.search import weigh
+from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.sources.pathways import dysregulation
+from prognet.discovery.subnetwork import Candidate
+from prognet.discovery.training_pool import pool_cohorts
 from prognet.network.modules import Module, ModuleCollection
 from prognet.settings.analysis import AnalysisSettings
 from prognet.signature.applying import apply_formula

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from lifelines import CoxPHFitter
 
+from prognet.datasets.simulation import simulate_cohorts
 from prognet.network.graph import load_network
 from prognet.readers.gene_ids import chromosome_bands
-from prognet.study.simulation import simulate_cohorts
 
 
 @pytest.fixture(scope="module")

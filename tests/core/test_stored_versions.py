@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from prognet.figures.sentences import caveats
+from prognet.analyses.analysis import analyses
+from prognet.analyses.main.held_out import caveats
 from prognet.project.file import open_project
 from prognet.report.outputs import write_outputs
 from prognet.signature.absolute_risk import absolute_risk
 from prognet.signature.applying import apply_saved
 from prognet.signature.file import read_signature
-from prognet.study.further.registry import ANALYSES, is_done
 from prognet.study.run import run_study
 
 FOLDER = Path(__file__).parent / "data" / "version-1"
@@ -26,7 +26,7 @@ def project():
 def test_a_version_1_project_keeps_its_runs_and_the_users_work(project):
     published, standard = project.runs
     assert [len(cohort.patients) for cohort in project.cohorts] == [90, 50, 40]
-    assert sum(is_done(published.result, name) for name in ANALYSES) == 14
+    assert sum((name in published.result.further) for name in analyses()) == 14
     assert len(published.result.hotnet2) == 2
     (own,) = standard.own_subnetworks
     assert standard.layouts == {"Mine": {own.subnetwork.genes[0]: (1.5, -2.0)}}

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from prognet.analyses.own_subnetwork import own_subnetwork
 from prognet.cohort.model import Outcome
 from prognet.cohort.selection import subset
 from prognet.errors import InputError
 from prognet.readers.study_file import read_study
-from prognet.study.own import own_subnetwork
-from prognet.study.revalidate import validate_signature, with_validation
+from prognet.study.later_validation import validate_signature, with_validation
 from prognet.study.run import run_study
 from tests.studies import run_cohorts, settings_for, with_values
 
@@ -95,7 +95,7 @@ def test_another_endpoint_gets_discrimination_only(planted, planted_result):
     validation = added(planted_result, replace(planted.cohorts[1], endpoint="relapse")).validation[1]
     assert validation.at_horizon.auc.value > 0.6
     assert validation.at_horizon.calibration is validation.at_horizon.risk_by_score is None
-    assert "PPV" not in validation.at_horizon.measures
+    assert "ppv" not in validation.at_horizon.measures
 
 
 def test_a_missing_covariate_costs_only_the_results_that_need_it(planted, planted_result):
@@ -110,8 +110,8 @@ def test_a_missing_covariate_costs_only_the_results_that_need_it(planted, plante
 
 def test_comparison_with_an_existing_score(planted):
     measures = run_cohorts(planted.cohorts, existing_score="age", **QUICK).validation[0].at_horizon.measures
-    assert measures["Difference in AUC"].value > 0
-    assert measures["Net reclassification index"].value > 0
+    assert measures["auc_difference"].value > 0
+    assert measures["nri"].value > 0
 
 
 def test_a_saved_signature_needs_half_of_its_weight(planted, planted_result):

@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import ValidationError
 from PySide6.QtWidgets import QWidget
 
+from prognet.analyses.further.common.variables import setting_problems
 from prognet.cohort.levels import is_numeric
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.base import explain
-from prognet.study.further.columns import setting_problems
 from prognet.study.readiness import readiness
 from prognet_app.context import Context
 from prognet_app.inputs.covariates import proposed_covariates, with_covariates

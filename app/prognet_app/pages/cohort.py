@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from PySide6.QtWidgets import QLabel
 
+from prognet.analyses.main.risk_curves import cohort_curves
 from prognet.cohort.building import clinical_table
 from prognet.cohort.endpoint_names import EndpointColumns
 from prognet.cohort.model import Cohort
@@ -14,7 +15,6 @@ from prognet.errors import InputError
 from prognet.evidence.batches import batch_choices
 from prognet.figures.survival import survival_chart
 from prognet.settings.cohort import CohortSettings
-from prognet.study.explore.curves import cohort_curves
 from prognet.study.readiness import readiness
 from prognet_app.context import Context
 from prognet_app.inputs.covariates import CovariateCard
@@ -22,8 +22,8 @@ from prognet_app.inputs.editing_page import EditingPage
 from prognet_app.inputs.filters import FilterCard
 from prognet_app.inputs.mapping import endpoint_columns
 from prognet_app.pages.patient_flow import FlowCard
-from prognet_app.results.arranging import split
 from prognet_app.results.panel import ChartPanel
+from prognet_app.results.splitters import split
 from prognet_app.results.views.survival import SurvivalView
 from prognet_app.widgets.controls import Choice, button
 from prognet_app.widgets.layout import Card, column, row, scrolling

@@ -12,7 +12,7 @@ from prognet_app.inputs.drop_zone import drop_zone
 from prognet_app.inputs.picking import choose_data_files, choose_study_folder
 from prognet_app.pages.base import Page
 from prognet_app.preferences import preferences, recent_files
-from prognet_app.shell.statements import NO_NETWORK, RESEARCH_USE
+from prognet_app.shell.disclaimers import NO_NETWORK, RESEARCH_USE
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.layout import Card, clear, column, holder, row, scrolling
 from prognet_app.widgets.text import ElidedLabel, icon_label, label

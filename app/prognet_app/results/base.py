@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from prognet.project.model import Run
 from prognet_app.context import Context
 from prognet_app.pages.base import Page
-from prognet_app.results.extending import Extender
+from prognet_app.results.run_additions import Extender
 from prognet_app.results.selection import Selection
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.layout import EmptyState

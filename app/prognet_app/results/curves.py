@@ -6,18 +6,17 @@ from functools import partial
 
 import pandas as pd
 
-from prognet.arrays import BoolArray
-from prognet.figures.charts import SurvivalChart
-from prognet.figures.survival import survival_chart
-from prognet.study.explore.curves import (
-    RiskCurves,
+from prognet.analyses.main.risk_curves import (
     gene_curves,
     group_characteristics,
     signature_curves,
     subnetwork_curves,
 )
-from prognet.study.explore.populations import Population
-from prognet.study.result import SubnetworkResult
+from prognet.arrays import BoolArray
+from prognet.figures.charts import SurvivalChart
+from prognet.figures.survival import RiskCurves, survival_chart
+from prognet.results.model import SubnetworkResult
+from prognet.results.populations import Population
 from prognet_app.context import Context
 from prognet_app.results.panel import ChartPanel
 from prognet_app.results.result_table import ResultTable

@@ -8,13 +8,12 @@ import pandas as pd
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar
 
 from prognet.figures.charts import Chart
-from prognet.figures.formatting import shortened
-from prognet.study.sections import distinct
+from prognet.wording import distinct, shortened
 from prognet_app.context import Context
-from prognet_app.results.arranging import enlarge_button, small_button
 from prognet_app.results.loading import Loader
 from prognet_app.results.panel import ChartPanel
 from prognet_app.results.result_table import ResultTable
+from prognet_app.results.splitters import enlarge_button, small_button
 from prognet_app.results.views.survival import SurvivalView
 from prognet_app.widgets.controls import Choice
 from prognet_app.widgets.layout import column, holder, row

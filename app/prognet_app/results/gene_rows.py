@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from prognet.study.explore.genes import gene_table, neighbours
-from prognet.study.result import StudyResult
+from prognet.results.gene_lookup import gene_table, neighbours
+from prognet.results.model import StudyResult
 
 
 def gene_rows(result: StudyResult, genes: Sequence[str]) -> pd.DataFrame:

@@ -6,15 +6,14 @@ import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
+from prognet.analyses.main.network_chart import network_chart
+from prognet.analyses.main.screen import heat_chart, volcano_chart
 from prognet.figures.charts import NetworkChart
-from prognet.figures.formatting import count_text
-from prognet.figures.genes import heat_chart, volcano_chart
-from prognet.figures.network import network_chart
 from prognet.project.model import Run
-from prognet.study.explore.genes import neighbourhood
-from prognet.study.result import StudyResult
+from prognet.results.gene_lookup import neighbourhood
+from prognet.results.model import StudyResult
+from prognet.wording import count_text
 from prognet_app.context import Context
-from prognet_app.results.arranging import enlarge_button, split, tabbed
 from prognet_app.results.base import RunPage
 from prognet_app.results.curves import CurvesPanel
 from prognet_app.results.gene_rows import gene_rows, neighbour_rows
@@ -22,6 +21,7 @@ from prognet_app.results.own_subnetwork import OwnSubnetworkDialog
 from prognet_app.results.panel import ChartPanel
 from prognet_app.results.result_table import ResultTable
 from prognet_app.results.scope_bar import ScopeBar, short_options
+from prognet_app.results.splitters import enlarge_button, split, tabbed
 from prognet_app.results.views.canvas import stepped
 from prognet_app.results.views.network import NetworkView
 from prognet_app.results.views.volcano import VolcanoView

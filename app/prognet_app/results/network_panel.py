@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from prognet.analyses.main.network_chart import network_chart
 from prognet.discovery.subnetwork import Subnetwork
-from prognet.figures.network import network_chart
 from prognet.project.model import Run
 from prognet_app.context import Context
 from prognet_app.results.panel import ChartPanel

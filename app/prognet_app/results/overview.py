@@ -5,19 +5,17 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from prognet.figures.evidence import null_chart, performance_chart
-from prognet.figures.formatting import count_text
+from prognet.analyses.main.held_out import caveats, null_chart, performance_chart, performance_table
 from prognet.figures.glossary import explain
-from prognet.figures.sentences import caveats
 from prognet.project.model import Run
-from prognet.study.result import StudyResult
-from prognet.study.tables.results import performance_table
+from prognet.results.model import StudyResult
+from prognet.wording import count_text
 from prognet_app.context import Context
-from prognet_app.results.arranging import split
 from prognet_app.results.base import RunPage, UnlessEmpty
 from prognet_app.results.curves import CurvesPanel
 from prognet_app.results.gallery import Exhibit, Gallery
 from prognet_app.results.scope_bar import ScopeBar
+from prognet_app.results.splitters import split
 from prognet_app.theme import set_icon
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.layout import column, row

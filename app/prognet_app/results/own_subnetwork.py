@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QWidget
 
-from prognet.figures.formatting import count_text
+from prognet.results.model import SubnetworkResult
 from prognet.runtime.progress import Progress
-from prognet.study.result import SubnetworkResult
+from prognet.wording import count_text
 from prognet_app.context import Context
 from prognet_app.jobs import IMPORTING
 from prognet_app.results.selection import Selection
@@ -70,7 +70,7 @@ class OwnSubnetworkDialog(QDialog):
 
             def work(progress: Progress) -> SubnetworkResult:
                 with IMPORTING:
-                    from prognet.study.own import own_subnetwork
+                    from prognet.analyses.own_subnetwork import own_subnetwork
                 return own_subnetwork(result, name, genes, progress)
 
             self.messages.post("state", "Scoring the genes…", "info")

@@ -11,8 +11,8 @@ from prognet.figures.charts import WIDTHS, Chart, NetworkChart
 from prognet.figures.glossary import explain, heading
 from prognet_app.context import Context
 from prognet_app.results import exporting
-from prognet_app.results.arranging import enlarge_button, small_button
 from prognet_app.results.loading import Loader
+from prognet_app.results.splitters import enlarge_button, small_button
 from prognet_app.results.views.canvas import KEYS_HELP, Canvas
 from prognet_app.results.views.picture import PictureView
 from prognet_app.widgets.layout import column, holder, row

@@ -5,19 +5,19 @@ from functools import partial
 import pandas as pd
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from prognet.figures.formatting import count_text
-from prognet.figures.heat_maps import score_heat_map
+from prognet.analyses.main.heat_maps import score_heat_map
+from prognet.analyses.main.signature import patient_table
 from prognet.project.model import Run
-from prognet.study.tables.records import patient_table
+from prognet.wording import count_text
 from prognet_app.context import Context
 from prognet_app.results.analysis_view import AnalysisView
-from prognet_app.results.arranging import split, tabbed
 from prognet_app.results.base import RunPage, UnlessEmpty
 from prognet_app.results.curves import CurvesPanel, GroupTable
 from prognet_app.results.panel import ChartPanel
 from prognet_app.results.result_table import ResultTable
 from prognet_app.results.scope_bar import ScopeBar
 from prognet_app.results.selection import Scope
+from prognet_app.results.splitters import split, tabbed
 from prognet_app.results.views.heat_map import HeatMapView
 from prognet_app.widgets.controls import button
 

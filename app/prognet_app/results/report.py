@@ -6,21 +6,20 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from prognet.figures.catalogue import catalogue
-from prognet.figures.entry import Entry
+from prognet.analyses.catalogue import study_figures, study_tables
+from prognet.analyses.exhibits import Entry
 from prognet.project.model import Run
 from prognet.report.outputs import write_outputs
 from prognet.report.pdf import write_report
 from prognet.report.workbook import write_workbook
 from prognet.runtime.progress import Progress
-from prognet.study.tables.results import study_tables
 from prognet_app.context import Context
-from prognet_app.results.arranging import split, tabbed
 from prognet_app.results.base import RunPage
 from prognet_app.results.exporting import save_as
 from prognet_app.results.loading import Loader
 from prognet_app.results.panel import ChartPanel
 from prognet_app.results.report_preview import ReportPreview
+from prognet_app.results.splitters import split, tabbed
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.text import tooltip
@@ -63,7 +62,7 @@ class ReportPage(RunPage):
         return tuple(entry.key for item, entry in self._entries if item.checkState(0) == _CHECKED)
 
     def show_run(self, run: Run) -> None:
-        find = partial(catalogue, run.result, own=run.own_subnetworks, layouts=run.layouts)
+        find = partial(study_figures, run.result, own=run.own_subnetworks, layouts=run.layouts)
         self._loader.load((run,), find, partial(self._list_entries, run))
         ready = self._listed is run and not self.state.running
         for each in self.buttons:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from prognet.figures.formatting import sentence_case, shortened
-from prognet.study.explore.populations import populations
-from prognet.study.sections import distinct
+from prognet.results.populations import populations
+from prognet.wording import distinct, sentence_case, shortened
 from prognet_app.context import Context
 from prognet_app.results.loading import Loader
 from prognet_app.results.selection import Scope, Selection

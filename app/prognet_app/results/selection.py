@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from prognet.study.explore.populations import Population, populations
-from prognet.study.result import StudyResult, SubnetworkResult
+from prognet.results.model import StudyResult, SubnetworkResult
+from prognet.results.populations import Population, populations
 from prognet_app.context import Context
 
 

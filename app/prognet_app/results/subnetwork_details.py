@@ -6,19 +6,19 @@ import pandas as pd
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from prognet.analyses.main.enrichment import enrich
+from prognet.analyses.main.heat_maps import subnetwork_heat_map
+from prognet.analyses.main.subnetworks import subnetwork_forest
 from prognet.figures.charts import ForestChart
-from prognet.figures.evidence import subnetwork_forest
 from prognet.figures.glossary import explain
-from prognet.figures.heat_maps import subnetwork_heat_map
-from prognet.study.further.enrichment import enrich
-from prognet.study.result import StudyResult, SubnetworkResult
+from prognet.results.model import StudyResult, SubnetworkResult
 from prognet_app.context import Context
-from prognet_app.results.arranging import tabbed
 from prognet_app.results.curves import CurvesPanel, GroupTable
 from prognet_app.results.gene_rows import gene_rows
 from prognet_app.results.panel import ChartPanel
 from prognet_app.results.result_table import ResultTable
 from prognet_app.results.selection import Scope, Selection
+from prognet_app.results.splitters import tabbed
 from prognet_app.results.views.heat_map import HeatMapView
 from prognet_app.widgets.text import tooltip
 

@@ -4,17 +4,17 @@ from functools import partial
 
 import pandas as pd
 
-from prognet.figures.formatting import count_text
+from prognet.analyses.main.subnetworks import subnetwork_table
 from prognet.project.model import Run
-from prognet.study.tables.results import subnetwork_table
+from prognet.wording import count_text
 from prognet_app.context import Context
-from prognet_app.results.arranging import enlarge_button, small_button, split
 from prognet_app.results.base import RunPage, UnlessEmpty
 from prognet_app.results.curves import CurvesPanel
 from prognet_app.results.network_panel import NetworkPanel
 from prognet_app.results.own_subnetwork import OwnSubnetworkDialog, remove_own_subnetwork
 from prognet_app.results.result_table import ResultTable
 from prognet_app.results.scope_bar import ScopeBar
+from prognet_app.results.splitters import enlarge_button, small_button, split
 from prognet_app.results.subnetwork_details import SubnetworkDetails
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.layout import Card, row

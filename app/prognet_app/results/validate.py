@@ -6,15 +6,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
-from prognet.figures.formatting import count_text
 from prognet.signature.file import write_signature
+from prognet.wording import count_text
 from prognet_app.context import Context
 from prognet_app.inputs.add_cohort import AddCohortDialog
 from prognet_app.pages.base import Page
 from prognet_app.results.exporting import save_as
 from prognet_app.results.scoring import ScoringDialog
-from prognet_app.results.validating import Subject, Validator
 from prognet_app.results.validation_results import ValidationResults
+from prognet_app.results.validation_state import Subject, Validator
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.layout import EmptyState

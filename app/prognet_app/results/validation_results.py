@@ -6,25 +6,23 @@ from functools import partial
 import pandas as pd
 from PySide6.QtWidgets import QWidget
 
+from prognet.analyses.main.validation import horizon_measures
+from prognet.analyses.main.validation_charts import validation_entries, validation_forest
 from prognet.cohort.model import Cohort
 from prognet.evidence.results import Validation
-from prognet.figures.formatting import MISSING, estimate_text, listed, p_text, percent_text
+from prognet.figures.formatting import MISSING, estimate_text, p_text, percent_text
 from prognet.figures.glossary import explain
-from prognet.figures.validation import validation_entries, validation_forest
 from prognet.survival.estimate import Estimate
+from prognet.wording import listed
 from prognet_app.context import Context
-from prognet_app.results.arranging import split
 from prognet_app.results.gallery import Exhibit, Gallery
 from prognet_app.results.result_table import ResultTable
 from prognet_app.results.scope_bar import short_options
-from prognet_app.results.validating import Subject, Validator
+from prognet_app.results.splitters import split
+from prognet_app.results.validation_state import Subject, Validator
 from prognet_app.widgets.controls import Choice
 from prognet_app.widgets.layout import column, holder, row
 from prognet_app.widgets.text import label, tooltip
-
-_TERMS_OF_MEASURES = {"Net reclassification index": "nri", "AUC of the existing score": "auc"}
-_DIFFERENCE = "Difference in AUC"
-_DIFFERENCE_MEANING = "The signature’s AUC minus that of the existing score, in the same patients."
 
 
 class ValidationResults(QWidget):
@@ -76,8 +74,7 @@ class ValidationResults(QWidget):
     def _show_measures(self, table: pd.DataFrame) -> None:
         self.measures.show_frame(table)
         self.measures.view.hideColumn(list(table.columns).index("meaning"))
-        names = list(table["measure"])
-        first = names.index(_DIFFERENCE) if _DIFFERENCE in names else 0
+        first = int((table.index == "auc_difference").argmax())
         self.measures.select_rows([first])
         self._explain(first)
 
@@ -98,7 +95,7 @@ def _forests(subject: Subject) -> list[Exhibit]:
 
 def _figures(validation: Validation, horizon: float) -> list[Exhibit]:
     entries = validation_entries(validation, horizon)
-    return [Exhibit(entry.title.removesuffix(f": {validation.name}"), entry.build) for entry in entries]
+    return [Exhibit(entry.title, entry.build) for entry in entries]
 
 
 def _estimates(found: Validation, horizon: float) -> Iterator[tuple[str, Estimate | None, str]]:
@@ -112,22 +109,16 @@ def _estimates(found: Validation, horizon: float) -> Iterator[tuple[str, Estimat
             found.adjusted_per_sd,
             "adjusted_hazard_ratio",
         )
-    if found.at_horizon:
-        yield f"AUC at {horizon:g} months", found.at_horizon.auc, "auc"
-        for name, estimate in found.at_horizon.measures.items():
-            yield name, estimate, _TERMS_OF_MEASURES.get(name, name.lower())
+    for term, name, estimate in horizon_measures(found.at_horizon):
+        yield f"{name} at {horizon:g} months" if term == "auc" else name, estimate, term
 
 
 def _measures(found: Validation, horizon: float) -> pd.DataFrame:
-    rows = [
-        (
-            name,
-            estimate_text(estimate),
-            p_text(estimate.p_value),
-            _DIFFERENCE_MEANING if name == _DIFFERENCE else explain(term),
-        )
+    """Indexed by the glossary's terms."""
+    rows = {
+        term: (name, estimate_text(estimate), p_text(estimate.p_value), explain(term))
         for name, estimate, term in _estimates(found, horizon)
         if estimate
-    ]
-    rows.append(("Coverage", percent_text(found.coverage), MISSING, explain("coverage")))
-    return pd.DataFrame(rows, columns=["measure", "Value (95% CI)", "p_value", "meaning"])
+    }
+    rows["coverage"] = ("Coverage", percent_text(found.coverage), MISSING, explain("coverage"))
+    return pd.DataFrame.from_dict(rows, "index", columns=["measure", "Value (95% CI)", "p_value", "meaning"])

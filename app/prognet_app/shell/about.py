@@ -5,7 +5,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QWidget
 
 from prognet import __version__
-from prognet_app.shell.statements import NO_NETWORK, RESEARCH_USE
+from prognet_app.shell.disclaimers import NO_NETWORK, RESEARCH_USE
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.dialogs import Dialog
 from prognet_app.widgets.layout import Card, column, row, scrolling

@@ -129,8 +129,8 @@ class Menus(QMenuBar):
         about.setMenuRole(QAction.MenuRole.AboutRole)
 
     def _focus_search(self) -> None:
-        for box in self._context.window.findChildren(QLineEdit):
-            if box.isVisible() and box.accessibleName().startswith("Search"):
+        for box in self._context.window.findChildren(QLineEdit, "search"):
+            if box.isVisible():
                 box.setFocus()
                 box.selectAll()
                 return

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 from prognet_app.context import Context
 from prognet_app.pages.registry import PAGES
 from prognet_app.running import AnalysisRunner
-from prognet_app.shell.statements import NO_NETWORK
+from prognet_app.shell.disclaimers import NO_NETWORK
 from prognet_app.theme import set_icon
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.layout import column, row

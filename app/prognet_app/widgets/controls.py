@@ -46,7 +46,8 @@ def tick_box(text: str, checked: bool, on_click: Callable[[bool], object], *, ti
 
 def search_box(what: str, placeholder: str = "Search") -> QLineEdit:
     box = QLineEdit(placeholderText=placeholder, clearButtonEnabled=True)
-    box.setAccessibleName(f"Search {what}")  # Ctrl+F finds it by this name
+    box.setAccessibleName(f"Search {what}")
+    box.setObjectName("search")  # for Ctrl+F
     return box
 
 

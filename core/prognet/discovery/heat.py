@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.discovery.pool import Patients, Pool
+from prognet.discovery.training_pool import Patients, Pool
 from prognet.runtime.compiled import kernel
 from prognet.runtime.progress import Progress
 from prognet.survival.screen import Flag, Screen, screen_features

@@ -6,9 +6,9 @@ import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.discovery.heat import GeneScores
-from prognet.discovery.pool import Patients
 from prognet.discovery.scaling import feature_values, scales_by_stratum, standardise
-from prognet.discovery.space import SearchSpace
+from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.training_pool import Patients
 from prognet.discovery.weights import screen_weights
 from prognet.runtime.parallel import random_stream
 from prognet.survival.concordance import harrell_c_columns

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from prognet.arrays import BoolArray, IntArray
-from prognet.discovery.pool import Pool
+from prognet.discovery.training_pool import Pool
 from prognet.network.modules import Module, ModuleCollection
 
 # With fewer, a module's score would be that of a gene or two under a pathway's name.

@@ -4,8 +4,8 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.discovery.centring import has_levels
-from prognet.discovery.pool import Pool
 from prognet.discovery.scaling import medians
+from prognet.discovery.training_pool import Pool
 from prognet.survival.screen import Flag, Screen
 
 MOST_REFERENCES, FEWEST_REFERENCES = 30, 10

@@ -3,7 +3,7 @@
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.discovery.pool import Pool
+from prognet.discovery.training_pool import Pool
 from prognet.runtime.compiled import kernel
 
 # Makes the median absolute deviation of normal data equal to their SD.

@@ -7,13 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.discovery.pool import Patients, Pool
 from prognet.discovery.reference_genes import choose_references, sample_levels
 from prognet.discovery.scaling import feature_values, scales_by_stratum, standardise
-from prognet.discovery.search import Candidate, Weighing
-from prognet.discovery.space import SearchSpace
+from prognet.discovery.score_terms import Terms
+from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.split_weights import is_categorical
-from prognet.discovery.terms import Terms
+from prognet.discovery.subnetwork import Candidate
+from prognet.discovery.training_pool import Patients, Pool
+from prognet.discovery.weights import Weighing
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,53 +1,18 @@
 """From training patients to candidate subnetworks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
-import numpy as np
-
-from prognet.arrays import FloatArray, IntArray
-from prognet.discovery.heat import GeneScores, score_genes
-from prognet.discovery.module_count import count_modules
-from prognet.discovery.pool import Patients
+from prognet.discovery.heat import score_genes
 from prognet.discovery.reference_genes import unsteadiness
-from prognet.discovery.space import SearchSpace
+from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.source import Search, sources
 from prognet.discovery.split_weights import split_weights
-from prognet.discovery.weights import Weights, screen_weights
+from prognet.discovery.subnetwork import Candidate, Subnetwork
+from prognet.discovery.training_pool import Patients
+from prognet.discovery.weights import Weighing, screen_weights
 from prognet.survival.screen import Screen
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A subnetwork in the pool's gene numbers. `origin` numbers its network, or for a pathway its module."""
-
-    source: Literal["diffusion", "pathway", "own"]
-    genes: IntArray
-    origin: int = -1
-
-
-@dataclass(frozen=True, eq=False)
-class Weighing:
-    """What the training patients say about each gene. Modules may have weights of their own.
-
-    `unsteadiness` ranks the pool's features as reference genes.
-    """
-
-    genes: GeneScores
-    weights: Weights
-    module_weights: Weights
-    unsteadiness: FloatArray
-
-
-@dataclass(frozen=True, eq=False)
-class Discovery:
-    """`components` and `thresholds` are by network; `candidates` holds each distinct subnetwork once."""
-
-    weighing: Weighing
-    candidates: tuple[Candidate, ...]
-    components: tuple[list[IntArray], ...]
-    thresholds: tuple[float, ...]
-    dysregulation: FloatArray
 
 
 def weigh(space: SearchSpace, patients: Patients, screens: tuple[Screen, ...]) -> Weighing:
@@ -58,43 +23,37 @@ def weigh(space: SearchSpace, patients: Patients, screens: tuple[Screen, ...]) -
     return Weighing(genes, weights, module_weights, unsteadiness(space.pool, screens))
 
 
+@dataclass(frozen=True, eq=False)
+class Discovery:
+    """`found` is what each source found, by its name, and `candidates` all their subnetworks."""
+
+    weighing: Weighing
+    found: dict[str, Any]
+
+    @property
+    def candidates(self) -> tuple[Candidate, ...]:
+        return tuple(candidate for found in self.found.values() for candidate in found.candidates)
+
+
 def discover(
     space: SearchSpace, patients: Patients, weighing: Weighing, thresholds: Mapping[str, float] | None = None
 ) -> Discovery:
-    """Diffuse the heat and rank the modules. `thresholds`, by network name, replace the quick rule."""
-    size = space.settings.min_genes
-    used, components = [], []
-    distinct: dict[bytes, Candidate] = {}
-    for number, mapped in enumerate(space.networks):
-        heat = mapped.heat_on_network(weighing.genes.heat)
-        if thresholds is None:
-            delta, found = mapped.diffusion.subnetworks(heat, min_size=size)
-        else:
-            delta = thresholds[mapped.network.name]
-            found = mapped.diffusion.components(heat, delta, min_size=size)
-        used.append(delta)
-        components.append([np.sort(mapped.pool_genes[component]) for component in found])
-        for genes in components[-1]:
-            distinct.setdefault(genes.tobytes(), Candidate("diffusion", genes, number))
-    scores = dysregulation(space, weighing.module_weights)
-    modules = _top_modules(space, patients, weighing, scores)
-    return Discovery(weighing, (*distinct.values(), *modules), tuple(components), tuple(used), scores)
+    search = Search(space, patients, weighing, thresholds)
+    return Discovery(weighing, {name: source.find(search) for name, source in sources().items()})
 
 
-def dysregulation(space: SearchSpace, weights: Weights) -> FloatArray:
-    """Each module's dysregulation score (Haider 2018, equations 3 to 5), summed over layers."""
-    scores = space.modules.gene_members @ weights.node_strength
-    if weights.edge_strength is not None:
-        scores += space.modules.edge_members @ weights.edge_strength
-    return scores
+def describe(space: SearchSpace, discovery: Discovery) -> tuple[Subnetwork, ...]:
+    """One for each candidate, in order. Results are filed under their names, which must differ."""
+    found = [
+        subnetwork
+        for name, source in sources().items()
+        for subnetwork in source.describe(space, discovery.weighing, discovery.found[name])
+    ]
+    if len({one.name for one in found}) < len(found):
+        raise ValueError("two sources gave their subnetworks the same name")
+    return tuple(found)
 
 
-def _top_modules(
-    space: SearchSpace, patients: Patients, weighing: Weighing, scores: FloatArray
-) -> list[Candidate]:
-    scores = np.where(space.modules.well_measured, scores, 0.0)
-    ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
-    count = space.settings.top_modules
-    if count == "auto":
-        count = count_modules(space, patients, weighing.genes).chosen if len(ranked) else 0
-    return [Candidate("pathway", space.modules.genes_of(module), int(module)) for module in ranked[:count]]
+def empty_sources(space: SearchSpace, discovery: Discovery) -> Iterator[str]:
+    for name, source in sources().items():
+        yield from source.why_empty(space, discovery.weighing, discovery.found[name])

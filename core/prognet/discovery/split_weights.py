@@ -5,9 +5,9 @@ import numpy as np
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Layer, Outcome
 from prognet.discovery.heat import SIGNIFICANCE, GeneScores
-from prognet.discovery.pool import Patients
 from prognet.discovery.scaling import feature_values, medians
-from prognet.discovery.space import SearchSpace
+from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.training_pool import Patients
 from prognet.discovery.weights import SCORING_P, Weights, where_below
 from prognet.settings.analysis import AnalysisSettings
 from prognet.survival.split_fits import SplitFits, fit_edges, fit_node_levels, fit_nodes

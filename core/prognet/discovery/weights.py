@@ -36,3 +36,16 @@ def screen_weights(genes: GeneScores) -> Weights:
         node=where_below(genes.z, genes.p_value, SCORING_P),
         node_strength=where_below(np.abs(genes.z), genes.p_value, SIGNIFICANCE).sum(axis=0),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    """What the training patients say about each gene. Modules may have weights of their own.
+
+    `unsteadiness` ranks the pool's features as reference genes.
+    """
+
+    genes: GeneScores
+    weights: Weights
+    module_weights: Weights
+    unsteadiness: FloatArray

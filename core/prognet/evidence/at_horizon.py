@@ -42,20 +42,12 @@ def at_horizon(
     auc = time_auc(score, outcome, horizon)
     if np.isnan(auc.value):
         return None
-    measures = {}
-    if as_trained:
-        values = predictive_values(high, outcome, horizon)
-        measures = {
-            "Sensitivity": values.sensitivity,
-            "Specificity": values.specificity,
-            "PPV": values.ppv,
-            "NPV": values.npv,
-        }
+    measures = dict(vars(predictive_values(high, outcome, horizon))) if as_trained else {}
     if existing is not None:
         compared = compare_scores(score, existing, high, _upper_half(existing), outcome, horizon)
-        measures["AUC of the existing score"] = compared.existing_auc
-        measures["Difference in AUC"] = compared.auc_difference
-        measures["Net reclassification index"] = compared.nri
+        measures["existing_auc"] = compared.existing_auc
+        measures["auc_difference"] = compared.auc_difference
+        measures["nri"] = compared.nri
     return AtHorizon(
         auc=auc,
         roc=roc_curve(score, outcome, horizon),

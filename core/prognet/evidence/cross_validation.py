@@ -7,15 +7,18 @@ from itertools import combinations
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.discovery.pool import Patients
-from prognet.discovery.search import Candidate
-from prognet.discovery.space import SearchSpace
+from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.subnetwork import Candidate
+from prognet.discovery.training_pool import Patients
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.groups import RiskScores
 from prognet.signature.learning import baseline_terms, learn, plain_model
 from prognet.survival.concordance import harrell_c
 from prognet.survival.folds import stratified_folds
+
+# With fewer, a held-out fold has next to no pairs of patients to compare.
+EVENTS_PER_FOLD = 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ import numpy as np
 from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
 from prognet.discovery.heat import SIGNIFICANCE
-from prognet.discovery.pool import Patients
-from prognet.discovery.space import SearchSpace
+from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.training_pool import Patients
 from prognet.evidence.cross_validation import Fold, Prediction, mean_c_index, nested_repeat, plain_repeat
 from prognet.evidence.performance import clinical_gain
 from prognet.evidence.results import NullTest

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from prognet.arrays import FloatArray
-from prognet.discovery.pool import Patients, Pool
+from prognet.discovery.training_pool import Patients, Pool
 from prognet.evidence.cross_validation import Fold
-from prognet.evidence.results import BASELINE, CLINICAL, COMBINED, SIGNATURE, HeldOut, Performance
+from prognet.evidence.results import MODEL_LABELS, HeldOut, ModelKind, Performance
 from prognet.signature.groups import RiskScores
 from prognet.signature.model import Signature
 from prognet.signature.risk import fit_predictor, fit_risk, risk_design
@@ -49,7 +49,7 @@ def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon:
     order = np.argsort(np.concatenate([prediction.rows for prediction in first]))
     scores = RiskScores.joined([prediction.signature for prediction in first]).take(order)
     by_cohort = {name: scores.take(members) for name, members in pool.rows_by_cohort().items()}
-    return HeldOut(_summarise(table, len(first)), table, by_cohort)
+    return HeldOut(_summarise(table, len(first)), table.replace({"model": MODEL_LABELS}), by_cohort)
 
 
 def clinical_gain(patients: Patients, folds: Sequence[Fold]) -> float:
@@ -58,8 +58,8 @@ def clinical_gain(patients: Patients, folds: Sequence[Fold]) -> float:
     for fold in folds:
         (training, tested), models = fold.parts(patients), _models(patients, fold)
         clinical, combined = (
-            harrell_c(_predictor(training, tested, models[name]), tested.outcome)
-            for name in (CLINICAL, COMBINED)
+            harrell_c(_predictor(training, tested, model), tested.outcome)
+            for model in (models["clinical"], models["combined"])
         )
         gains.append(combined - clinical)
     return float(np.mean(gains))
@@ -94,14 +94,14 @@ def fold_mean(values: FloatArray, folds: int, *, lowest: float = 0.0) -> Estimat
     return Estimate(mean, max(mean - margin, lowest), min(mean + margin, 1.0))
 
 
-def _models(patients: Patients, fold: Fold) -> dict[str, _Model]:
+def _models(patients: Patients, fold: Fold) -> dict[ModelKind, _Model]:
     score = fold.held_out.signature.values
-    models = {SIGNATURE: _Model(fold.inner_signature, score, clinical=False)}
+    models: dict[ModelKind, _Model] = {"signature": _Model(fold.inner_signature, score, clinical=False)}
     if patients.covariates.size:
-        models[CLINICAL] = _Model(np.zeros(len(fold.training)), score, clinical=True)
-        models[COMBINED] = _Model(fold.inner_signature, score, clinical=True)
+        models["clinical"] = _Model(np.zeros(len(fold.training)), score, clinical=True)
+        models["combined"] = _Model(fold.inner_signature, score, clinical=True)
     if fold.held_out.baseline is not None:
-        models[BASELINE] = _Model(fold.inner_baseline, fold.held_out.baseline, clinical=False)
+        models["baseline"] = _Model(fold.inner_baseline, fold.held_out.baseline, clinical=False)
     return models
 
 
@@ -120,15 +120,15 @@ def _risk(training: Patients, tested: Patients, model: _Model, horizon: float, s
 
 
 def _summarise(table: pd.DataFrame, folds: int) -> tuple[Performance, ...]:
-    by_model = {str(model): rows for model, rows in table.groupby("model", sort=False)}
+    by_model = {kind: rows for kind in MODEL_LABELS if len(rows := table[table["model"] == kind])}
     c = {model: rows["harrell_c"].to_numpy() for model, rows in by_model.items()}
     performances = []
     for model, rows in by_model.items():
-        lead = c[COMBINED] - c[CLINICAL] if model == COMBINED else c[SIGNATURE] - c[model]
+        lead = c["combined"] - c["clinical"] if model == "combined" else c["signature"] - c[model]
         harrell, uno, brier = (
             fold_mean(rows[key].to_numpy(), folds) for key in ("harrell_c", "uno_c", "brier")
         )
         assert harrell is not None
-        paired = None if model == SIGNATURE else fold_mean(lead, folds, lowest=-1.0)
+        paired = None if model == "signature" else fold_mean(lead, folds, lowest=-1.0)
         performances.append(Performance(model, harrell, uno, brier, paired))
     return tuple(performances)

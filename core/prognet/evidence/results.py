@@ -10,10 +10,13 @@ from prognet.signature.groups import RiskScores
 from prognet.survival.curves import GroupComparison
 from prognet.survival.estimate import Estimate
 
-SIGNATURE = "Signature"
-CLINICAL = "Clinical variables"
-COMBINED = "Clinical + signature"
-BASELINE = "Genes without a network"
+ModelKind = Literal["signature", "clinical", "combined", "baseline"]
+MODEL_LABELS: dict[ModelKind, str] = {
+    "signature": "Signature",
+    "clinical": "Clinical variables",
+    "combined": "Clinical + signature",
+    "baseline": "Genes without a network",
+}
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,15 @@ class Performance:
     that model's gain over the clinical variables. A measure is None where follow-up is too short for it.
     """
 
-    model: str
+    kind: ModelKind
     harrell_c: Estimate
     uno_c: Estimate | None
     brier: Estimate | None
     lead: Estimate | None
+
+    @property
+    def model(self) -> str:
+        return MODEL_LABELS[self.kind]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +80,8 @@ class Verdict:
 class AtHorizon:
     """Prediction of an event by the horizon. Across different endpoints only `auc` and `roc` are given.
 
-    The tables are those of `prognet.survival.prediction`. `measures` holds sensitivity, specificity, PPV and
-    NPV of a score above the median and, with an existing score, its AUC, the difference and the NRI.
+    The tables are those of `prognet.survival.prediction`. `measures` has the sensitivity, specificity, ppv
+    and npv of a score above the median and, with an existing score, existing_auc, auc_difference and nri.
     """
 
     auc: Estimate
@@ -96,7 +103,7 @@ class Adjustment:
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """The signature in one validation cohort, or in all of them with a baseline hazard each.
+    """The signature in one validation cohort, or in all of them, with their `pooled_endpoints`.
 
     `coverage` is the share of the signature's weight that the average patient has values for. Where genes
     are missing the results are those of weights `refitted` on the training patients, and
@@ -126,6 +133,7 @@ class Validation:
     refitted: bool = False
     adjustment: Adjustment | None = None
     comparison: Adjustment | None = None
+    pooled_endpoints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.covariates import is_outcome
 from prognet.cohort.model import Cohort, Outcome
 from prognet.cohort.selection import subset
-from prognet.discovery.pool import pooled_endpoint, pooled_outcome, same_endpoint
+from prognet.discovery.training_pool import pooled_endpoint, pooled_outcome, same_endpoint
 from prognet.errors import InputError
 from prognet.evidence.adjusting import RECORDED_SHARE, obstacle, own_terms
 from prognet.evidence.at_horizon import at_horizon
@@ -120,6 +120,7 @@ def validate(
     validation = Validation(
         name=POOLED if pooled else cohorts[0].name,
         endpoint=pooled_endpoint(cohorts),
+        pooled_endpoints=tuple(cohort.endpoint for cohort in cohorts) if pooled else (),
         patients=len(outcome),
         events=outcome.events,
         coverage=float(np.concatenate([part.unchanged.patient_coverage for part in scored]).mean()),

@@ -6,7 +6,7 @@ from typing import Literal
 
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.evidence.null_tests import FEWEST_PERMUTATIONS
-from prognet.evidence.results import COMBINED, HeldOut, NullTest, Verdict
+from prognet.evidence.results import HeldOut, NullTest, Verdict
 
 # The normal quantiles for a one-sided test at 5% and for 80% power.
 _Z_TEST, _Z_POWER = 1.645, 0.842
@@ -64,7 +64,7 @@ def give_verdict(
 def _added_value(
     held_out: HeldOut, prognostic: str, test: NullTest | None, covariates: Sequence[str]
 ) -> tuple[Literal["adds", "no evidence", "not tested"], str]:
-    gains = [model.lead.value for model in held_out.models if model.model == COMBINED and model.lead]
+    gains = [model.lead.value for model in held_out.models if model.kind == "combined" and model.lead]
     if not gains:
         return "not tested", "It was not compared with clinical variables."
     *others, last = covariates

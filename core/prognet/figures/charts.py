@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.figures.marks import Axis, Mark, Range
 from prognet.figures.palette import ColourScale, LineStyle, Pixels
 from prognet.figures.ticks import month_ticks
-from prognet.study.sections import Basis
 from prognet.survival.curves import Curve
 from prognet.survival.estimate import UNKNOWN, Estimate
 
@@ -24,6 +23,7 @@ NODE_RADIUS, CONNECTOR_RADIUS, RING_RADIUS = 7.0, 4.0, 8.2
 LABEL_SIZE, LABEL_DROP = 8.0, 12.0
 
 Legend = tuple[tuple[str, str], ...]
+Basis = Literal["held out", "validation", "apparent"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,12 +63,13 @@ class StyledCurve:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SurvivalChart(Chart):
-    """`notes` are lines of statistics, to be shown with the curves."""
+    """`notes` are lines of statistics, to be shown with the curves, and `note_tips` explain them."""
 
     curves: tuple[StyledCurve, ...]
     y_label: str
     x_label: str = "Months"
     notes: tuple[str, ...] = ()
+    note_tips: tuple[str, ...] = ()
 
     @property
     def months(self) -> Range:

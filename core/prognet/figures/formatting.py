@@ -1,14 +1,12 @@
 """Numbers as text, the same on every screen and page."""
 
 import math
-from collections.abc import Sequence
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
 from prognet.survival.estimate import Estimate
-from prognet_resources.catalogue import GENE_SETS, NETWORKS
 
 MISSING = "–"
 
@@ -59,30 +57,6 @@ def estimate_text(estimate: Estimate | None, *, difference: bool = False) -> str
     return f"{text(estimate.value)} ({text(estimate.lower)} to {text(estimate.upper)})"
 
 
-def count_text(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: Sequence[str]) -> str:
-    """Such as "age, stage and grade"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def source_title(name: str) -> str:
-    """A built-in network or collection as its makers spell it."""
-    source = NETWORKS.get(name) or GENE_SETS.get(name)
-    return source.title if source else name
-
-
-def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def shortened(text: str, most: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
-
-
 def cell_text(column: str, value: object) -> str:
     """A table's cell, in the form that its column's name calls for."""
     if value is None or value is pd.NA:
@@ -98,3 +72,9 @@ def cell_text(column: str, value: object) -> str:
     if column == "delta":  # thresholds lie close together
         return f"{float(value):.3g}"
     return percent_text(float(value)) if column.endswith(_SHARES) else number_text(float(value))
+
+
+def tested_text(estimate: Estimate) -> str:
+    return ", ".join(
+        [estimate_text(estimate), *([] if estimate.p_value is None else [p_phrase(estimate.p_value)])]
+    )

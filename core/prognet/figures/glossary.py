@@ -2,7 +2,7 @@
 
 import re
 
-from prognet.figures.formatting import sentence_case
+from prognet.wording import sentence_case
 
 _TERMS = {
     "apparent": (
@@ -107,6 +107,10 @@ _TERMS = {
     "overlap": ("Overlap", "How many of the subnetwork’s genes are in the gene set."),
     "enrichment": ("Enrichment", "Gene sets that hold more of these genes than chance would put in them."),
     "auc": ("AUC", "How often a patient with an event by the horizon scores higher than one without."),
+    "auc_difference": (
+        "Difference in AUC",
+        "The signature’s AUC minus that of the existing score, in the same patients.",
+    ),
     "sensitivity": ("Sensitivity", "Of those with an event by the horizon, the share called high risk."),
     "specificity": ("Specificity", "Of those without an event by the horizon, the share called low risk."),
     "ppv": ("PPV", "Of those called high risk, the share with an event by the horizon."),

@@ -27,6 +27,8 @@ RISK_COLOURS = {2: (BLUE, ORANGE), 3: (BLUE, GREEN, ORANGE), 4: (BLUE, SKY, ORAN
 HEAT_RAMP = ("#fff8dc", "#fedd84", "#fea63c", "#dd640c", "#8c3404")
 SIGNED_RAMP = ("#0b1f4d", "#24589e", "#8c959c", "#e8bd3e", "#fff6b0")
 AMOUNT_RAMP = ("#f1f6fb", "#b5d2ea", "#5da5d1", "#2068ad", "#0b2a5c")
+# Yellow is too faint for a line.
+LINE_COLOURS = (*(colour for colour in CATEGORY_COLOURS if colour != YELLOW), GREY)
 
 
 @dataclass(frozen=True)

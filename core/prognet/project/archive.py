@@ -10,11 +10,9 @@ import numpy as np
 
 from prognet import __version__
 from prognet.project.encoding import Encoded
+from prognet.project.migrations import FORMAT_VERSION
 from prognet.project.parquet import expanded_size, read_table, table_bytes
 from prognet.runtime.progress import Progress
-
-# Raise this whenever a stored class gains a field, and give that field a default for older files.
-FORMAT_VERSION = 2
 
 # A project may expand to the larger of these. Real ones expand a few times at most.
 MAX_EXPANDED_BYTES = 10**9

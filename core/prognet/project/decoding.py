@@ -4,40 +4,69 @@ import dataclasses
 import json
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from prognet.analyses.analysis import analyses
 from prognet.project.encoding import Encoded
+from prognet.results.model import BY_ANALYSIS
 from prognet.runtime.progress import Progress
 
 Root = TypeVar("Root")
 
 
-def decode(encoded: Encoded, root: type[Root], progress: Progress | None = None) -> Root:
-    """The inverse of `encode`. A field that a record lacks takes its default.
+class Record(dict[str, Any]):
+    """A stored dataclass as its plain fields, among them other records, arrays and tables."""
+
+    kind: str
+
+
+def link(encoded: Encoded) -> list[Record]:
+    """The records, with what each refers to in place of the reference."""
+    records: list[Record] = []
+    stores: dict[str, list] = {"record": records, "array": encoded.arrays, "table": encoded.tables}
+
+    def referent(stored: dict[str, Any]) -> Any:
+        key = next(iter(stored), "")
+        return (
+            stores[key][stored[key]]
+            if len(stored) == 1 and key in stores and type(stored[key]) is int
+            else stored
+        )
+
+    for line in encoded.records:
+        stored = json.loads(line, object_hook=referent)
+        records.append(Record(stored["fields"]))
+        records[-1].kind = stored["type"]
+    return records
+
+
+def decode(records: list[Record], root: type[Root], progress: Progress | None = None) -> Root:
+    """The last record as a `root`. A field that a record lacks takes its default.
 
     Raises `ValueError`, `TypeError` or `LookupError` if a record does not fit the hints.
     """
-    return _Decoder(encoded, progress or Progress()).value({"record": -1}, root)
+    return _Decoder(progress or Progress()).value(records[-1], root)
 
 
 class _Decoder:
-    def __init__(self, encoded: Encoded, progress: Progress) -> None:
-        self._encoded = encoded
+    def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._made: dict[tuple[int, type], object] = {}
 
     def value(self, stored: Any, hint: Any) -> Any:
+        if get_origin(hint) is Annotated:
+            hint, *marks = get_args(hint)
+            if BY_ANALYSIS in marks:
+                return {name: self.value(one, analyses()[name].result_type) for name, one in stored.items()}
         if adapter := _plain_adapter(hint):
             return adapter.validate_python(stored)
         kind, arguments = _kind(hint), get_args(hint)
-        if kind is np.ndarray:
-            return self._encoded.arrays[stored["array"]]
-        if kind is pd.DataFrame:
-            return self._encoded.tables[stored["table"]]
+        if kind in (np.ndarray, pd.DataFrame) and isinstance(stored, kind):
+            return stored
         if kind in (Union, UnionType):
             return self._one_of(stored, arguments)
         if kind is dict:
@@ -46,45 +75,44 @@ class _Decoder:
         if kind is tuple:
             hints = arguments[:1] * len(stored) if arguments[-1] is ... else arguments
             return tuple(self.value(entry, item) for entry, item in zip(stored, hints, strict=True))
-        if dataclasses.is_dataclass(kind):
-            return self._record(stored["record"], hint)
-        raise TypeError(f"a project cannot hold a {hint}")
+        if dataclasses.is_dataclass(kind) and isinstance(stored, dict):
+            return self._record(stored, hint)
+        raise TypeError(f"a project cannot hold a {type(stored).__name__} as a {hint}")
 
     def _one_of(self, stored: Any, options: tuple[Any, ...]) -> Any:
         if stored is None and NoneType in options:
             return None
         fitting = [option for option in options if option is not NoneType]
         if len(fitting) > 1:
-            fitting = [option for option in fitting if self._looks_like(stored, option)]
+            fitting = [option for option in fitting if _looks_like(stored, option)]
         return self.value(stored, fitting[0])
 
-    def _looks_like(self, stored: Any, hint: Any) -> bool:
-        """Tells apart the options of a union: dataclasses, arrays, tables, and one of anything else."""
-        reference = stored if isinstance(stored, dict) else {}
-        if "record" in reference:
-            name = json.loads(self._encoded.records[reference["record"]])["type"]
-            return dataclasses.is_dataclass(hint) and name == getattr(hint, "__name__", None)
-        if "array" in reference or "table" in reference:
-            return _kind(hint) is (np.ndarray if "array" in reference else pd.DataFrame)
-        return not _is_stored_apart(hint)
-
-    def _record(self, place: int, kind: type) -> object:
-        if (place, kind) not in self._made:
+    def _record(self, record: dict[str, Any], kind: type) -> object:
+        if (id(record), kind) not in self._made:
             self._progress.check()
             hints, fields = _field_hints(kind), {}
-            for name, stored in json.loads(self._encoded.records[place])["fields"].items():
+            for name, stored in record.items():
                 try:
                     fields[name] = self.value(stored, hints[name])
                 except (ValueError, TypeError, LookupError) as error:
                     error.add_note(f"in {kind.__name__}.{name}")
                     raise
-            self._made[place, kind] = kind(**fields)
-        return self._made[place, kind]
+            self._made[id(record), kind] = kind(**fields)
+        return self._made[id(record), kind]
+
+
+def _looks_like(stored: Any, hint: Any) -> bool:
+    """Tells apart the options of a union: dataclasses, arrays, tables, and one of anything else."""
+    if isinstance(stored, Record):
+        return dataclasses.is_dataclass(hint) and stored.kind == getattr(hint, "__name__", None)
+    if isinstance(stored, np.ndarray | pd.DataFrame):
+        return _kind(hint) is type(stored)
+    return not _is_stored_apart(hint)
 
 
 @cache
 def _field_hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind)
+    return get_type_hints(kind, include_extras=True)
 
 
 @cache
@@ -102,6 +130,8 @@ def _is_stored_apart(hint: Any) -> bool:
 
 
 def _kind(hint: Any) -> Any:
-    """The class behind a hint, seen through a `type` alias, which NumPy's `NDArray` may be."""
+    """The class behind a hint, through `Annotated` and a `type` alias, which NumPy's `NDArray` may be."""
     origin = get_origin(hint) or hint
+    if origin is Annotated:
+        return _kind(get_args(hint)[0])
     return _kind(origin.__value__) if hasattr(origin, "__value__") else origin

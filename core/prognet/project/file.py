@@ -5,10 +5,10 @@ from pathlib import Path
 
 from prognet.errors import CancelledError, InputError
 from prognet.project.archive import UnreadableError, read_archive, write_archive
-from prognet.project.decoding import decode
+from prognet.project.decoding import decode, link
 from prognet.project.encoding import encode
+from prognet.project.migrations import MIGRATIONS
 from prognet.project.model import Project
-from prognet.project.upgrading import from_version_1
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
 
@@ -18,7 +18,7 @@ def save_project(project: Project, path: Path, progress: Progress | None = None)
     progress = progress or Progress()
     encoded = encode(project, progress)
     # A value that does not fit its type hint must fail now, and not replace a file that still opens.
-    decode(encoded, Project, progress)
+    decode(link(encoded), Project, progress)
     try:
         with atomic_write(path) as file:
             write_archive(encoded, file, progress)
@@ -41,8 +41,10 @@ def open_project(path: Path, progress: Progress | None = None) -> Project:
     try:
         with file:
             encoded, version = read_archive(file, progress or Progress())
-            project = decode(encoded, Project, progress)
-            return from_version_1(project) if version == 1 else project
+        records = link(encoded)
+        for migrate in MIGRATIONS[version - 1 :]:
+            migrate(records)
+        return decode(records, Project, progress)
     except CancelledError:
         raise
     except UnreadableError as error:

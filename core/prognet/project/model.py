@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from prognet.cohort.model import Cohort
+from prognet.results.model import StudyResult, SubnetworkResult
 from prognet.settings.study_file import StudySettings
-from prognet.study.result import StudyResult, SubnetworkResult
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from prognet.evidence.results import COMBINED, Performance, Validation
-from prognet.figures.catalogue import FIRST_PAGE_FIGURES
+from prognet.analyses import sections
+from prognet.analyses.exhibits import Table
+from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES, held_out_cox_table
+from prognet.analyses.main.validation import horizon_measures, validation_sentence, validations
+from prognet.evidence.results import Performance, Validation
+from prognet.figures.cox_forest import cox_estimate
 from prognet.figures.formatting import MISSING, estimate_text, p_text
 from prognet.figures.glossary import explain
-from prognet.figures.sentences import validation_sentence
-from prognet.figures.validation import cox_estimate
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of, side_by_side
-from prognet.study import sections
-from prognet.study.result import StudyResult
-from prognet.study.tables.frames import Table
-from prognet.study.tables.results import held_out_cox_table, validations
+from prognet.results.model import StudyResult
 
 _MOST_ROWS = 40
 
@@ -67,7 +66,7 @@ def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterat
 def _comparison(model: Performance) -> str:
     if model.lead is None:
         return MISSING
-    return "This − clinical" if model.model == COMBINED else "Signature − this"
+    return "This − clinical" if model.kind == "combined" else "Signature − this"
 
 
 def genes_section(pictures: Sequence[Picture]) -> Iterator[Block]:
@@ -107,7 +106,7 @@ def _horizon_table(validation: Validation, horizon: float) -> Iterator[Block]:
             f"{validation.name}: prediction of an event by {horizon:g} months. A score above the median "
             "counts as high risk.",
             ["Measure", "Estimate (95% CI)"],
-            [[name, estimate_text(value)] for name, value in ({"AUC": found.auc} | found.measures).items()],
+            [[name, estimate_text(value)] for _, name, value in horizon_measures(found)],
             narrow=True,
         )
 

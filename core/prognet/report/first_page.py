@@ -4,23 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from prognet.cohort.model import Cohort
+from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES, caveats
+from prognet.analyses.main.patients import cohorts_text
+from prognet.analyses.main.subnetworks import subnetwork_table
+from prognet.analyses.main.validation import headline_sentence, validations
 from prognet.evidence.results import Validation
-from prognet.figures.catalogue import FIRST_PAGE_FIGURES
-from prognet.figures.formatting import (
-    cell_text,
-    count_text,
-    listed,
-    shortened,
-    source_title,
-)
+from prognet.figures.formatting import cell_text
 from prognet.figures.glossary import explain, heading
-from prognet.figures.sentences import caveats, headline_sentence
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture
-from prognet.study.explore.characteristics import median_follow_up
-from prognet.study.result import StudyResult
-from prognet.study.tables.results import subnetwork_table, validations
+from prognet.results.model import StudyResult
+from prognet.wording import listed, shortened, source_title
 
 FIRST_PAGE_ROWS = 10
 _MOST_COHORTS = 3
@@ -31,18 +25,11 @@ def report_title(result: StudyResult) -> str:
     return f"Gene subnetworks and {result.signature.endpoint} in {names}"
 
 
-def cohort_sentence(cohort: Cohort) -> str:
-    months = median_follow_up(cohort.outcome)
-    follow_up = "" if months is None else f", median follow-up {months:.0f} months"
-    counts = f"{count_text(len(cohort.patients), 'patient')}, {count_text(cohort.outcome.events, 'event')}"
-    return f"{cohort.name} ({counts}{follow_up})"
-
-
 def first_page(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Block]:
     yield {"kind": "title", "text": report_title(result)}
     layers = listed(list(dict.fromkeys(name for cohort in result.training for name in cohort.layers)))
-    trained = f"Trained on {listed([*map(cohort_sentence, result.training)])}, with {layers} data."
-    others = listed([*map(cohort_sentence, result.validation_cohorts)])
+    trained = f"Trained on {cohorts_text(result, result.training)}, with {layers} data."
+    others = cohorts_text(result, result.validation_cohorts)
     tested = f"Tested in {others}." if others else "There is no validation cohort."
     yield blocks.paragraph(f"{trained} {tested}")
     yield _verdict(result)

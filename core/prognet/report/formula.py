@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from prognet.figures.formatting import listed
+from prognet.analyses.running import left_out_notes
 from prognet.report import blocks
 from prognet.report.blocks import Block
+from prognet.results.model import StudyResult
 from prognet.signature.groups import group_cuts
 from prognet.signature.model import Signature
-from prognet.study.result import StudyResult
+from prognet.wording import listed
 
 _LINES, _ACROSS = 30, 4
 
@@ -71,10 +72,11 @@ def formula_section(result: StudyResult) -> Iterator[Block]:
     if not result.subnetworks:
         return
     yield blocks.heading("The full formula")
-    if signature.formula.forest:
+    if not signature.formula.linear:
         yield blocks.paragraph(
-            "The score comes from a random survival forest, which has no short formula. The file "
-            "signature.json holds every tree, and the table “formula” the terms of each subnetwork’s score."
+            f"The score comes from the learner “{signature.formula.learner}”, which has no short formula. "
+            "The file signature.json holds its parameters, and the table “formula” the terms of each "
+            "subnetwork’s score."
         )
         return
     if not signature.formula.term_weights().any():
@@ -171,4 +173,4 @@ def provenance_section(result: StudyResult) -> Iterator[Block]:
     yield blocks.table(
         "The inputs of this run.", ["Input", "SHA-256, or version"], result.input_hashes.items(), left=2
     )
-    yield {"kind": "notes", "items": result.notes}
+    yield {"kind": "notes", "items": [*result.notes, *left_out_notes(result)]}

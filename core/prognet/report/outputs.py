@@ -4,15 +4,15 @@ import json
 from collections.abc import Collection
 from pathlib import Path
 
+from prognet.analyses.catalogue import study_tables
+from prognet.analyses.exhibits import Table
 from prognet.project.file import save_project
 from prognet.project.model import Project, Run
 from prognet.report.workbook import export_table, write_workbook
+from prognet.results.summary import run_summary
 from prognet.runtime.progress import Progress
 from prognet.runtime.staging import staged
 from prognet.signature.file import write_signature
-from prognet.study.tables.frames import Table
-from prognet.study.tables.results import study_tables
-from prognet.study.tables.summary import run_summary
 
 
 def write_outputs(

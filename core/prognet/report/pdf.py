@@ -8,22 +8,21 @@ from typing import Any
 
 import typst
 
+from prognet.analyses.catalogue import study_methods, study_tables
+from prognet.analyses.exhibits import Table
+from prognet.citations import References
 from prognet.figures.drawing.typesetting import fonts
 from prognet.project.model import Run
 from prognet.report import blocks, findings
 from prognet.report.blocks import Block, Picture
 from prognet.report.first_page import first_page, report_title
 from prognet.report.formula import formula_section, provenance_section
-from prognet.report.methods import methods_section
 from prognet.report.pictures import drawn_figures
-from prognet.report.references import References
 from prognet.report.remark import remark_section
 from prognet.report.subnetwork_pages import ranking_section, subnetwork_pages
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
 from prognet.runtime.staging import explaining_failures
-from prognet.study.tables.frames import Table
-from prognet.study.tables.results import study_tables
 
 _TEMPLATE = Path(__file__).with_name("template.typ")
 
@@ -81,7 +80,9 @@ def _blocks(run: Run, tables: Sequence[Table], pictures: Sequence[Picture]) -> I
     yield from findings.validation_section(result, pictures)
     yield from findings.scores_section(pictures)
     yield from findings.further_section(result, tables, pictures)
-    yield from methods_section(result, cite)
+    yield blocks.PAGE_BREAK
+    yield blocks.heading("Methods")
+    yield from (blocks.paragraph(text, lead=f"{lead}.") for lead, text in study_methods(result, cite).items())
     yield blocks.heading("References")
     yield {"kind": "references", "items": cite.cited}
     yield from provenance_section(result)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from prognet.figures.catalogue import catalogue
+from prognet.analyses.catalogue import study_figures
+from prognet.analyses.exhibits import Entry
 from prognet.figures.charts import Chart
 from prognet.figures.drawing.render import ONE_COLUMN, draw, encode, natural_width
-from prognet.figures.entry import Entry
 from prognet.project.model import Run
 from prognet.report.blocks import Picture
 from prognet.runtime.progress import Progress
@@ -24,7 +24,7 @@ class Drawn:
 
 def drawn_figures(run: Run, keys: Collection[str] | None, progress: Progress) -> Iterator[Drawn]:
     """The run's figures with these keys, or all, within a stage of their own."""
-    entries = catalogue(run.result, own=run.own_subnetworks, layouts=run.layouts)
+    entries = study_figures(run.result, own=run.own_subnetworks, layouts=run.layouts)
     chosen = [entry for entry in entries if keys is None or entry.key in keys]
     with progress.stage("figures", "Drawing the figures", len(chosen)):
         for entry in chosen:

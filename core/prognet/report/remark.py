@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from prognet.figures.formatting import count_text, estimate_text, listed
-from prognet.figures.sentences import adjustment_text
+from prognet.analyses.main.patients import cohorts_text
+from prognet.analyses.main.validation import adjustment_text
+from prognet.figures.formatting import estimate_text
 from prognet.report import blocks
 from prognet.report.blocks import Block
-from prognet.report.first_page import cohort_sentence
-from prognet.study.explore.genes import layer_names
-from prognet.study.result import StudyResult
+from prognet.results.gene_lookup import layer_names
+from prognet.results.model import StudyResult
+from prognet.wording import count_text, listed
 
 # The topic, what this report says, and what only the author can say.
 _Item = tuple[str, str, str]
@@ -51,7 +52,7 @@ def _design(result: StudyResult) -> list[_Item]:
         ),
         (
             "Case selection and follow-up",
-            f"{listed([*map(cohort_sentence, result.cohorts)])}.",
+            f"{cohorts_text(result, result.cohorts)}.",
             "Prospective or retrospective, any matching, and the dates of entry and of last follow-up.",
         ),
         (

@@ -3,28 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from prognet.figures.catalogue import leading_subnetworks
-from prognet.figures.formatting import (
-    count_text,
-    estimate_text,
-    listed,
-    number_text,
-    p_phrase,
-    p_text,
-    percent_text,
-    sentence_case,
-    shortened,
-    source_title,
-)
-from prognet.figures.sentences import stability_text
+from prognet.analyses.main.enrichment import best_sets
+from prognet.analyses.main.subnetworks import leading_subnetworks, stability_text
+from prognet.analyses.sections import SUBNETWORKS
+from prognet.discovery.source import sources
+from prognet.figures.formatting import estimate_text, number_text, p_phrase, p_text, percent_text
 from prognet.project.model import Run
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of
 from prognet.report.first_page import FIRST_PAGE_ROWS, ranked_subnetworks, subnetwork_block
-from prognet.study.explore.genes import gene_table, layer_names
-from prognet.study.further.enrichment import enrich
-from prognet.study.result import StudyResult, SubnetworkResult
-from prognet.study.sections import SUBNETWORKS
+from prognet.results.gene_lookup import gene_table, layer_names
+from prognet.results.model import StudyResult, SubnetworkResult
+from prognet.wording import count_text, listed, sentence_case, shortened, source_title
 
 _GENES, _GENE_SETS = 8, 5
 
@@ -61,12 +51,8 @@ def _with_tables(figures: list[Block], tables: list[Block]) -> list[Block]:
 
 def _sentences(item: SubnetworkResult) -> Iterator[str]:
     found = item.subnetwork
-    how = {
-        "diffusion": "found by diffusion on",
-        "pathway": "from",
-        "own": "chosen by the user and joined through",
-    }
-    yield f"{count_text(len(found.genes), 'gene')}, {how[found.source]} {source_title(found.origin)}."
+    how = "chosen by the user and joined through" if found.source == "own" else sources()[found.source].phrase
+    yield f"{count_text(len(found.genes), 'gene')}, {how} {source_title(found.origin)}."
     if item.stability is not None:
         yield f"{sentence_case(stability_text(item))}."
     if item.p_value is not None:
@@ -119,8 +105,8 @@ def _genes(result: StudyResult, item: SubnetworkResult) -> Block:
 
 
 def _enrichment(result: StudyResult, item: SubnetworkResult) -> Iterator[Block]:
-    best = enrich(result, item.subnetwork.genes).head(_GENE_SETS)
-    if best.empty:
+    best = best_sets(result, item)[:_GENE_SETS]
+    if not best:
         yield blocks.paragraph("No gene set holds two of these genes.", small=True) | {"narrow": True}
         return
     yield blocks.table(
@@ -128,11 +114,11 @@ def _enrichment(result: StudyResult, item: SubnetworkResult) -> Iterator[Block]:
         ["Gene set", "Overlap", "q"],
         [
             [
-                f"{shortened(row['gene_set'], 66)} ({row['collection']})",
-                f"{row['overlap']}/{row['size']}",
-                p_text(row["q_value"]),
+                f"{shortened(one.gene_set, 66)} ({one.collection})",
+                f"{one.overlap}/{one.size}",
+                p_text(one.q_value),
             ]
-            for row in best.to_dict("records")
+            for one in best
         ],
         narrow=True,
     )

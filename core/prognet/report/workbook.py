@@ -9,12 +9,12 @@ import pandas as pd
 import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
+from prognet.analyses.exhibits import Table
 from prognet.errors import InputError
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
 from prognet.runtime.staging import explaining_failures
-from prognet.study.sections import distinct, slug
-from prognet.study.tables.frames import Table
+from prognet.wording import distinct, slug
 
 # Beyond this a sheet takes minutes to write and to open. Tables this long are sorted, strongest first.
 MOST_ROWS = 100_000

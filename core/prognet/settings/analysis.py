@@ -2,18 +2,29 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from prognet.settings.base import Settings
+from prognet.runtime.registry import defined_in
+from prognet.settings.base import Settings, known
 from prognet.settings.further import FurtherSettings
 
-Learner = Literal["ridge", "lasso", "elastic net", "forward", "backward", "forest"]
 ModuleModel = Literal["node", "edge", "node+edge"]
 Grouping = Literal["median", "tertiles", "quartiles"]
 ScaleChoice = Literal["auto", "training", "own"]
 
 GROUP_COUNTS: dict[Grouping, int] = {"median": 2, "tertiles": 3, "quartiles": 4}
 DEFAULT_BETA = 0.45
+
+
+def _learner_names() -> list[str]:
+    return sorted(one.name for group in defined_in("prognet.signature.learners", "LEARNERS") for one in group)
+
+
+LearnerName = Annotated[
+    str,
+    AfterValidator(lambda name: known("learner", name, _learner_names())),
+    Field(json_schema_extra=lambda schema: schema.update(enum=_learner_names())),
+]
 
 
 class AnalysisSettings(Settings):
@@ -66,7 +77,7 @@ class AnalysisSettings(Settings):
     module_model: ModuleModel = Field(
         "node", title="Pathway model", description="Score a module by its genes, its interactions, or both."
     )
-    learner: Learner | None = Field(
+    learner: LearnerName | None = Field(
         None,
         title="Learner",
         description="How subnetworks are combined. By default ridge, or lasso in the published protocol.",
@@ -140,8 +151,12 @@ class AnalysisSettings(Settings):
         return self.protocol == "published"
 
     @property
-    def chosen_learner(self) -> Learner:
+    def chosen_learner(self) -> str:
         return self.learner or ("lasso" if self.published else "ridge")
+
+    def resolved(self) -> Self:
+        """As a run keeps them: with the learner named, so that another default cannot change its methods."""
+        return self.model_copy(update={"learner": self.chosen_learner})
 
     @property
     def group_count(self) -> int:

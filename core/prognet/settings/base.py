@@ -1,5 +1,6 @@
 """What every table of settings has in common."""
 
+from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any
 
@@ -11,14 +12,25 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    @classmethod
+    def _other_keys(cls) -> Collection[str]:
+        return ()
+
     @model_validator(mode="before")
     @classmethod
     def _name_nearest_key(cls, given: Any) -> Any:
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
-                nearest = get_close_matches(key.lower(), cls.model_fields, n=1, cutoff=0)[0]
-                raise ValueError(f'unknown key "{key}"; the nearest known key is "{nearest}"')
+                known("key", key, [*cls.model_fields, *cls._other_keys()])
         return given
+
+
+def known(kind: str, name: str, names: Collection[str]) -> str:
+    """The name, if it is one of the `names`."""
+    if name not in names:
+        nearest = get_close_matches(name.lower(), names, n=1, cutoff=0)[0]
+        raise ValueError(f'unknown {kind} "{name}"; the nearest known {kind} is "{nearest}"')
+    return name
 
 
 def explain(error: ValidationError) -> str:

@@ -1,31 +1,50 @@
-"""The `[analysis.further]` table: which of the papers' further analyses run, and how."""
+"""The `[analysis.further]` table: which further analyses run, and the options that each defines."""
 
-from difflib import get_close_matches
-from typing import Annotated
+from collections.abc import Collection, Mapping
+from enum import Enum, auto
+from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from prognet.settings.base import Settings
+from prognet.runtime.registry import defined_in
+from prognet.settings.base import Settings, known
 
-ANALYSIS_NAMES = (
-    "monte_carlo",
-    "risk_scores",
-    "genome_wide",
-    "subtypes",
-    "module_models",
-    "module_count",
-    "comparators",
-    "scoring_methods",
-    "layers",
-    "across_studies",
-    "score_clusters",
-    "associations",
-    "subgroups",
-    "subgroup_models",
-)
+
+class Holds(Enum):
+    """Marks an option whose values are checked against the study, or chosen from a list in the window."""
+
+    COLUMNS = auto()
+    TRAINING_COLUMNS = auto()
+    GENES = auto()
+    PROJECTS = auto()
+
+
+class Options(Settings):
+    """One analysis's keys of the table. Analyses that share a key share the class that defines it."""
+
+    @classmethod
+    def of(cls, further: "FurtherSettings") -> Self:
+        return cls.among(further.model_extra or {})
+
+    @classmethod
+    def among(cls, given: Mapping[str, Any]) -> Self:
+        return cls(**{key: value for key, value in given.items() if key in cls.model_fields})
+
+    @classmethod
+    def marked(cls) -> dict[str, Holds]:
+        fields = cls.model_fields.items()
+        return {key: mark for key, field in fields for mark in field.metadata if isinstance(mark, Holds)}
+
+
+def _options_by_analysis() -> dict[str, type[Options]]:
+    return {one.name: one.options for one in defined_in("prognet.analyses.further", "ANALYSIS")}
 
 
 class FurtherSettings(Settings):
+    """Any other key is an analysis's option, and is kept only if it differs from its default."""
+
+    model_config = ConfigDict(extra="allow")
+
     analyses: tuple[str, ...] | None = Field(
         None, title="Further analyses", description="By default, those that belong to the protocol."
     )
@@ -34,60 +53,36 @@ class FurtherSettings(Settings):
         title="Gene sets for enrichment",
         description="Built-in names or GMT files.",
     )
-    splits: int = Field(
-        100,
-        ge=5,
-        le=1000,
-        title="Random splits",
-        description="How often the patients are divided into 80% for fitting and 20% for testing.",
-    )
-    split_permutations: int = Field(
-        100,
-        ge=0,
-        le=1000,
-        title="Shuffled outcomes",
-        description="How often all the splits are redone on shuffled outcomes. 0 is much quicker.",
-    )
-    cox_columns: tuple[str, ...] = Field(
-        (),
-        title="Clinical factors",
-        description="Columns for the Cox table. By default the study's variables, and age, stage and grade.",
-    )
-    subtype_count: Annotated[int, Field(ge=2, le=8)] | None = Field(
-        None, title="Number of subtypes", description="By default the most stable number from 2 to 5."
-    )
-    subtype_runs: int = Field(
-        20, ge=5, le=200, title="Factorisations", description="The random starts for each number of subtypes."
-    )
-    subtype_column: str | None = Field(
-        None,
-        title="Existing subtypes",
-        description="A clinical column to compare with. By default one that is named like a subtype.",
-    )
-    other_projects: tuple[str, ...] = Field(
-        (),
-        title="Other studies",
-        description="Saved .prognet files to compare with; the latest run of each is used.",
-    )
-    marker_genes: tuple[str, ...] = Field(
-        (), title="Marker genes", description="Genes to set the scores against, such as MKI67."
-    )
-    score_columns: tuple[str, ...] = Field(
-        (),
-        title="Clinical columns",
-        description="Columns to set the scores against, such as response. By default the main ones.",
-    )
-    subgroup_columns: tuple[str, ...] = Field(
-        (),
-        title="Subgroups",
-        description="Columns that define subgroups; numbers are cut at the median. By default the main ones.",
-    )
+
+    @classmethod
+    def _other_keys(cls) -> Collection[str]:
+        return [key for options in _options_by_analysis().values() for key in options.model_fields]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_options(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.keys() <= cls.model_fields.keys():
+            return given
+        checked = {key: value for key, value in given.items() if key not in cls._other_keys()}
+        for options in _options_by_analysis().values():
+            checked |= options.among(given).model_dump(exclude_defaults=True)
+        return checked
 
     @field_validator("analyses")
     @classmethod
     def _check_names(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        for name in names or ():
-            if name not in ANALYSIS_NAMES:
-                nearest = get_close_matches(name.lower(), ANALYSIS_NAMES, n=1, cutoff=0)[0]
-                raise ValueError(f'unknown analysis "{name}"; the nearest known one is "{nearest}"')
-        return names
+        return names and tuple(known("analysis", name, _options_by_analysis()) for name in names)
+
+    def marked(self) -> dict[str, tuple[Holds, tuple[str, ...]]]:
+        """The options given that name columns, genes or projects, with those names."""
+        given = self.model_extra or {}
+        classes = _options_by_analysis().values() if given else ()
+        return {
+            key: (holds, (given[key],) if isinstance(given[key], str) else given[key])
+            for options in classes
+            for key, holds in options.marked().items()
+            if key in given
+        }
+
+    def updated(self, **changes: Any) -> Self:
+        return self.model_validate(dict(self) | changes)

@@ -12,6 +12,7 @@ from prognet.runtime.atomic import atomic_write
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.base import Settings
 from prognet.settings.cohort import CohortSettings
+from prognet.settings.further import Holds
 from prognet_resources.catalogue import is_built_in
 
 
@@ -37,9 +38,11 @@ class StudySettings(Settings):
             )
 
         given = self.analysis
-        further = given.further.model_copy(
-            update={key: moved(getattr(given.further, key)) for key in ("gene_sets", "other_projects")}
-        )
+        files = {
+            key: names for key, (holds, names) in given.further.marked().items() if holds is Holds.PROJECTS
+        }
+        files["gene_sets"] = given.further.gene_sets
+        further = given.further.updated(**{key: moved(names) for key, names in files.items()})
         analysis = given.model_copy(
             update={"networks": moved(given.networks), "modules": moved(given.modules), "further": further}
         )

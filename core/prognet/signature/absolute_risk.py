@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import FloatArray
-from prognet.discovery.pool import same_endpoint
+from prognet.discovery.training_pool import same_endpoint
 from prognet.signature.applying import Applied
 from prognet.signature.model import Signature
 

@@ -13,11 +13,9 @@ from prognet.errors import InputError
 from prognet.readers.text import read_text
 from prognet.runtime.atomic import atomic_write
 from prognet.signature.groups import GROUP_LABELS
+from prognet.signature.migrations import FORMAT_VERSION, MIGRATIONS
 from prognet.signature.model import Signature
 from prognet.signature.risk import RiskModel
-from prognet.signature.upgrading import from_version_1
-
-FORMAT_VERSION = 2
 
 _HOW_TO_SCORE = [
     "Centres, spreads and hazards have a row for each of the cohorts; use that of the one like your "
@@ -28,6 +26,7 @@ _HOW_TO_SCORE = [
     "Term t adds weight[t] times feature first[t] to subnetwork[t]; a missing value adds 0.",
     "If second[t] is not -1, multiply by that feature too. If level[t] is given, a value counts 1 if equal.",
     "Standardise each subnetwork by subnetwork_mean and subnetwork_sd, and sum these times the coefficients.",
+    "If the formula has parameters, its learner is not linear, and gives a score in place of that sum.",
     "The score is (that sum - mean) / sd. Higher means higher risk. The cuts are its twelfths in training.",
     "Risk by a month is 1 - exp(-hazard * exp(slope * score + clinical terms - offset)).",
     "Clinical terms: each number, or each level but the first; then a bend for each knot of each range.",
@@ -53,9 +52,9 @@ def read_signature(path: Path) -> Signature:
             raise InputError(
                 f"{path} was written by a newer Prognet than this one. Update Prognet to use it."
             )
+        for migrate in MIGRATIONS[content["format_version"] - 1 :]:
+            migrate(content)
         signature = _ADAPTER.validate_python(content)
-        if content["format_version"] == 1:
-            signature = from_version_1(signature)
         if not _is_consistent(signature):
             raise ValueError("its parts do not fit together")
     except (ValueError, TypeError, LookupError, OverflowError) as error:
@@ -90,7 +89,7 @@ def _is_consistent(signature: Signature) -> bool:
             for layer in signature.layers
         )
         and all(_risk_is_consistent(risk, signature) for risk in risks)
-        and _forest_is_consistent(signature)
+        and bool(np.isfinite(formula.score(np.zeros((1, count)))).all())
     )
 
 
@@ -101,20 +100,6 @@ def _risk_is_consistent(risk: RiskModel, signature: Signature) -> bool:
         risk.hazard.shape == (strata, len(risk.months))
         and len(risk.clinical) in (0, coding.with_bends(np.empty((0, len(coding.terms)))).shape[1])
         and (not risk.covariance.size or shapes == ((size, size), (strata,), (strata, size)))
-    )
-
-
-def _forest_is_consistent(signature: Signature) -> bool:
-    forest = signature.formula.forest
-    if forest is None:
-        return True
-    nodes, splits = len(forest.column), np.flatnonzero(forest.column >= 0)
-    return (
-        forest.column.shape == forest.value.shape == forest.left.shape == (nodes,)
-        and _within(forest.roots, 0, nodes)
-        and _within(forest.column, -1, len(signature.subnetworks))
-        and _within(forest.left[splits], 1, nodes)
-        and _within(splits + forest.left[splits] + 1, 0, nodes)
     )
 
 

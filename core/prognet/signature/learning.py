@@ -7,17 +7,18 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray
 from prognet.discovery.heat import SIGNIFICANCE, screen_layers
-from prognet.discovery.pool import Patients, Pool
+from prognet.discovery.score_terms import Terms
 from prognet.discovery.scoring import Scoring, fit_scoring, subnetwork_terms
-from prognet.discovery.search import Candidate, Discovery, Weighing, discover, weigh
-from prognet.discovery.space import SearchSpace
-from prognet.discovery.terms import Terms
-from prognet.discovery.weights import where_below
+from prognet.discovery.search import Discovery, discover, weigh
+from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.split_weights import fitting_outcome
+from prognet.discovery.subnetwork import Candidate
+from prognet.discovery.training_pool import Patients, Pool
+from prognet.discovery.weights import Weighing, where_below
 from prognet.runtime.progress import Progress
 from prognet.signature.groups import RiskScores, quantile_cuts
-from prognet.signature.learners import combine
+from prognet.signature.learner import Fit, Training, learners
 from prognet.signature.model import Formula
-from prognet.survival.forest import Forest
 from prognet.survival.screen import Screen
 
 
@@ -63,14 +64,15 @@ def fit_model(
     scoring, sums = fit_scoring(
         space, patients, subnetwork_terms(space, weighing, candidates), measured, weighing=weighing
     )
-    mean, sd = _mean_and_sd(sums)
-    coefficients, forest = combine(scoring.terms, (sums - mean) / sd, sd, patients, space.settings, progress)
-    formula = _formula(scoring.terms, sums, coefficients, forest)
-    if forest:
-        # Trees all but memorise their own patients, whose scores would spread far wider than new ones.
-        unseen = forest.out_of_bag_mortality((sums - mean) / sd, seed=space.settings.seed)
-        formula = _scaled_to(formula, unseen)
-    return Model(scoring, formula)
+    settings, (mean, sd), count = space.settings, _mean_and_sd(sums), scoring.terms.count
+    learner, scores = learners()[settings.chosen_learner], (sums - mean) / sd
+    outcome = fitting_outcome(patients.outcome, settings)
+    design = np.hstack([scores, patients.covariates]) if settings.clinical_terms else scores
+    clinical = np.arange(design.shape[1]) >= count
+    fit = Fit()
+    if scores.any() and outcome.events:
+        fit = learner.fit(Training(scoring.terms, scores, sd, design, clinical, outcome, settings, progress))
+    return Model(scoring, _formula(scoring.terms, sums, fit, learner.name))
 
 
 def plain_model(
@@ -83,7 +85,7 @@ def plain_model(
 ) -> Model:
     """A model with no learner: its score is the sum of the subnetworks' standardised scores."""
     scoring, sums = fit_scoring(space, patients, terms, measured, weighing=weighing)
-    return Model(scoring, _formula(scoring.terms, sums, np.ones(terms.count)))
+    return Model(scoring, _formula(scoring.terms, sums, Fit(np.ones(terms.count))))
 
 
 def baseline_terms(weighing: Weighing) -> Terms:
@@ -93,18 +95,16 @@ def baseline_terms(weighing: Weighing) -> Terms:
     return Terms.of(1, np.zeros(1, dtype=np.int64), genes.feature, weight)
 
 
-def _formula(
-    terms: Terms, sums: FloatArray, coefficients: FloatArray, forest: Forest | None = None
-) -> Formula:
+def _formula(terms: Terms, sums: FloatArray, fit: Fit, learner: str = "") -> Formula:
     mean, sd = _mean_and_sd(sums)
     scores = (sums - mean) / sd
-    unscaled = Formula(terms, mean, sd, quantile_cuts(scores), coefficients, forest, 0.0, 1.0, np.empty(0))
-    return _scaled_to(unscaled, unscaled.score(scores))
-
-
-def _scaled_to(formula: Formula, training_scores: FloatArray) -> Formula:
-    mean, sd = map(float, _mean_and_sd(training_scores))
-    return replace(formula, mean=mean, sd=sd, cuts=quantile_cuts((training_scores - mean) / sd))
+    coefficients = np.zeros(terms.count) if fit.coefficients is None else fit.coefficients[: terms.count]
+    unscaled = Formula(
+        terms, mean, sd, quantile_cuts(scores), coefficients, learner, fit.parameters, 0.0, 1.0, np.empty(0)
+    )
+    training = unscaled.score(scores) if fit.unseen is None else fit.unseen
+    centre, spread = map(float, _mean_and_sd(training))
+    return replace(unscaled, mean=centre, sd=spread, cuts=quantile_cuts((training - centre) / spread))
 
 
 def _mean_and_sd(scores: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -9,9 +9,9 @@ import pandas as pd
 from prognet.arrays import FloatArray
 from prognet.cohort.coding import CovariateCoding
 from prognet.discovery.reference_genes import sample_levels
-from prognet.discovery.terms import Terms
+from prognet.discovery.score_terms import Terms
+from prognet.signature.learner import Parameters, learners
 from prognet.signature.risk import RiskModel
-from prognet.survival.forest import Forest
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,8 @@ class Formula:
     """From standardised features to subnetwork scores, and from those to one score.
 
     Subnetwork scores and the final score have mean 0 and SD 1 in the training patients. The cuts are the
-    twelfths of those patients' scores. With a `forest`, its mortality replaces the sum over `coefficients`.
+    twelfths of those patients' scores. With `parameters`, the `learner`'s own score of them replaces the
+    sum over `coefficients`.
     """
 
     terms: Terms
@@ -27,23 +28,27 @@ class Formula:
     subnetwork_sd: FloatArray
     subnetwork_cuts: FloatArray
     coefficients: FloatArray
-    forest: Forest | None
+    learner: str
+    parameters: Parameters
     mean: float
     sd: float
     cuts: FloatArray
+
+    @property
+    def linear(self) -> bool:
+        return not self.parameters
 
     def subnetwork_scores(self, standardised: FloatArray) -> FloatArray:
         return (self.terms.sums(standardised) - self.subnetwork_mean) / self.subnetwork_sd
 
     def score(self, subnetwork_scores: FloatArray) -> FloatArray:
-        combined = (
-            self.forest.mortality(subnetwork_scores) if self.forest else subnetwork_scores @ self.coefficients
-        )
+        own = learners()[self.learner].score if self.parameters else None
+        combined = own(self.parameters, subnetwork_scores) if own else subnetwork_scores @ self.coefficients
         return (combined - self.mean) / self.sd
 
     def term_weights(self) -> FloatArray:
-        """Each term's weight in the final score. For a forest, as if all subnetworks counted alike."""
-        coefficients = np.ones_like(self.coefficients) if self.forest else self.coefficients / self.sd
+        """Each term's weight in the final score. Unless it is linear, as if all subnetworks counted alike."""
+        coefficients = self.coefficients / self.sd if self.linear else np.ones_like(self.coefficients)
         return self.terms.weight * (coefficients / self.subnetwork_sd)[self.terms.subnetwork]
 
     def feature_weights(self, count: int) -> FloatArray:
@@ -116,7 +121,7 @@ class Signature:
         return pd.DataFrame(rows, columns=["layer", "gene", "feature"])
 
     def formula_table(self) -> pd.DataFrame:
-        """One row for each term. Without a forest, the score is a constant plus the sum of weight × term."""
+        """One row for each term. A linear score is a constant plus the sum of weight × term."""
         terms = self.formula.terms
         layers = np.array([layer.name for layer in self.layers for _ in layer.features], dtype=object)
         genes = np.array([gene for layer in self.layers for gene in layer.genes], dtype=object)
@@ -130,6 +135,6 @@ class Signature:
                 "times_feature": np.where(terms.second >= 0, features[terms.second], ""),
                 "equals_call": terms.level,
                 "weight_in_subnetwork": terms.weight,
-                "weight_in_score": np.nan if self.formula.forest else self.formula.term_weights(),
+                "weight_in_score": self.formula.term_weights() if self.formula.linear else np.nan,
             }
         )

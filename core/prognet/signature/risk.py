@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.discovery.pool import Patients
+from prognet.discovery.training_pool import Patients
 from prognet.survival.absolute_risk import baseline_at, risk_with_interval
 from prognet.survival.cox import fit_cox
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Cohort
-from prognet.discovery.pool import pool_cohorts
+from prognet.discovery.training_pool import pool_cohorts
 from prognet.evidence.batches import stratified
 from prognet.readers.cells import some
+from prognet.results.summary import cohort_summary
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
+from prognet.study.networks import load_networks, network_notes
 from prognet.study.readiness import readiness
-from prognet.study.steps.sources import load_sources, source_notes
-from prognet.study.tables.summary import cohort_summary
 
 _MANY_MISSING = 0.1
 
@@ -29,13 +29,13 @@ def check_study(settings: StudySettings, progress: Progress) -> dict[str, Any]:
     cohorts = stratified(cohorts, settings.cohort)
     with progress.stage("networks", "Loading networks and pathways"):
         pool = pool_cohorts([cohort for cohort in cohorts if cohort.role == "training"])
-        sources = load_sources(pool, analysis, progress)
+        inputs = load_networks(pool, analysis, progress)
     ready = readiness(cohorts, analysis)
     return {
         "cohorts": [cohort_summary(cohort) for cohort in cohorts],
         "patient_flow": {cohort.name: [asdict(step) for step in cohort.patient_flow] for cohort in cohorts},
         "import_summary": {cohort.name: list(cohort.notes) for cohort in cohorts},
-        "sources": list(source_notes(pool, sources)),
+        "sources": list(network_notes(pool, inputs)),
         "problems": ready.problems,
         "warnings": (*ready.warnings, *(text for cohort in cohorts for text in _empty_values(cohort))),
     }

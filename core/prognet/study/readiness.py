@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from prognet.analyses.further.common.variables import setting_problems
 from prognet.cohort.coding import code_covariates
 from prognet.cohort.covariates import covariate_problems, is_outcome
 from prognet.cohort.model import Cohort
 from prognet.discovery.split_weights import are_calls, is_categorical
 from prognet.evidence.batches import batch_sentence
+from prognet.evidence.cross_validation import EVENTS_PER_FOLD
 from prognet.evidence.validation import existing_score_problem
 from prognet.settings.analysis import AnalysisSettings
-from prognet.study.further.columns import setting_problems
+from prognet.signature.learner import learners
 
-# With fewer, a held-out fold has next to no pairs of patients to compare.
-EVENTS_PER_FOLD = 2
 _FEW_EVENTS = 50
-_EVENTS_FOR_STEPWISE = 200
 _SAMPLED_PATIENTS = 20
 
 
@@ -44,8 +43,10 @@ def readiness(cohorts: Sequence[Cohort], analysis: AnalysisSettings) -> Readines
         warnings.append(
             f'{names}: with {events} events only a strong effect can be shown, so "no evidence" is likely.'
         )
-    if analysis.chosen_learner in ("forward", "backward") and events < _EVENTS_FOR_STEPWISE:
-        warnings.append(f"Stepwise selection overfits with only {events} events; ridge is the safer learner.")
+    if events < learners()[analysis.chosen_learner].safe_events:
+        warnings.append(
+            f"The {analysis.chosen_learner} learner overfits with only {events} events; ridge is safer."
+        )
     if len({cohort.endpoint for cohort in training}) > 1:
         warnings.append("The training cohorts have different endpoints, so no absolute risk is given.")
 

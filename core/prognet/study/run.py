@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from prognet.analyses.further.across_studies import OtherStudy
+from prognet.analyses.reported import with_reported
+from prognet.analyses.running import chosen_analyses, run_or_note
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Cohort
 from prognet.cohort.overlap import without_overlap
 from prognet.errors import InputError
 from prognet.evidence.batches import stratified
+from prognet.results.model import StudyResult
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
-from prognet.study.further.across_studies import OtherStudy
-from prognet.study.further.registry import chosen_analyses
-from prognet.study.further.running import run_or_note
+from prognet.study import evidence_stages
+from prognet.study.final_fit import first_result
 from prognet.study.readiness import readiness
-from prognet.study.result import StudyResult
-from prognet.study.steps import judging
-from prognet.study.steps.discovering import first_result
 
 
 def run_study(
@@ -37,7 +37,8 @@ def run_study(
     fuller result as each stage ends.
     """
     progress = progress or Progress()
-    analysis = settings.analysis
+    analysis = settings.analysis.resolved()
+    settings = settings.model_copy(update={"analysis": analysis})
     with using_threads(threads):
         if cohorts is None:
             with progress.stage("reading", "Reading the files"):
@@ -71,18 +72,20 @@ def _stages(
     yield result
 
     # Before the long stages, so that a cohort that cannot be scored is refused early.
-    scored = judging.score_validation_cohorts(result, fitted, progress)
-    repeats = judging.cross_validate(space, progress)
-    result = judging.with_held_out(result, fitted, repeats)
+    scored = evidence_stages.score_validation_cohorts(result, fitted, progress)
+    repeats = evidence_stages.cross_validate(space, progress)
+    result = evidence_stages.with_held_out(result, fitted, repeats)
     if scored:
-        result = judging.with_validation_results(result, fitted, scored, progress)
+        result = evidence_stages.with_validation_results(result, fitted, scored, progress)
     yield result
 
-    result = judging.with_verdict(result, space, repeats[0], progress)
+    result = evidence_stages.with_verdict(result, space, repeats[0], progress)
     yield result
 
-    result = judging.with_selection_p(result, space, discovery, progress)
+    result = evidence_stages.with_selection_p(result, space, discovery, progress)
     for name in chosen_analyses(settings.analysis):
         yield result
         result = run_or_note(result, name, progress, others)
+    with progress.stage("reported", "Describing the findings"):
+        result = with_reported(result)
     yield replace(result, finished=True)

@@ -8,9 +8,10 @@ from PySide6.QtGui import QPainter
 
 from prognet.arrays import FloatArray
 from prognet.figures.charts import Chart, StyledCurve, SurvivalChart
-from prognet.figures.formatting import count_text, number_text, percent_text
+from prognet.figures.formatting import number_text, percent_text
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Range
+from prognet.wording import count_text
 from prognet_app.results.views.canvas import Canvas, stepped
 from prognet_app.results.views.sketch import CENTRE, Key, around, faded, line_key, pen, polygon, write
 from prognet_app.theme import theme
@@ -57,7 +58,8 @@ class SurvivalView(Canvas):
         area = QRectF(left, 8, self.width() - left - 14, self.height() - 14 - self.line * (2 + len(curves)))
         keys = [line_key(each.label, each.colour, each.style) for each in curves]
         keys += [
-            Key(note, tip=_note_tip(note), starts_line=not at) for at, note in enumerate(self.chart.notes)
+            Key(note, tip=tip, starts_line=not at)
+            for at, (note, tip) in enumerate(zip(self.chart.notes, self.chart.note_tips, strict=True))
         ]
         if not self._place_in_corner(keys, area):
             area.setTop(self.place_keys(keys, at_top=True) + 6)
@@ -188,9 +190,3 @@ class SurvivalView(Canvas):
 
 def _level(time: FloatArray, survival: FloatArray, months: float) -> float:
     return float(survival[max(int(np.searchsorted(time, months, side="right")) - 1, 0)])
-
-
-def _note_tip(note: str) -> str:
-    starts = {"Permutation P": "permutation_p", "Log-rank P": "log_rank_p"}
-    term = next((term for start, term in starts.items() if note.startswith(start)), "hazard_ratio")
-    return f"{explain(term)} {explain('apparent') if 'Apparent' in note else ''}".strip()

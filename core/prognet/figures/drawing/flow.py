@@ -6,7 +6,7 @@ from matplotlib.patches import Rectangle
 
 from prognet.figures.charts import FlowChart
 from prognet.figures.drawing.canvas import LINE, Canvas, wrapped
-from prognet.figures.formatting import count_text
+from prognet.wording import count_text
 
 _PADDING, _GAP = 3.5, 7.0
 

@@ -1,0 +1,93 @@
+"""Every table, figure and paragraph of methods that a run has, in the order of the report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from prognet.analyses.analysis import Analysis, analyses
+from prognet.analyses.exhibits import Entry, Table
+from prognet.analyses.main import (
+    enrichment,
+    heat_maps,
+    held_out,
+    patients,
+    provenance,
+    screen,
+    signature,
+    subnetworks,
+    validation,
+    validation_charts,
+)
+from prognet.citations import References
+from prognet.discovery.source import sources
+from prognet.results.model import StudyResult, SubnetworkResult
+from prognet.wording import distinct
+
+
+def study_tables(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> tuple[Table, ...]:
+    """The ranking of the subnetworks, and every other table that has rows."""
+    items = (*result.subnetworks, *own)
+    others = (
+        *patients.tables(result),
+        *screen.tables(result),
+        *subnetworks.tables(result, items),
+        *enrichment.tables(result, items),
+        *held_out.tables(result),
+        *validation.tables(result),
+        *further_tables(result),
+        *signature.tables(result),
+        *provenance.tables(result),
+    )
+    ranking = Table(
+        "subnetworks", "Subnetworks, ranked by evidence", subnetworks.subnetwork_table(result, own)
+    )
+    return (ranking, *(table for table in others if len(table.frame)))
+
+
+def study_figures(
+    result: StudyResult, *, own: Sequence[SubnetworkResult] = (), layouts: subnetworks.Layouts | None = None
+) -> tuple[Entry, ...]:
+    entries = (
+        *held_out.figures(result),
+        *patients.figures(result),
+        *screen.figures(result),
+        *subnetworks.figures(result, own, layouts or {}),
+        *validation_charts.figures(result),
+        *heat_maps.figures(result, own),
+        *further_figures(result),
+    )
+    keys = distinct(entry.key for entry in entries)
+    return tuple(replace(entry, key=key) for entry, key in zip(entries, keys, strict=True))
+
+
+def study_methods(result: StudyResult, cite: References) -> dict[str, str]:
+    """What this run did, from its own settings: a paragraph under each heading."""
+    parts = {
+        "Patients and data": patients.methods(result, cite),
+        "Gene screen": screen.methods(result, cite),
+        **{source.heading: subnetworks.methods(source, result, cite) for source in sources().values()},
+        "Signature": signature.methods(result, cite),
+        "Cross-validation": held_out.cross_validation_methods(result, cite),
+        "Tests": held_out.test_methods(result, cite),
+        "Validation": validation.methods(result, cite),
+        "Enrichment": enrichment.methods(result, cite),
+        "Further analyses": (analysis.methods(found, cite) for analysis, found in _done(result)),
+        "Software and reporting": provenance.methods(result, cite),
+    }
+    return {heading: text for heading, sentences in parts.items() if (text := " ".join(sentences))}
+
+
+def further_tables(result: StudyResult, name: str | None = None) -> list[Table]:
+    """Those of one analysis, or of all that were run."""
+    return [
+        table for one, found in _done(result, name) for table in one.tables(result, found) if len(table.frame)
+    ]
+
+
+def further_figures(result: StudyResult, name: str | None = None) -> list[Entry]:
+    return [entry for one, found in _done(result, name) for entry in one.figures(result, found)]
+
+
+def _done(result: StudyResult, name: str | None = None) -> list[tuple[Analysis, Any]]:
+    chosen = (one for one in analyses().values() if one.name in result.further and name in (None, one.name))
+    return [(one, result.further[one.name]) for one in chosen]

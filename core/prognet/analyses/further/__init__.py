@@ -1,0 +1,1 @@
+"""The analyses that a run may add. A module that defines `ANALYSIS` is one."""

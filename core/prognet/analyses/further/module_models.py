@@ -1,0 +1,109 @@
+"""Haider's three models of a module: by its genes, its interactions, or both."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from prognet.analyses.analysis import Analysis
+from prognet.analyses.exhibits import Entry, Table, estimate_columns
+from prognet.analyses.further.common.module_scores import (
+    ModuleScores,
+    all_modules,
+    judge_modules,
+    module_methods,
+    module_tables,
+    pathway_signature,
+    ranked_p_chart,
+)
+from prognet.analyses.further.common.requirements import after_haider, has_pathway_subnetworks
+from prognet.analyses.further.common.samples import unseen_trial
+from prognet.analyses.sections import FURTHER
+from prognet.discovery.scoring import subnetwork_terms
+from prognet.discovery.split_weights import split_weights
+from prognet.evidence.validation import c_estimate
+from prognet.figures.charts import PlotChart
+from prognet.figures.glossary import explain
+from prognet.figures.marks import Axis, Boxes, Points, Rule
+from prognet.figures.palette import ORANGE
+from prognet.results.model import StudyResult
+from prognet.results.training_fit import training_fit
+from prognet.runtime.progress import Progress
+
+MODELS = {"node": "Nodes", "edge": "Edges", "node+edge": "Nodes and edges"}
+
+
+def _run(result: StudyResult, progress: Progress) -> ModuleScores:
+    """All three take SIMMS' median-split weights, whatever the protocol, so that only the model differs."""
+    scores, signatures = {}, []
+    with ANALYSIS.stage(progress, len(MODELS)):
+        sample, base = unseen_trial(result, training_fit(result, progress), progress)
+        for model, name in MODELS.items():
+            space = replace(
+                base.space, settings=base.space.settings.model_copy(update={"module_model": model})
+            )
+            weights = split_weights(space, base.training, base.weighing.genes)
+            trial = replace(base, space=space, weighing=replace(base.weighing, module_weights=weights))
+            progress.check()
+            scores[name] = trial.sums(subnetwork_terms(space, trial.weighing, all_modules(space)))
+            signature = c_estimate(pathway_signature(trial, progress).model, trial.outcome)
+            signatures.append(estimate_columns("signature_c_index", signature))
+            progress.advance()
+        found = judge_modules(sample, base, scores)
+    return replace(found, summary=found.summary.join(pd.DataFrame(signatures)))
+
+
+def _tables(result: StudyResult, found: ModuleScores) -> Iterator[Table]:
+    return module_tables("module_models", "Node and edge models", found)
+
+
+def _figures(result: StudyResult, found: ModuleScores) -> Iterator[Entry]:
+    if len(found.modules):
+        build = partial(_c_indices_chart, found)
+        yield Entry(
+            "module_models_c_index", FURTHER, "Node and edge models", build, table="module_models_by_module"
+        )
+        ranked = partial(ranked_p_chart, found, "Modules under the three models")
+        yield Entry(
+            "module_models_ranked", FURTHER, "Modules ranked by P", ranked, table="module_models_by_module"
+        )
+
+
+def _c_indices_chart(found: ModuleScores) -> PlotChart:
+    summary, at = found.summary, np.arange(len(found.summary), dtype=float)
+    samples = tuple(
+        found.modules.loc[found.modules["method"] == m, "c_index"].to_numpy() for m in summary["method"]
+    )
+    signatures = summary["signature_c_index"].to_numpy()
+    return PlotChart(
+        title="Node and edge models",
+        subtitle=found.sample.name,
+        caption="The C-index of every pathway module when scored by its genes (nodes), by its interactions "
+        f"(edges) or by both, and of the signature that each model gives. {explain(found.sample.basis)}",
+        basis=found.sample.basis,
+        x=Axis("C-index"),
+        y=Axis("Model", tuple(summary["method"])),
+        marks=(
+            Rule("x", 0.5, "Chance"),
+            Boxes(at, samples, "Single modules", horizontal=True),
+            Points(signatures, at, "Signature", ORANGE, "D", 5.5),
+        ),
+    )
+
+
+ANALYSIS = Analysis(
+    name="module_models",
+    title="Node and edge models",
+    description="Scores every pathway module by its genes, its interactions and both, and compares the "
+    "three.",
+    paper="Haider 2018, supplementary figure 5",
+    run=_run,
+    tables=_tables,
+    figures=_figures,
+    methods=partial(module_methods, "under the node, edge and node + edge models"),
+    requirements=(has_pathway_subnetworks,),
+    order=5,
+    asked=after_haider,
+)

@@ -1,0 +1,223 @@
+"""The evidence in the training patients: the models on those held out, and the two tests."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from prognet.analyses.exhibits import Entry, Table, estimate_columns
+from prognet.analyses.main.risk_curves import cohort_curves, signature_curves
+from prognet.analyses.sections import OVERVIEW
+from prognet.citations import References
+from prognet.evidence.adjusting import with_needed_bends
+from prognet.evidence.batches import batch_sentence
+from prognet.evidence.results import NullTest
+from prognet.evidence.validation import per_sd
+from prognet.figures.charts import ForestChart, ForestRow, PlotChart
+from prognet.figures.formatting import estimate_text, p_phrase
+from prognet.figures.marks import Axis, Bars, Rule
+from prognet.figures.palette import PALE_GREY, VERMILION
+from prognet.figures.survival import RiskCurves, survival_chart
+from prognet.results.model import StudyResult
+from prognet.results.populations import populations
+from prognet.survival.estimate import Estimate, out_of_fold
+from prognet.wording import count_text, listed
+
+_BELOW_CHANCE = " A model of no use often falls below 0.5 in cross-validation, which is no inverse effect."
+_HELD_OUT_CURVES, _COHORT_CURVE, _MODELS = "held_out_curves", "cohort_curve", "held_out_models"
+FIRST_PAGE_FIGURES = (_HELD_OUT_CURVES, _COHORT_CURVE, _MODELS)
+
+
+def performance_chart(result: StudyResult) -> ForestChart:
+    analysis, models = result.settings.analysis, result.held_out.models if result.held_out else ()
+    return ForestChart(
+        title="Signature and alternatives",
+        subtitle=f"{count_text(analysis.repeats, 'repeat')} of {analysis.folds} folds",
+        caption="Harrell’s C-index of each model on the same held-out patients, with 95% intervals that "
+        "allow for the training sets’ variation. 0.5 is chance, and 1 is perfect."
+        + _BELOW_CHANCE
+        * any(m.harrell_c.value < 0.5 for m in models),
+        basis="held out",
+        rows=tuple(
+            ForestRow(m.model, m.harrell_c, (estimate_text(m.harrell_c),), summary=m.kind == "signature")
+            for m in models
+        ),
+        axis=Axis("C-index"),
+        reference=0.5,
+        columns=("C-index (95% CI)",),
+        wide=False,
+    )
+
+
+def null_chart(test: NullTest, *, added: bool = False) -> PlotChart:
+    """The verdict's test or, if `added`, that of the gain over the clinical variables."""
+    everything = np.append(test.null, test.observed)
+    counts, edges = np.histogram(test.null, np.histogram_bin_edges(everything, 20))
+    null = "Outcomes from clinical variables" if added else "Shuffled data"
+    question = "adds to the clinical variables" if added else "predicts outcome"
+    return PlotChart(
+        title="Does it add to clinical variables?" if added else "Is it better than chance?",
+        subtitle=p_phrase(test.p_value, "Permutation P"),
+        caption=f"The test of whether the signature {question}: the first repeat of the cross-validation, "
+        f"against the whole analysis redone on {count_text(len(test.null), 'null data set')}. "
+        "The test stops once P ≤ 0.05 is out of reach.",
+        basis="held out",
+        x=Axis("Gain in held-out C-index" if added else "Held-out C-index"),
+        y=Axis("Null data sets", whole=True),
+        marks=(
+            Bars(
+                (edges[:-1] + edges[1:]) / 2,
+                counts.astype(float),
+                null,
+                PALE_GREY,
+                0.9 * (edges[1] - edges[0]),
+            ),
+            Rule("x", test.observed, "Real data, first repeat", VERMILION, "solid"),
+        ),
+    )
+
+
+def performance_table(result: StudyResult) -> pd.DataFrame:
+    """The models on held-out patients; empty until cross-validation has run."""
+    return pd.DataFrame(
+        {"model": model.model}
+        | estimate_columns("c_index", model.harrell_c)
+        | estimate_columns("uno_c", model.uno_c)
+        | estimate_columns("brier", model.brier)
+        | estimate_columns("lead", model.lead)
+        for model in (result.held_out.models if result.held_out else ())
+    )
+
+
+def held_out_cox_table(result: StudyResult) -> pd.DataFrame:
+    """The out-of-fold score beside the covariates. Folds share patients, so the score has no ordinary P."""
+    if result.reported:
+        return result.reported.cox_table
+    training, coding = populations(result)[0], result.signature.covariates
+    if not result.held_out or (scores := training.joined(result.held_out.scores)) is None:
+        return pd.DataFrame()
+    covariates = np.vstack([coding.design(cohort.clinical) for cohort in training.cohorts])
+    outcome = training.outcome
+    clinical = with_needed_bends(coding, covariates, outcome)
+    table = clinical.cox_table("Signature (held out), per SD", per_sd(scores.values, outcome), outcome)
+    for model in ("univariable", "multivariable"):
+        columns = [f"{model}_{part}" for part in ("hazard_ratio", "lower", "upper", "p")]
+        widened = out_of_fold(Estimate(*table[columns].to_numpy()[0]))
+        table.loc[0, columns] = [widened.value, widened.lower, widened.upper, np.nan]
+    return table
+
+
+def null_table(result: StudyResult) -> pd.DataFrame:
+    """Draw 0 is the real data."""
+    verdict = result.verdict
+    tests = {"held-out C-index": verdict.test, "gain in C-index": verdict.added_test} if verdict else {}
+    rows = [
+        (name, draw, value)
+        for name, test in tests.items()
+        if test
+        for draw, value in enumerate([test.observed, *test.null])
+    ]
+    return pd.DataFrame(rows, columns=["statistic", "draw", "value"])
+
+
+def caveats(result: StudyResult) -> list[str]:
+    """What a reader must know beside the verdict."""
+    outdated = (
+        f"These results are from Prognet {result.versions['prognet']}, which could count a patient twice, "
+        "take a batch for biology, and mislabel adjusted estimates. Run the study again."
+    )
+    return [outdated] * result.outdated + [
+        batch_sentence(cohort) for cohort in result.cohorts if cohort.batches
+    ]
+
+
+def first_curves(result: StudyResult) -> RiskCurves:
+    """The held-out risk groups or, without any, all the patients of the first cohort."""
+    if result.reported:
+        return result.reported.curves
+    curves = signature_curves(result, populations(result)[0]) if result.held_out else None
+    return curves or cohort_curves(result.training[0])
+
+
+def tables(result: StudyResult) -> Iterator[Table]:
+    yield Table("held_out", "Models on held-out patients", performance_table(result))
+    yield Table("held_out_cox", "Cox models of the held-out score", held_out_cox_table(result))
+    if result.held_out:
+        yield Table("folds", "Held-out results of every fold", result.held_out.folds)
+    yield Table("null_tests", "The tests’ statistics on real and null data", null_table(result))
+
+
+def figures(result: StudyResult) -> Iterator[Entry]:
+    curves = first_curves(result)
+    key, title = (
+        (_HELD_OUT_CURVES, "Held-out survival")
+        if curves.basis
+        else (_COHORT_CURVE, "Survival of all patients")
+    )
+    yield Entry(key, OVERVIEW, title, partial(survival_chart, curves))
+    if result.held_out:
+        yield Entry(_MODELS, OVERVIEW, "Signature and alternatives", partial(performance_chart, result))
+    if result.verdict and (test := result.verdict.test):
+        yield Entry("verdict_test", OVERVIEW, "Test against chance", partial(null_chart, test))
+    if result.verdict and (test := result.verdict.added_test):
+        yield Entry(
+            "added_value_test", OVERVIEW, "Test of added value", partial(null_chart, test, added=True)
+        )
+
+
+def cross_validation_methods(result: StudyResult, cite: References) -> Iterator[str]:
+    if not result.held_out:
+        return
+    analysis = result.settings.analysis
+    strata = "event and cohort or batch" if len(result.signature.cohorts) > 1 else "event"
+    yield (
+        f"Performance was estimated by {analysis.folds}-fold cross-validation, stratified by {strata}, with "
+        f"{count_text(analysis.repeats, 'repeat')}. The whole procedure, from the screen to the risk "
+        "groups, was redone within each fold, so that held-out patients had no part in it."
+    )
+    yield (
+        f"Harrell’s C-index {cite('harrell')}, and Uno’s C {cite('uno')} and the Brier score {cite('graf')} "
+        f"at {result.horizon:g} months, were computed within each fold and averaged, with corrected "
+        f"resampled t intervals {cite('nadeau')}."
+    )
+    yield "A baseline without a network, of all genes with P < 0.05 weighted by their z, used the same folds."
+    if analysis.covariates:
+        yield (
+            f"So did a Cox model of {listed(analysis.covariates)}, alone and with the signature, whose "
+            "weight was fitted to scores from an inner cross-validation."
+        )
+    if result.signature.covariates.ranges:
+        yield "In that model, numbers entered as linear splines, and all terms had weak normal priors."
+    yield "Held-out survival curves show the first repeat’s out-of-fold risk groups."
+
+
+def test_methods(result: StudyResult, cite: References) -> Iterator[str]:
+    verdict, permutations = result.verdict, result.settings.analysis.permutations
+    if not (verdict and verdict.test):
+        yield "No permutation test was run."
+        return
+    within = " within each cohort or batch" if len(result.signature.cohorts) > 1 else ""
+    yield (
+        "To test whether the signature predicts outcome, the first repeat’s held-out C-index was compared "
+        "with that of the same procedure after patients’ omics were permuted against their clinical "
+        f"data{within}. Up to {count_text(permutations, 'permutation')} were planned, stopping once P ≤ "
+        f"0.05 was out of reach {cite('besag')}; {len(verdict.test.null)} were used."
+    )
+    if verdict.added_test:
+        yield (
+            "To test for added value, the gain in held-out C-index over the clinical variables was "
+            "compared in the same way with the gain in "
+            f"{count_text(len(verdict.added_test.null), 'data set')} whose outcomes were drawn from the Cox "
+            "model of the clinical variables alone."
+        )
+    if any(item.p_value is not None for item in result.subnetworks):
+        yield (
+            "Each subnetwork’s adjusted P compares its heat in excess of chance, per square root of its "
+            f"size, with the best of any subnetwork discovered in each of {permutations} permutations "
+            f"{cite('westfall')}. Its stability is the share of folds that found a subnetwork with a "
+            "Jaccard index of at least 0.5 to it."
+        )
+    if any(item.chance_stability is not None for item in result.subnetworks):
+        yield "That is set against the stability of the leading subnetwork in permuted data."
+    yield "These tests are one-sided; Cox and log-rank tests are two-sided."

@@ -1,0 +1,157 @@
+"""The subnetworks: their ranking, genes, curves and results in validation cohorts."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from prognet.analyses.exhibits import Entry, Table, estimate_columns, or_nan, stacked
+from prognet.analyses.main.network_chart import network_chart
+from prognet.analyses.main.risk_curves import subnetwork_curves
+from prognet.analyses.sections import FURTHER, SUBNETWORKS
+from prognet.citations import References
+from prognet.discovery.source import Source
+from prognet.figures.charts import ForestChart, ForestRow
+from prognet.figures.formatting import estimate_text, p_text, percent_text
+from prognet.figures.glossary import explain
+from prognet.figures.marks import Axis
+from prognet.figures.survival import RiskCurves, survival_chart
+from prognet.results.gene_lookup import gene_table
+from prognet.results.model import StudyResult, SubnetworkResult
+from prognet.results.populations import whole_populations
+from prognet.results.subnetworks import from_source
+
+Layouts = Mapping[str, Mapping[str, tuple[float, float]]]
+_LEADING = 5
+
+
+def leading_subnetworks(result: StudyResult) -> tuple[SubnetworkResult, ...]:
+    """The first five, and the first of each source."""
+    firsts = {item.subnetwork.source: item for item in reversed(result.subnetworks)}.values()
+    return tuple(item for rank, item in enumerate(result.subnetworks) if rank < _LEADING or item in firsts)
+
+
+def subnetwork_table(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> pd.DataFrame:
+    """Ranked by evidence, with the user's `own` last."""
+    items = (*result.subnetworks, *own)
+    found = [item.subnetwork for item in items]
+    events = {cohort.name: cohort.outcome.take(cohort.counted_rows).events for cohort in result.cohorts}
+
+    def validation_c(item: SubnetworkResult) -> float:
+        pairs = [(v.c_index.value, events[v.cohort]) for v in item.validation if v.genes_measured]
+        total = sum(count for _, count in pairs)
+        return sum(c * count for c, count in pairs) / total if total else np.nan
+
+    return pd.DataFrame(
+        {
+            "subnetwork": [one.name for one in found],
+            "source": [one.source for one in found],
+            "origin": [one.origin for one in found],
+            "size": [len(one.genes) for one in found],
+            "heat": [one.heat for one in found],
+            "stability": [or_nan(item.stability) for item in items],
+            "chance_stability": [or_nan(item.chance_stability) for item in items],
+            "selection_adjusted_p": [or_nan(item.p_value) for item in items],
+            "apparent_c_index": [item.apparent_c_index for item in items],
+            "validation_c_index": [validation_c(item) for item in items],
+            "weight": [or_nan(item.coefficient) for item in items],
+            "dysregulation": [or_nan(one.dysregulation) for one in found],
+            "recurs_in": [", ".join(one.recurs_in) for one in found],
+            "locus": [one.locus or "" for one in found],
+            "genes": [", ".join(one.genes) for one in found],
+        }
+    )
+
+
+def subnetwork_validation_table(items: Sequence[SubnetworkResult]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"subnetwork": item.subnetwork.name, "cohort": v.cohort, "genes_measured": v.genes_measured}
+        | estimate_columns("c_index", v.c_index)
+        | estimate_columns("hazard_ratio", v.hazard_ratio, tested=True)
+        | {"q_value": or_nan(v.q_value), "beats_random": or_nan(v.beats_random)}
+        for item in items
+        for v in item.validation
+    )
+
+
+def _consensus_table(result: StudyResult) -> pd.DataFrame:
+    found = result.consensus.subnetworks if result.consensus else ()
+    rows = [{"core": ", ".join(one.core), "expansion": ", ".join(one.expansion)} for one in found]
+    return pd.DataFrame(rows)
+
+
+def stability_text(item: SubnetworkResult) -> str:
+    chance = (
+        "" if item.chance_stability is None else f", against {percent_text(item.chance_stability)} by chance"
+    )
+    return f"found again in {percent_text(item.stability)} of folds{chance}"
+
+
+def subnetwork_forest(item: SubnetworkResult) -> ForestChart:
+    return ForestChart(
+        title=item.subnetwork.name,
+        caption=f"Hazard ratio per SD of the score; q is across subnetworks. {explain('beats_random')}",
+        basis="validation",
+        rows=tuple(
+            ForestRow(
+                v.cohort,
+                v.hazard_ratio,
+                (
+                    str(v.genes_measured),
+                    estimate_text(v.hazard_ratio),
+                    p_text(v.q_value),
+                    percent_text(v.beats_random),
+                ),
+            )
+            for v in item.validation
+        ),
+        axis=Axis("Hazard ratio per SD", log=True),
+        reference=1.0,
+        columns=("Genes", "HR (95% CI)", "q", "Beats random"),
+    )
+
+
+def reported_curves(result: StudyResult, item: SubnetworkResult) -> tuple[RiskCurves, ...]:
+    """In all the training patients and in all the validation patients, where the score divides them."""
+    if item.curves is not None:
+        return item.curves
+    found = (subnetwork_curves(result, item, population) for population in whole_populations(result))
+    return tuple(curves for curves in found if curves and len(curves.comparison.curves) > 1)
+
+
+def tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> Iterator[Table]:
+    members = {item.subnetwork.name: gene_table(result, item.subnetwork.genes) for item in items}
+    yield Table("subnetwork_genes", "Genes of each subnetwork", stacked("subnetwork", members))
+    yield Table(
+        "subnetwork_validation", "Subnetworks in validation cohorts", subnetwork_validation_table(items)
+    )
+    yield Table("consensus", "Consensus across networks", _consensus_table(result), section=FURTHER)
+    tests = {found.network: found.significance for found in result.hotnet2}
+    yield Table("hotnet2", "HotNet2’s test at every threshold", stacked("network", tests))
+    chosen = {h.network: h.significance[h.significance["delta"] == h.delta] for h in result.hotnet2}
+    yield Table(
+        "hotnet2_chosen",
+        "HotNet2’s test at the chosen threshold",
+        stacked("network", chosen),
+        "Subnetworks of at least each size, against their number when the heat is shuffled among the genes.",
+        FURTHER,
+    )
+
+
+def figures(result: StudyResult, own: Sequence[SubnetworkResult], layouts: Layouts) -> Iterator[Entry]:
+    """Subnetworks have figures if they lead, are the user's `own`, or were arranged by hand in `layouts`."""
+    featured = (*leading_subnetworks(result), *own)
+    for rank, item in enumerate((*result.subnetworks, *own), 1):
+        name, key = item.subnetwork.name, f"subnetwork_{rank}"
+        if item not in featured and not layouts.get(name):
+            continue
+        build = partial(network_chart, result, item.subnetwork, positions=layouts.get(name))
+        yield Entry(f"{key}_network", SUBNETWORKS, f"Network: {name}", build, name)
+        for curves in reported_curves(result, item):
+            title = f"Survival ({curves.basis}): {name}"
+            yield Entry(f"{key}_{curves.basis}", SUBNETWORKS, title, partial(survival_chart, curves), name)
+
+
+def methods(source: Source, result: StudyResult, cite: References) -> Iterable[str]:
+    return source.methods(result, len(from_source(result, source.name)), cite)

@@ -1,0 +1,56 @@
+"""A subnetwork of the user's own, scored and validated like any other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from prognet.analyses.reported import with_details
+from prognet.discovery.scoring import subnetwork_terms
+from prognet.discovery.subnetwork import Candidate, joined_through, subnetwork_of
+from prognet.errors import InputError
+from prognet.evidence.refitting import Fitted, score_cohort
+from prognet.network.graph import load_network
+from prognet.readers.gene_ids import resolve_genes
+from prognet.results.model import StudyResult, SubnetworkResult
+from prognet.results.subnetworks import in_training, with_cohort
+from prognet.results.training_fit import training_fit
+from prognet.runtime.progress import Progress
+from prognet.signature.learning import plain_model
+
+MOST_GENES = 300
+
+
+def own_subnetwork(
+    result: StudyResult, name: str, genes: Sequence[str], progress: Progress | None = None
+) -> SubnetworkResult:
+    """Weighted on the training patients, so its scores there are apparent. Unmeasured genes are left out."""
+    progress = progress or Progress()
+    if len(set(genes)) > MOST_GENES:
+        raise InputError(
+            f"The list has {len(set(genes)):,} genes, and the limit is {MOST_GENES}. Shorten it."
+        )
+    base = training_fit(result, progress)
+    space, pool = base.space, base.space.pool
+    symbols = genes if space.settings.keep_ids else resolve_genes(genes).symbols
+    numbers = np.setdiff1d(pool.positions(symbols), [-1])
+    if not len(numbers):
+        raise InputError(
+            f"None of these genes was measured in the training patients: {', '.join(genes[:5])}."
+        )
+
+    candidates = [Candidate("own", numbers)]
+    terms = subnetwork_terms(space, base.weighing, candidates)
+    if not len(terms.weight):
+        raise InputError(
+            "These genes give no score: none is related to the outcome in the training patients, even at "
+            "P < 0.5, so all have a weight of 0."
+        )
+    fitted = Fitted(
+        space, base.weighing, candidates, plain_model(space, pool.patients, terms, weighing=base.weighing)
+    )
+    network = result.networks[0] if result.networks else load_network("string")
+    subnetwork = subnetwork_of(pool, base.weighing.genes, candidates[0], name, network.name)
+    results = in_training(fitted, [joined_through(network, subnetwork)])
+    for cohort in result.validation_cohorts:
+        results = with_cohort(results, fitted, score_cohort(fitted, cohort, progress), progress)
+    return with_details(result, results[0])

@@ -1,0 +1,1 @@
+"""Where subnetworks come from. A module that defines `SOURCE` is one."""

@@ -1,0 +1,99 @@
+"""Subnetworks from known pathways, ranked by their dysregulation (Haider 2018)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from prognet.arrays import FloatArray
+from prognet.citations import References, source_citation
+from prognet.discovery.module_count import count_modules
+from prognet.discovery.module_index import FEWEST_MEASURED
+from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.source import Found, Search, Searched, Source
+from prognet.discovery.subnetwork import Candidate, Subnetwork, subnetwork_of
+from prognet.discovery.weights import Weighing, Weights
+from prognet.wording import listed
+from prognet_resources.catalogue import GENE_SETS
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked(Found):
+    """`dysregulation` has every module's score."""
+
+    dysregulation: FloatArray
+
+
+def dysregulation(space: SearchSpace, weights: Weights) -> FloatArray:
+    """Each module's dysregulation score (Haider 2018, equations 3 to 5), summed over layers."""
+    scores = space.modules.gene_members @ weights.node_strength
+    if weights.edge_strength is not None:
+        scores += space.modules.edge_members @ weights.edge_strength
+    return scores
+
+
+def _find(search: Search) -> Ranked:
+    space = search.space
+    every = dysregulation(space, search.weighing.module_weights)
+    scores = np.where(space.modules.well_measured, every, 0.0)
+    ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+    count = space.settings.top_modules
+    if count == "auto":
+        count = count_modules(space, search.patients, search.weighing.genes).chosen if len(ranked) else 0
+    kept = (Candidate("pathway", space.modules.genes_of(module), int(module)) for module in ranked[:count])
+    return Ranked(tuple(kept), every)
+
+
+def _describe(space: SearchSpace, weighing: Weighing, found: Ranked) -> Iterator[Subnetwork]:
+    index = space.modules
+    for candidate in found.candidates:
+        number, module = candidate.origin, index.modules[candidate.origin]
+        named = subnetwork_of(
+            space.pool, weighing.genes, candidate, index.names[number], index.origins[number]
+        )
+        unmeasured = tuple(sorted(set(module.genes) - set(named.genes)))
+        yield replace(
+            named, edges=module.edges, connectors=unmeasured, dysregulation=float(found.dysregulation[number])
+        )
+
+
+def _why_empty(space: SearchSpace, _: Weighing, found: Ranked) -> Iterator[str]:
+    if space.settings.modules and not space.modules.modules:
+        yield "The pathways left nothing: no gene set has a connected part with at least 3 interactions."
+    elif space.settings.modules and not found.candidates:
+        yield (
+            f"The pathway ranking left nothing: no module with {FEWEST_MEASURED} measured genes has a gene "
+            "or interaction at P < 0.05."
+        )
+
+
+def _methods(result: Searched, kept: int, cite: References) -> Iterator[str]:
+    if not result.collections:
+        return
+    analysis, method = result.settings.analysis, cite("haider")
+    sources = [
+        source_citation(given, cite) if given in GENE_SETS else collection.name
+        for given, collection in zip(analysis.modules, result.collections, strict=True)
+    ]
+    modules = sum(len(collection.modules) for collection in result.collections)
+    yield (
+        f"Following SIMMS {method}, the pathways of {listed(sources)} were split into connected modules, "
+        "with interactions from STRING where a gene set had none; those with fewer than 3 interactions, "
+        f"and near copies of a larger one, were dropped, which left {modules:,}."
+    )
+    parts = {"node": "genes", "edge": "interactions", "node+edge": "genes and interactions"}[
+        analysis.module_model
+    ]
+    strength = (
+        "absolute log₂ hazard ratios, after a median split," if analysis.uses_split_weights else "absolute z"
+    )
+    chosen = ", a number chosen from random sets of modules" if analysis.top_modules == "auto" else ""
+    yield (
+        f"Modules were ranked by the summed {strength} of their {parts} with P < 0.05, and the first {kept} "
+        f"were kept{chosen}."
+    )
+    if analysis.categorical_copy_number:
+        yield "Each copy-number call had its own weight."
+
+
+SOURCE = Source("pathway", "Pathway subnetworks", "from", _find, _describe, _why_empty, _methods)

@@ -1,0 +1,108 @@
+"""How firmly each single subnetwork stands."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from prognet.arrays import FloatArray, IntArray
+from prognet.discovery.heat import SIGNIFICANCE, screen_layers
+from prognet.discovery.search import Discovery, discover, weigh
+from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.source import sources
+from prognet.discovery.subnetwork import Candidate, recurs
+from prognet.discovery.training_pool import Patients
+from prognet.evidence.cross_validation import assign_folds
+from prognet.runtime.parallel import parallel_map, random_stream
+from prognet.runtime.progress import Progress
+
+_SHUFFLES_FOR_STABILITY = 6
+# On noise, -2 ln P is exponential with mean 2, so this is the mean heat of a significant feature.
+_HEAT_OF_A_HIT = 2 - 2 * np.log(SIGNIFICANCE)
+
+
+def stability(candidates: Sequence[Candidate], by_fold: Sequence[Sequence[Candidate]]) -> FloatArray:
+    """The share of folds in which each subnetwork was found again, from the same source."""
+    found = np.zeros(len(candidates))
+    for source in sources():
+        numbers = [number for number, candidate in enumerate(candidates) if candidate.source == source]
+        for fold in by_fold:
+            others = [other.genes for other in fold if other.source == source]
+            found[numbers] += recurs([candidates[number].genes for number in numbers], others)
+    return found / len(by_fold)
+
+
+def chance_stability(space: SearchSpace, patients: Patients, progress: Progress) -> dict[str, float]:
+    """By source: the mean stability of the leading subnetwork in shuffled data."""
+
+    def on_null_data(draw: int) -> dict[str, float]:
+        shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
+        folds = assign_folds(space, shuffled, 0)
+        whole, *parts = (
+            discover(space, part, weigh(space, part, screen_layers(space.pool, part, progress=progress)))
+            for part in (shuffled, *(shuffled.take(folds != fold) for fold in np.unique(folds)))
+        )
+        shares = stability(whole.candidates, [part.candidates for part in parts])
+        return {
+            whole.candidates[at].source: shares[at]
+            for at in np.argsort(_excess_heat(whole)[0], kind="stable")
+        }
+
+    draws = parallel_map(on_null_data, range(_SHUFFLES_FOR_STABILITY))
+    by_source = {source: [draw[source] for draw in draws if source in draw] for source in sources()}
+    return {source: float(np.mean(shares)) for source, shares in by_source.items() if shares}
+
+
+def selection_p_values(
+    space: SearchSpace, patients: Patients, discovery: Discovery, progress: Progress
+) -> FloatArray:
+    """Each subnetwork's excess heat against the best of each permutation's own discovery (max-T).
+
+    On noise, the chance that any P is 0.05 or less is 5%. The sources are put on one footing by the mean
+    and SD of their best values over all data sets, the real one included, which keeps the test exact.
+
+    HotNet2's own thresholds cannot be found anew for each permutation. So under the published protocol a
+    permutation has two tries, at the quick thresholds and at the real data's, and the P is approximate.
+    """
+    rules: list[dict[str, float] | None] = [None]
+    if space.settings.published and space.networks:
+        rules.append(discovery.found["diffusion"].thresholds)
+
+    def best_on_null_data(draw: int) -> FloatArray:
+        shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
+        weighing = weigh(space, shuffled, screen_layers(space.pool, shuffled))
+        progress.check()
+        found = (discover(space, shuffled, weighing, thresholds) for thresholds in rules)
+        return np.max([_best_by_source(*_excess_heat(each)) for each in found], axis=0)
+
+    null = np.array(parallel_map(best_on_null_data, range(space.settings.permutations), progress))
+    excess, source = _excess_heat(discovery)
+    everything = np.vstack([_best_by_source(excess, source), null])
+    centre, spread = everything.mean(axis=0), everything.std(axis=0)
+    spread[spread == 0] = 1.0
+    best = ((null - centre) / spread)[:, everything.any(axis=0)].max(axis=1, initial=-np.inf)
+    observed = (excess - centre[source]) / spread[source]
+    as_large = np.where(excess > 0, (best >= observed[:, None] - 1e-12).sum(axis=1), len(null))
+    return (as_large + 1) / (len(null) + 1)
+
+
+def _excess_heat(discovery: Discovery) -> tuple[FloatArray, IntArray]:
+    """Heat beyond what noise gives such genes, per root of their number, on a log scale; and the source.
+
+    Without the correction for size, the largest subnetwork would win on noise and hide small true ones.
+    """
+    genes = discovery.weighing.genes
+    layers = (genes.feature >= 0).sum(axis=0)
+    by_chance = layers * SIGNIFICANCE * _HEAT_OF_A_HIT
+    # A hot gene has at least one significant layer.
+    given_hot = by_chance / (1 - (1 - SIGNIFICANCE) ** np.maximum(layers, 1))
+    source = np.array([list(sources()).index(found.source) for found in discovery.candidates], dtype=np.int64)
+    surplus = [genes.heat - (given_hot if one.only_hot else by_chance) for one in sources().values()]
+    excess = [
+        surplus[kind][found.genes].sum() / np.sqrt(len(found.genes))
+        for kind, found in zip(source, discovery.candidates, strict=True)
+    ]
+    return np.log1p(np.maximum(excess, 0.0)), source
+
+
+def _best_by_source(excess: FloatArray, source: IntArray) -> FloatArray:
+    return np.array([excess[source == kind].max(initial=0.0) for kind in range(len(sources()))])

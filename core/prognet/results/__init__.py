@@ -1,0 +1,1 @@
+"""What a run found, and the patients, genes and training fit behind it."""

@@ -1,0 +1,70 @@
+"""Gathering each subnetwork's scores and evidence."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from prognet.discovery.subnetwork import Subnetwork
+from prognet.evidence.refitting import Fitted
+from prognet.evidence.subnetwork_validation import validate_subnetworks
+from prognet.evidence.validation import ScoredCohort
+from prognet.results.model import StudyResult, SubnetworkResult
+from prognet.runtime.progress import Progress
+from prognet.signature.groups import RiskScores
+from prognet.survival.concordance import harrell_c_columns
+
+
+def in_training(fitted: Fitted, subnetworks: Sequence[Subnetwork]) -> list[SubnetworkResult]:
+    """The apparent scores of the fitted model's subnetworks, in its order."""
+    pool, formula = fitted.space.pool, fitted.model.formula
+    scores = formula.subnetwork_scores(fitted.model.scoring.standardised(pool, pool.patients))
+    c_indices = harrell_c_columns(scores, pool.patients.outcome)
+    cohorts = pool.rows_by_cohort()
+    results = []
+    for number, subnetwork in enumerate(subnetworks):
+        own = RiskScores.cut_at(scores[:, number], formula.subnetwork_cuts[:, number])
+        weighed = formula.linear and subnetwork.source != "own"
+        results.append(
+            SubnetworkResult(
+                subnetwork=subnetwork,
+                scores={name: own.take(rows) for name, rows in cohorts.items()},
+                apparent_c_index=float(c_indices[number]),
+                coefficient=float(formula.coefficients[number] / formula.sd) if weighed else None,
+            )
+        )
+    return results
+
+
+def with_cohort(
+    results: Sequence[SubnetworkResult], fitted: Fitted, scored: ScoredCohort, progress: Progress
+) -> list[SubnetworkResult]:
+    """`results`, in the fitted model's order, with their scores and results in one more validation cohort."""
+    validations = validate_subnetworks(fitted, scored, progress)
+    return [
+        replace(
+            result,
+            scores=result.scores | {scored.cohort.name: scores},
+            validation=(*result.validation, found),
+        )
+        for result, scores, found in zip(results, scored.refitted.subnetworks, validations, strict=True)
+    ]
+
+
+def ranked(results: Iterable[SubnetworkResult]) -> tuple[SubnetworkResult, ...]:
+    """By the P that allows for selection, then stability, then heat. Validation cohorts have no say."""
+
+    def weakness(result: SubnetworkResult) -> tuple[float, float, float]:
+        heat = result.subnetwork.heat / float(np.sqrt(len(result.subnetwork.genes)))
+        return result.p_value or 1.0, -(result.stability or 0.0), -heat
+
+    return tuple(sorted(results, key=weakness))
+
+
+def in_model_order(results: Iterable[SubnetworkResult], names: Iterable[str]) -> list[SubnetworkResult]:
+    by_name = {result.subnetwork.name: result for result in results}
+    return [by_name[name] for name in names]
+
+
+def from_source(result: StudyResult, source: str) -> list[SubnetworkResult]:
+    return [item for item in result.subnetworks if item.subnetwork.source == source]

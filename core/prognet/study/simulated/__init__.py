@@ -1,1 +1,0 @@
-"""The parts from which simulated cohorts are made."""

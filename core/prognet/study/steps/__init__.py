@@ -1,1 +1,0 @@
-"""The steps of a run, from loading its networks to judging what it found."""
