@@ -12,6 +12,7 @@ from scipy.stats import chisquare
 
 from prognet.errors import CancelledError, InputError
 from prognet.network.balance import balanced_beta
+from prognet.network.columns import FULL_PRECISION
 from prognet.network.consensus import ConsensusSubnetwork, consensus
 from prognet.network.diffusion import Diffusion
 from prognet.network.graph import build_network, load_network
@@ -20,13 +21,9 @@ from prognet.network.rewiring import rewire
 from prognet.readers.gene_scores import read_gene_scores
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
+from tests.core.references import diffusion_cases
 from tests.core.small_networks import dense_diffusion, network_of, random_heat, scale_free
-
-HEATS = {
-    "pan12": "pan12.gene2freq.txt",
-    "top1487": "top1487.heat.tsv",
-    "top1487_with_zeros": "top1487_with_zeros.heat.tsv",
-}
+from tests.core.test_diffusion import diffusion_on, solved
 
 
 @pytest.fixture(autouse=True)
@@ -178,80 +175,109 @@ def test_consensus_has_cores_expansions_and_linkers():
     assert consensus({"one": ["AB"], "two": []}).subnetworks == ()
 
 
-@pytest.fixture(scope="module")
-def folder(shared):
-    return shared / "reference-values/hotnet2"
+def reference_json(case, name):
+    return json.loads((case.folder / name).read_text())
 
 
-@pytest.fixture(scope="module")
-def hint(folder):
-    return load_network(folder / "inputs/hint+hi2012_edge_list", keep_ids=True)
+def reference_network(case, number=0):
+    return load_network(case.folder / f"inputs/{case.networks[number]}_edge_list", keep_ids=True)
 
 
-def reference_heat(folder, name):
-    return read_gene_scores(folder / "inputs" / HEATS[name], keep_ids=True)[0]
+def reference_scores(case, name):
+    return read_gene_scores(case.folder / "inputs" / case.heats[name], keep_ids=True)[0]
+
+
+def reference_heat(case, name, network):
+    scores = reference_scores(case, name)
+    return np.array([scores.get(gene, 0) for gene in network.genes])
 
 
 def cores_and_expansions(found):
     return [{"core": list(one.core), "expansion": list(one.expansion)} for one in found.subnetworks]
 
 
-@pytest.mark.shared
-@pytest.mark.parametrize("heat", ["pan12", "top1487"])
-def test_consensus_matches_hotnet2(folder, heat):
-    reference = json.loads((folder / "consensus_three_networks.json").read_text())[heat]
+@diffusion_cases
+@pytest.mark.parametrize("number", [0, 1, 2])
+def test_entries_and_components_match_hotnet2(case, number):
+    name, network = case.networks[number], reference_network(case, number)
+    reference = reference_json(case, f"components_{name}.json")
+    assert (len(network.genes), network.edge_count) == (reference["lcc_nodes"], reference["lcc_edges"])
+
+    entries = case.table(f"diffusion_{name}.tsv")
+    sources, column = np.unique(network.positions(entries.col_gene_source), return_inverse=True)
+    ours = solved(network, reference["beta"], sources, FULL_PRECISION)
+    receivers = network.positions(entries.row_gene_receiver)
+    np.testing.assert_allclose(ours[receivers, column], entries.F, rtol=1e-6, atol=1e-12)
+    usual = solved(network, reference["beta"], sources)
+    np.testing.assert_allclose(usual[ours > 2e-4], ours[ours > 2e-4], rtol=1e-6)
+
+    spread = diffusion_on(network, reference["beta"])
+    for heat_name in list(case.heats)[:2]:
+        heat = reference_heat(case, heat_name, network)
+        for run in reference["heats"][heat_name]["runs"]:
+            found = spread.components(heat, run["delta"])
+            assert [list(network.names(one)) for one in found] == run["components"]
+
+
+@diffusion_cases
+@pytest.mark.parametrize("number", [0, 1])
+def test_consensus_matches_hotnet2(case, number):
+    heat = list(case.heats)[number]
+    reference = reference_json(case, "consensus_three_networks.json")[heat]
     components = {}
     for name, delta in reference["deltas"].items():
-        runs = json.loads((folder / f"components_{name}.json").read_text())["heats"][heat]["runs"]
+        runs = reference_json(case, f"components_{name}.json")["heats"][heat]["runs"]
         components[name] = next(run["components"] for run in runs if run["delta"] == delta)
     found = consensus(components)
     assert cores_and_expansions(found) == reference["consensus"]
     assert list(found.linkers) == reference["linkers"]
 
 
-@pytest.mark.shared
+@diffusion_cases
 @pytest.mark.parametrize("number", [1, 2, 3, 4, 5])
-def test_deltas_on_the_reference_rewirings_match_hotnet2(folder, number):
-    index = dict(
-        line.split()[:2] for line in (folder / "inputs/hint+hi2012_index_gene").read_text().splitlines()
-    )
+def test_deltas_on_the_reference_rewirings_match_hotnet2(case, number):
+    lines = (case.folder / f"inputs/{case.networks[0]}_index_gene").read_text().splitlines()
+    index = dict(line.split()[:2] for line in lines)
     genes = [index[str(place + 1)] for place in range(len(index))]
-    network = build_network(
-        "rewired", genes, np.loadtxt(folder / f"permuted_hint/edges_{number}.tsv", int) - 1
-    )
-    spread = Diffusion(network, 0.4, np.arange(len(genes)), on_disk=False)
-    for name, by_size in json.loads((folder / f"permuted_hint/deltas_{number}.json").read_text()).items():
-        scores = reference_heat(folder, name)
-        heat = np.array([scores.get(gene, 0) for gene in network.genes])
+    edges = np.loadtxt(case.folder / f"permuted_{case.rewired}/edges_{number}.tsv", int) - 1
+    network = build_network("rewired", genes, edges)
+    spread = diffusion_on(network, 0.4)
+    for name, by_size in reference_json(case, f"permuted_{case.rewired}/deltas_{number}.json").items():
+        heat = reference_heat(case, name, network)
         for size, one in by_size.items():
             expected = one["delta"] if one["largest_scc_at_delta"] >= int(size) else one["next_lower_weight"]
             assert spread.critical_delta(heat, int(size)) == pytest.approx(expected, rel=1e-6)
 
 
-@pytest.mark.shared
-def test_own_rewirings_give_thresholds_like_hotnet2(folder, hint):
-    reference = pd.read_csv(folder / "selected_deltas_hint.tsv", sep="\t").query("heat == 'top1487'")
-    result = run_hotnet2(hint, reference_heat(folder, "top1487"), beta=0.4, rewired_networks=15)
+@diffusion_cases
+def test_own_rewirings_give_thresholds_like_hotnet2(case):
+    _, hottest, _ = case.heats
+    reference = case.table(f"selected_deltas_{case.rewired}.tsv").query("heat == @hottest")
+    result = run_hotnet2(
+        reference_network(case), reference_scores(case, hottest), beta=0.4, rewired_networks=15
+    )
     theirs = np.log(reference.filter(like="perm").to_numpy()[::-1])
     error_of_medians = 1.25 * np.sqrt(theirs.var(axis=1, ddof=1).mean() * (1 / 5 + 1 / 15))
     assert np.abs(np.log(result.candidate_deltas) - np.median(theirs, axis=1)).max() < 3 * error_of_medians
 
 
-@pytest.mark.shared
-@pytest.mark.parametrize("heat", HEATS)
-def test_heat_permutations_match_hotnet2(folder, hint, heat):
-    reference = pd.read_csv(folder / "heat_permutations_hint.tsv", sep="\t").query("heat == @heat")
-    scores = reference_heat(folder, heat)
+@diffusion_cases
+@pytest.mark.parametrize("number", [0, 1, 2])
+def test_heat_permutations_match_hotnet2(case, number):
+    heat = list(case.heats)[number]
+    reference = case.table(f"heat_permutations_{case.rewired}.tsv").query("heat == @heat")
+    network, scores = reference_network(case), reference_scores(case, heat)
+    assert len(reference)
     for delta, theirs in reference.groupby("delta"):
-        ours = run_hotnet2(hint, scores, beta=0.4, delta=delta).significance
+        ours = run_hotnet2(network, scores, beta=0.4, delta=delta).significance
         assert ours.observed.tolist() == theirs.observed.tolist()
         error = np.hypot(ours.sd.to_numpy(), theirs.sd.to_numpy()) / 10
         assert (np.abs(ours.expected.to_numpy() - theirs.expected.to_numpy()) <= 4 * error).all()
 
 
-@pytest.mark.shared
-def test_the_small_end_to_end_run_matches_hotnet2(folder):
-    small, components = folder / "small_end_to_end", {}
+@diffusion_cases
+def test_the_small_end_to_end_run_matches_hotnet2(case):
+    small, components = case.folder / "small_end_to_end", {}
     heat, _ = read_gene_scores(small / "heat.tsv")
     betas = dict(line.split() for line in (small / "balanced_beta.tsv").read_text().splitlines())
     for name in "ABC":

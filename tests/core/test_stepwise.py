@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from prognet.cohort.model import Outcome
@@ -9,37 +8,32 @@ from prognet.survival.cox import fit_cox
 from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.stepwise import stepwise
 from tests.core.model_data import simulate
+from tests.core.references import SIMMS, pathway_cases
 
 both_directions = pytest.mark.parametrize("direction", ["forward", "backward"])
 simms_runs = pytest.mark.parametrize("run", ["vignette", "centre_mean"])
 simms_models = pytest.mark.parametrize("model", ["N", "E", "NE"])
 
 
-def simms_table(shared, run, name):
-    return pd.read_csv(shared / "reference-values" / "simms" / run / f"{name}.tsv", sep="\t")
-
-
-def simms_classifier(shared, run, model, algorithm):
-    """The top five modules' scores, the outcome, and SIMMS' coefficients."""
-    ranking = simms_table(shared, run, "module_scores").query("p_threshold == 0.5 and model == @model")
+def simms_classifier(case, run, model, algorithm):
+    """The top five modules' scores, the outcome, and the expected coefficients."""
+    ranking = case.table(f"{run}/module_scores.tsv").query("p_threshold == 0.5 and model == @model")
     modules = ranking.module[:5].tolist()
-    scores = simms_table(shared, run, f"patient_scores_Breastdata1_{model}")
-    betas = simms_table(shared, run, "classifier_betas")
+    scores = case.table(f"{run}/patient_scores_{case.cohorts[0]}_{model}.tsv")
+    betas = case.table(f"{run}/classifier_betas.tsv")
     betas = betas[(betas.model == model) & (betas.algorithm == algorithm)].set_index("module").beta
     return scores[modules], Outcome.of(scores.survtime, scores.survstat), betas.reindex(modules, fill_value=0)
 
 
-@pytest.mark.shared
+@pathway_cases
 @simms_runs
 @simms_models
 @both_directions
-def test_stepwise_matches_simms(shared, run, model, direction):
-    scores, outcome, betas = simms_classifier(shared, run, model, direction)
+def test_stepwise_matches_simms(case, run, model, direction):
+    scores, outcome, betas = simms_classifier(case, run, model, direction)
     fit = stepwise(scores.to_numpy(), outcome, direction=direction)
     np.testing.assert_allclose(fit.coefficients, betas, atol=1e-6)
-    steps = simms_table(shared, run, "classifier_aic_steps").query(
-        "model == @model and algorithm == @direction"
-    )
+    steps = case.table(f"{run}/classifier_aic_steps.tsv").query("model == @model and algorithm == @direction")
     if steps.empty:  # SIMMS writes nothing for an empty model
         assert not fit.selected.any()
         return
@@ -49,14 +43,14 @@ def test_stepwise_matches_simms(shared, run, model, direction):
     assert [scores.columns[step.column] for step in fit.steps[1:]] == [name[2:] for name in steps.step[1:]]
 
 
-@pytest.mark.shared
+@pathway_cases
 @simms_runs
 @simms_models
-def test_lasso_matches_simms(shared, run, model):
-    scores, outcome, betas = simms_classifier(shared, run, model, "glm")
-    folds = simms_table(shared, "inputs", "glm_foldid_Breastdata1").fold.to_numpy() - 1
+def test_lasso_matches_simms(case, run, model):
+    scores, outcome, betas = simms_classifier(case, run, model, "glm")
+    folds = case.table(f"inputs/glm_foldid_{case.cohorts[0]}.tsv").fold.to_numpy() - 1
     fit = cross_validated_elastic_net(scores.to_numpy(), outcome, folds, alpha=1, standardise=False)
-    if (run, model) == ("vignette", "E"):
+    if (case, run, model) == (SIMMS, "vignette", "E"):
         # Two penalties nearly tie, and cv.glmnet's interpolation tips the choice. This is its own
         # coefficient when it is made to fit every fold at the same penalties.
         betas.iloc[0] = 0.2200353
