@@ -91,8 +91,8 @@ def run(
     threads: Threads = None,
 ) -> None:
     """Run the whole analysis."""
+    from prognet.project.file import open_other_studies
     from prognet.project.model import Project, Run
-    from prognet.project.other_studies import open_other_studies
     from prognet.readers.study_file import read_study
     from prognet.report.outputs import write_outputs
     from prognet.runtime.parallel import using_threads

@@ -68,7 +68,7 @@ class AnalysisRunner(QObject):
 
         def work(progress: Progress) -> StudyResult:
             with IMPORTING:
-                from prognet.project.other_studies import open_other_studies
+                from prognet.project.file import open_other_studies
                 from prognet.study.run import run_study
             return run_study(
                 settings,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prognet.evidence.refitting import Fitted, score_cohort
+from prognet.evidence.unseen_patients import Fitted, score_cohort
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import baseline_terms, learn, plain_model
 from prognet.survival.concordance import harrell_c

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from prognet.evidence.cross_validation import nested_repeat, plain_repeat
-from prognet.evidence.null_tests import added_value_test, prognostic_test
 from prognet.evidence.performance import fold_mean
 from prognet.evidence.subnetwork_tests import selection_p_values
-from prognet.evidence.verdict import passed
+from prognet.evidence.verdict import added_value_test, passed, prognostic_test
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import learn
 from prognet.survival.concordance import harrell_c

@@ -12,7 +12,7 @@ from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import InputError
 from prognet.evidence import cross_validation
 from prognet.evidence.batches import with_batches
-from prognet.evidence.null_tests import added_value_test
+from prognet.evidence.verdict import added_value_test
 from prognet.project.file import open_project
 from prognet.project.model import Project, Run
 from prognet.report.outputs import write_outputs

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from prognet.cohort.model import Layer
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.discovery.heat import GeneScores, score_genes, screen_layers
+from prognet.discovery.patient_scores import Terms
 from prognet.discovery.scaling import centre_and_spread
-from prognet.discovery.score_terms import Terms
 from prognet.discovery.subnetwork import recurs, single_locus
 from prognet.discovery.training_pool import pool_cohorts
 from prognet_resources.data import gene_table

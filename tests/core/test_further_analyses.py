@@ -13,9 +13,8 @@ from prognet.cohort.selection import subset
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.figures.drawing.render import draw
-from prognet.project.file import open_project, save_project
+from prognet.project.file import open_other_studies, open_project, save_project
 from prognet.project.model import Project, Run
-from prognet.project.other_studies import open_other_studies
 from prognet.readers.study_file import read_study
 from prognet.results.gene_lookup import standardised_values
 from prognet.results.populations import Population

@@ -9,15 +9,16 @@ from sklearn.metrics import adjusted_rand_score
 
 from prognet.analyses.further.across_studies import chance_hits, overlap_test
 from prognet.analyses.further.associations import associate
+from prognet.analyses.further.genome_wide import genome_wide_c_indices
 from prognet.analyses.further.score_clusters import rank_correlations
 from prognet.cohort.model import Outcome
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.discovery.heat import score_genes, screen_layers
-from prognet.discovery.module_count import ModuleCount, count_modules
+from prognet.discovery.sources.pathways import ModuleCount, count_modules
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.evidence import consensus_nmf as nmf
-from prognet.evidence.random_splits import Split, draw_splits, genome_wide_c_indices, median_beside
-from prognet.evidence.score_trials import Scores, judge_subnetworks
+from prognet.evidence.random_splits import Split, draw_splits, median_beside
+from prognet.evidence.unseen_patients import Scores, judge_subnetworks
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.signature.groups import RiskScores, quantile_cuts

@@ -10,8 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prognet.arrays import FloatArray
-from prognet.project.decoding import decode, link
-from prognet.project.encoding import encode
+from prognet.project.codec import decode, encode, link
 from prognet.project.parquet import read_table, table_bytes
 from prognet.settings.cohort import CohortSettings
 

@@ -9,14 +9,13 @@ import pytest
 
 from prognet.cohort.model import Cohort, Layer, Outcome
 from prognet.discovery.heat import SIGNIFICANCE, screen_layers
-from prognet.discovery.module_index import index_modules
-from prognet.discovery.scoring import subnetwork_terms
+from prognet.discovery.patient_scores import subnetwork_terms
 from prognet.discovery.search import weigh
-from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.search_space import SearchSpace, index_modules
 from prognet.discovery.sources.pathways import dysregulation
-from prognet.discovery.split_weights import CALLS, call_levels
 from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import pool_cohorts
+from prognet.discovery.weights import CALLS, call_levels
 from prognet.network.modules import Module, ModuleCollection
 from prognet.settings.analysis import AnalysisSettings
 from prognet.signature.applying import apply_formula
@@ -159,7 +158,7 @@ def separated_edges(case, run, space):
 @pytest.mark.parametrize("run", RUNS)
 @pytest.mark.parametrize("limit", [SIGNIFICANCE, 0.5])
 def test_module_scores(case, monkeypatch, run, model, limit):
-    monkeypatch.setattr("prognet.discovery.split_weights.SIGNIFICANCE", limit)
+    monkeypatch.setattr("prognet.discovery.weights.SIGNIFICANCE", limit)
     space, weighing = weighed(case, run, model)
     weights = weighing.module_weights
     rounding = np.abs(as_simms_has_them(weights).node) - np.abs(weights.node)

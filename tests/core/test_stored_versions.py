@@ -10,8 +10,7 @@ from prognet.analyses.analysis import analyses
 from prognet.analyses.main.held_out import caveats
 from prognet.project.file import open_project
 from prognet.report.outputs import write_outputs
-from prognet.signature.absolute_risk import absolute_risk
-from prognet.signature.applying import apply_saved
+from prognet.signature.applying import absolute_risk, apply_saved
 from prognet.signature.file import read_signature
 from prognet.study.run import run_study
 

@@ -10,7 +10,7 @@ from prognet.analyses.further.common.variables import setting_problems
 from prognet.cohort.levels import is_numeric
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.base import explain
-from prognet.study.readiness import readiness
+from prognet.study.check import readiness
 from prognet_app.context import Context
 from prognet_app.inputs.covariates import proposed_covariates, with_covariates
 from prognet_app.inputs.editing_page import warn_of_changed_files

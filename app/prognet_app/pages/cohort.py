@@ -15,7 +15,7 @@ from prognet.errors import InputError
 from prognet.evidence.batches import batch_choices
 from prognet.figures.survival import survival_chart
 from prognet.settings.cohort import CohortSettings
-from prognet.study.readiness import readiness
+from prognet.study.check import readiness
 from prognet_app.context import Context
 from prognet_app.inputs.covariates import CovariateCard
 from prognet_app.inputs.editing_page import EditingPage

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from prognet.analyses.analysis import analyses
 from prognet.analyses.catalogue import further_figures, further_tables
 from prognet.analyses.running import run_further, with_options
-from prognet.project.other_studies import open_other_studies
+from prognet.project.file import open_other_studies
 from prognet.results.model import StudyResult
 from prognet.runtime.progress import Progress
 from prognet_app.context import Context

@@ -1,13 +1,14 @@
-"""What a further analysis must offer. The analyses themselves are in `further`."""
+"""What a further analysis must offer, and what it may ask of a study. The analyses are in `further`."""
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_type_hints
 
-from prognet.analyses.exhibits import Entry, Table
+from prognet.analyses.exhibits import FURTHER, Entry, Table
 from prognet.citations import References
 from prognet.results.model import StudyResult
+from prognet.results.subnetworks import from_source
 from prognet.runtime.progress import Progress
 from prognet.runtime.registry import defined_in
 from prognet.settings.analysis import AnalysisSettings
@@ -38,6 +39,7 @@ class Analysis(Generic[Result]):
     methods: Callable[[Result, References], str]
     options: type[Options] = Options
     requirements: tuple[Requirement, ...] = ()
+    section: str = FURTHER
     order: int = 100
     needs: str | None = None
     standard: bool = False
@@ -64,3 +66,36 @@ class Analysis(Generic[Result]):
 def analyses() -> dict[str, Analysis]:
     found = defined_in("prognet.analyses.further", "ANALYSIS")
     return {one.name: one for one in sorted(found, key=lambda one: one.order)}
+
+
+def has_subnetworks(result: StudyResult) -> str | None:
+    return None if result.subnetworks else "This run found no subnetwork."
+
+
+def has_several_subnetworks(result: StudyResult) -> str | None:
+    return None if len(result.subnetworks) > 1 else "It takes at least two subnetworks."
+
+
+def has_diffusion_subnetworks(result: StudyResult) -> str | None:
+    if not result.settings.analysis.networks:
+        return "It is for diffusion subnetworks; choose a network and run the study again."
+    return None if from_source(result, "diffusion") else "Diffusion found no subnetwork in this run."
+
+
+def has_pathway_subnetworks(result: StudyResult) -> str | None:
+    if not result.settings.analysis.modules:
+        return "It is for pathway modules; choose a pathway collection and run the study again."
+    return None if from_source(result, "pathway") else "No pathway module was kept in this run."
+
+
+def has_several_layers(result: StudyResult) -> str | None:
+    layers = {name for cohort in result.training for name in cohort.layers}
+    return None if len(layers) > 1 else "It takes at least two layers, and the training patients have one."
+
+
+def after_zhang(settings: AnalysisSettings) -> bool:
+    return settings.published and bool(settings.networks)
+
+
+def after_haider(settings: AnalysisSettings) -> bool:
+    return settings.published and bool(settings.modules)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from prognet.analyses.analysis import Analysis, analyses
-from prognet.analyses.exhibits import Entry, Table
+from prognet.analyses.exhibits import COHORT, GENES, OVERVIEW, PATIENTS, SUBNETWORKS, VALIDATION, Entry, Table
 from prognet.analyses.main import (
     enrichment,
     heat_maps,
@@ -19,7 +19,7 @@ from prognet.analyses.main import (
     validation_charts,
 )
 from prognet.citations import References
-from prognet.discovery.source import sources
+from prognet.discovery.search import sources
 from prognet.results.model import StudyResult, SubnetworkResult
 from prognet.wording import distinct
 
@@ -47,15 +47,16 @@ def study_tables(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> t
 def study_figures(
     result: StudyResult, *, own: Sequence[SubnetworkResult] = (), layouts: subnetworks.Layouts | None = None
 ) -> tuple[Entry, ...]:
-    entries = (
-        *held_out.figures(result),
-        *patients.figures(result),
-        *screen.figures(result),
-        *subnetworks.figures(result, own, layouts or {}),
-        *validation_charts.figures(result),
-        *heat_maps.figures(result, own),
-        *further_figures(result),
-    )
+    sections = {
+        OVERVIEW: held_out.figures(result),
+        COHORT: patients.figures(result),
+        GENES: screen.figures(result),
+        SUBNETWORKS: subnetworks.figures(result, own, layouts or {}),
+        VALIDATION: validation_charts.figures(result),
+        PATIENTS: heat_maps.figures(result, own),
+    }
+    entries = [replace(entry, section=name) for name, found in sections.items() for entry in found]
+    entries += further_figures(result)
     keys = distinct(entry.key for entry in entries)
     return tuple(replace(entry, key=key) for entry, key in zip(entries, keys, strict=True))
 
@@ -85,7 +86,10 @@ def further_tables(result: StudyResult, name: str | None = None) -> list[Table]:
 
 
 def further_figures(result: StudyResult, name: str | None = None) -> list[Entry]:
-    return [entry for one, found in _done(result, name) for entry in one.figures(result, found)]
+    done = _done(result, name)
+    return [
+        replace(entry, section=one.section) for one, found in done for entry in one.figures(result, found)
+    ]
 
 
 def _done(result: StudyResult, name: str | None = None) -> list[tuple[Analysis, Any]]:

@@ -10,16 +10,24 @@ import pandas as pd
 from prognet.figures.charts import Chart
 from prognet.survival.estimate import UNKNOWN, Estimate
 
+OVERVIEW = "Overview"
+COHORT = "Cohort"
+GENES = "Genes"
+SUBNETWORKS = "Subnetworks"
+PATIENTS = "Patients"
+VALIDATION = "Validation"
+FURTHER = "Further analyses"
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`name` is a safe file stem. A table with a `section` is printed there in the report."""
+    """`name` is a safe file stem. A `printed` one is also in the report, among the further analyses."""
 
     name: str
     title: str
     frame: pd.DataFrame
     description: str = ""
-    section: str = ""
+    printed: bool = False
 
 
 def estimate_columns(name: str, estimate: Estimate | None, *, tested: bool = False) -> dict[str, float]:
@@ -49,11 +57,11 @@ class Entry:
     """
 
     key: str
-    section: str
     title: str
     build: Callable[[], Chart]
     subject: str = ""
     table: str | None = None
+    section: str = FURTHER
 
 
 def estimate_in(row: Mapping[Hashable, Any], name: str) -> Estimate:

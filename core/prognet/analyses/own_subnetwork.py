@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from prognet.analyses.reported import with_details
-from prognet.discovery.scoring import subnetwork_terms
+from prognet.discovery.patient_scores import subnetwork_terms
 from prognet.discovery.subnetwork import Candidate, joined_through, subnetwork_of
 from prognet.errors import InputError
-from prognet.evidence.refitting import Fitted, score_cohort
+from prognet.evidence.unseen_patients import Fitted, score_cohort
 from prognet.network.graph import load_network
 from prognet.readers.gene_ids import resolve_genes
 from prognet.results.model import StudyResult, SubnetworkResult
-from prognet.results.subnetworks import in_training, with_cohort
-from prognet.results.training_fit import training_fit
+from prognet.results.subnetworks import in_training, training_fit, with_cohort
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import plain_model
 

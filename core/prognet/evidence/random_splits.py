@@ -7,20 +7,14 @@ import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.discovery.heat import SIGNIFICANCE
-from prognet.discovery.scaling import feature_values, standardise
-from prognet.discovery.training_pool import Patients, Pool
 from prognet.runtime.parallel import random_stream
 from prognet.runtime.progress import Progress
 from prognet.survival.concordance import harrell_c
 from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.folds import stratified_folds
-from prognet.survival.screen import screen_features
 
 # One part of this many is for testing, and the penalty is chosen on as many folds of the rest.
 PARTS = 5
-# In a large cohort tens of thousands of features pass the preselection, and the weakest are never chosen.
-MOST_PRESELECTED = 2000
 ALPHA = 0.5
 SPLIT_MODEL = f"an elastic-net Cox model (alpha {ALPHA}, penalty by {PARTS}-fold cross-validation)"
 
@@ -69,38 +63,3 @@ def median_beside(level: float, design: FloatArray, splits: Sequence[Split], pro
         if 2 * max(below, len(c_indices) - below) > len(splits):
             break
     return float(np.median(c_indices))
-
-
-def genome_wide_c_indices(pool: Pool, patients: Patients, split: Split, progress: Progress) -> list[float]:
-    """The test C-index of a model of each layer and then, if there are several, of all together.
-
-    Features are preselected (univariable P < 0.05) and scaled on the split's training part alone.
-    """
-    designs, p_values = [], []
-    for layer, start in zip(pool.layers, pool.starts, strict=False):
-        screen = screen_features(
-            layer.values,
-            patients.rows[split.training],
-            split.training_outcome,
-            np.empty((len(split.training), 0)),
-            min_detected=layer.min_detected,
-            exact_below=SIGNIFICANCE,
-            progress=progress,
-        )
-        columns = _preselected(screen.p_value)
-        shape = (len(pool.strata), len(columns))
-        mean, sd = np.full(shape, np.nan), np.full(shape, np.nan)
-        mean[: len(screen.mean)], sd[: len(screen.sd)] = screen.mean[:, columns], screen.sd[:, columns]
-        values = feature_values(pool, patients.rows, start + columns)
-        designs.append(
-            np.nan_to_num(standardise(values, patients.outcome.strata, mean, np.where(sd > 0, sd, np.nan)))
-        )
-        p_values.append(screen.p_value[columns])
-    if len(designs) > 1:
-        designs.append(np.hstack(designs)[:, _preselected(np.concatenate(p_values))])
-    return [split.fit(design, progress)[0] for design in designs]
-
-
-def _preselected(p_values: FloatArray) -> IntArray:
-    passing = np.flatnonzero(p_values < SIGNIFICANCE)
-    return np.sort(passing[np.argsort(p_values[passing], kind="stable")[:MOST_PRESELECTED]])

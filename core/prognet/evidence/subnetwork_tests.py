@@ -6,9 +6,8 @@ import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.discovery.heat import SIGNIFICANCE, screen_layers
-from prognet.discovery.search import Discovery, discover, weigh
+from prognet.discovery.search import Discovery, discover, sources, weigh
 from prognet.discovery.search_space import SearchSpace
-from prognet.discovery.source import sources
 from prognet.discovery.subnetwork import Candidate, recurs
 from prognet.discovery.training_pool import Patients
 from prognet.evidence.cross_validation import assign_folds

@@ -4,10 +4,10 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.discovery.matching import shared_features
-from prognet.discovery.scoring import subnetwork_terms
+from prognet.discovery.patient_scores import subnetwork_terms
 from prognet.discovery.subnetwork import Candidate
-from prognet.evidence.refitting import Fitted
 from prognet.evidence.results import SubnetworkValidation
+from prognet.evidence.unseen_patients import Fitted, apply_model
 from prognet.evidence.validation import ScoredCohort, c_estimate, per_sd
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
@@ -83,7 +83,7 @@ def _random_c_indices(
             measured,
             weighing=fitted.weighing,
         )
-        applied = fitted.apply(model, scored.cohort, "own" if scored.refitted.relative else "training")
+        applied = apply_model(space, model, scored.cohort, "own" if scored.refitted.relative else "training")
         by_gene = (
             np.array([gene.values for gene in applied.subnetworks]) * model.formula.subnetwork_sd[:, None]
         )

@@ -16,8 +16,7 @@ from prognet.evidence.adjusting import RECORDED_SHARE, obstacle, own_terms
 from prognet.evidence.at_horizon import at_horizon
 from prognet.evidence.results import Adjustment, Validation
 from prognet.readers.cells import some
-from prognet.signature.absolute_risk import absolute_risk
-from prognet.signature.applying import Applied
+from prognet.signature.applying import Applied, absolute_risk
 from prognet.signature.groups import GROUP_LABELS, RiskScores
 from prognet.signature.model import Signature
 from prognet.survival.concordance import concordance_influence, has_pairs

@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 import numpy as np
 
 from prognet import __version__
-from prognet.project.encoding import Encoded
+from prognet.project.codec import Encoded
 from prognet.project.migrations import FORMAT_VERSION
 from prognet.project.parquet import expanded_size, read_table, table_bytes
 from prognet.runtime.progress import Progress

@@ -3,14 +3,15 @@
 import errno
 from pathlib import Path
 
+from prognet.analyses.further.across_studies import OtherProjects, OtherStudy
 from prognet.errors import CancelledError, InputError
 from prognet.project.archive import UnreadableError, read_archive, write_archive
-from prognet.project.decoding import decode, link
-from prognet.project.encoding import encode
+from prognet.project.codec import decode, encode, link
 from prognet.project.migrations import MIGRATIONS
 from prognet.project.model import Project
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.progress import Progress
+from prognet.settings.further import FurtherSettings
 
 
 def save_project(project: Project, path: Path, progress: Progress | None = None) -> None:
@@ -62,3 +63,15 @@ def open_project(path: Path, progress: Progress | None = None) -> Project:
 
 def _reason(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
+
+
+def open_other_studies(settings: FurtherSettings, progress: Progress | None = None) -> tuple[OtherStudy, ...]:
+    """The latest run of each, named after its file."""
+    studies = []
+    for path in map(Path, OtherProjects.of(settings).other_projects):
+        runs = open_project(path, progress).runs
+        if not runs:
+            raise InputError(f"{path} has no run to compare with. Open it, press Run and save it.")
+        result = runs[-1].result
+        studies.append(OtherStudy(path.stem, result.cohorts, result.settings.analysis.covariates))
+    return tuple(studies)

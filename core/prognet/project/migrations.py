@@ -6,7 +6,7 @@ its own time, and so stays as it is once released.
 
 from collections.abc import Iterable
 
-from prognet.project.decoding import Record
+from prognet.project.codec import Record
 from prognet.signature import migrations as signatures
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from prognet.analyses import sections
-from prognet.analyses.exhibits import Table
+from prognet.analyses.exhibits import COHORT, FURTHER, GENES, OVERVIEW, PATIENTS, VALIDATION, Table
 from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES, held_out_cox_table
 from prognet.analyses.main.validation import horizon_measures, validation_sentence, validations
 from prognet.evidence.results import Performance, Validation
@@ -32,7 +31,7 @@ def patients_section(tables: Sequence[Table], pictures: Sequence[Picture]) -> It
         shares=(0, 1, *[1] * (frame.shape[1] - 2)),
         narrow=frame.shape[1] == 3 and len(frame) <= _MOST_ROWS,
     )
-    yield from side_by_side([*figures_of(pictures, sections.COHORT), characteristics])
+    yield from side_by_side([*figures_of(pictures, COHORT), characteristics])
 
 
 def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Block]:
@@ -60,7 +59,7 @@ def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterat
         )
         yield _cox_table(cox, caption)
     tests = [picture for picture in pictures if picture.key not in FIRST_PAGE_FIGURES]
-    yield from side_by_side(figures_of(tests, sections.OVERVIEW))
+    yield from side_by_side(figures_of(tests, OVERVIEW))
 
 
 def _comparison(model: Performance) -> str:
@@ -70,13 +69,13 @@ def _comparison(model: Performance) -> str:
 
 
 def genes_section(pictures: Sequence[Picture]) -> Iterator[Block]:
-    if figures := figures_of(pictures, sections.GENES):
+    if figures := figures_of(pictures, GENES):
         yield blocks.heading("Genes and heat scores")
         yield from side_by_side(figures)
 
 
 def scores_section(pictures: Sequence[Picture]) -> Iterator[Block]:
-    if figures := figures_of(pictures, sections.PATIENTS):
+    if figures := figures_of(pictures, PATIENTS):
         yield blocks.heading("Patterns among patients")
         yield from side_by_side(figures)
 
@@ -86,13 +85,13 @@ def validation_section(result: StudyResult, pictures: Sequence[Picture]) -> Iter
         return
     yield blocks.PAGE_BREAK
     yield blocks.heading("Validation")
-    yield from side_by_side(figures_of(pictures, sections.VALIDATION, ""))
+    yield from side_by_side(figures_of(pictures, VALIDATION, ""))
     for validation in validations(result):
         yield blocks.heading(validation.name, 2)
         yield blocks.paragraph(" ".join([validation_sentence(validation), *validation.notes]), attached=True)
         yield from side_by_side(
             [
-                *figures_of(pictures, sections.VALIDATION, validation.name),
+                *figures_of(pictures, VALIDATION, validation.name),
                 *_horizon_table(validation, result.horizon),
                 _cox_table(validation.cox_table, f"{validation.name}: Cox models."),
             ]
@@ -130,9 +129,9 @@ def _cox_table(table: pd.DataFrame, caption: str) -> Block:
 def further_section(
     result: StudyResult, tables: Sequence[Table], pictures: Sequence[Picture]
 ) -> Iterator[Block]:
-    parts = side_by_side(figures_of(pictures, sections.FURTHER))
+    parts = side_by_side(figures_of(pictures, FURTHER))
     for table in tables:
-        if table.section == sections.FURTHER and len(table.frame):
+        if table.printed and len(table.frame):
             rows = len(table.frame)
             cut = (
                 f"The first {_MOST_ROWS} of {rows:,} rows; the workbook has all." if rows > _MOST_ROWS else ""
@@ -140,6 +139,6 @@ def further_section(
             caption = " ".join(filter(None, [f"{table.title}.", table.description, cut]))
             parts.append(blocks.frame_table(caption, table.frame.head(_MOST_ROWS)))
     if parts:
-        yield blocks.heading(sections.FURTHER)
+        yield blocks.heading(FURTHER)
         yield from (blocks.paragraph(found.conclusion, lead="HotNet2.") for found in result.hotnet2)
         yield from parts

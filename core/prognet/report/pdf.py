@@ -2,22 +2,25 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import typst
+from matplotlib.figure import Figure
 
-from prognet.analyses.catalogue import study_methods, study_tables
-from prognet.analyses.exhibits import Table
+from prognet.analyses.catalogue import study_figures, study_methods, study_tables
+from prognet.analyses.exhibits import Entry, Table
 from prognet.citations import References
+from prognet.figures.charts import Chart
+from prognet.figures.drawing.render import ONE_COLUMN, draw, encode, natural_width
 from prognet.figures.drawing.typesetting import fonts
 from prognet.project.model import Run
 from prognet.report import blocks, findings
 from prognet.report.blocks import Block, Picture
 from prognet.report.first_page import first_page, report_title
 from prognet.report.formula import formula_section, provenance_section
-from prognet.report.pictures import drawn_figures
 from prognet.report.remark import remark_section
 from prognet.report.subnetwork_pages import ranking_section, subnetwork_pages
 from prognet.runtime.atomic import atomic_write
@@ -25,6 +28,29 @@ from prognet.runtime.progress import Progress
 from prognet.runtime.staging import explaining_failures
 
 _TEMPLATE = Path(__file__).with_name("template.typ")
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    entry: Entry
+    chart: Chart
+    figure: Figure
+    picture: Picture
+
+
+def drawn_figures(run: Run, keys: Collection[str] | None, progress: Progress) -> Iterator[Drawn]:
+    """The run's figures with these keys, or all, within a stage of their own."""
+    entries = study_figures(run.result, own=run.own_subnetworks, layouts=run.layouts)
+    chosen = [entry for entry in entries if keys is None or entry.key in keys]
+    with progress.stage("figures", "Drawing the figures", len(chosen)):
+        for entry in chosen:
+            chart = entry.build()
+            figure, narrow = draw(chart), natural_width(chart) == ONE_COLUMN
+            picture = Picture(
+                entry.key, entry.section, entry.subject, chart.caption, narrow, encode(figure, "svg")
+            )
+            yield Drawn(entry, chart, figure, picture)
+            progress.advance()
 
 
 def write_report(

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from prognet.analyses.exhibits import SUBNETWORKS
 from prognet.analyses.main.enrichment import best_sets
 from prognet.analyses.main.subnetworks import leading_subnetworks, stability_text
-from prognet.analyses.sections import SUBNETWORKS
-from prognet.discovery.source import sources
+from prognet.discovery.search import sources
 from prognet.figures.formatting import estimate_text, number_text, p_phrase, p_text, percent_text
 from prognet.project.model import Run
 from prognet.report import blocks

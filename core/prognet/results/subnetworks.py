@@ -1,16 +1,21 @@
-"""Gathering each subnetwork's scores and evidence."""
+"""Between a result's subnetworks and the training fit behind them, in both directions."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from prognet.discovery.subnetwork import Subnetwork
-from prognet.evidence.refitting import Fitted
+from prognet.discovery.heat import screen_layers
+from prognet.discovery.search import weigh
+from prognet.discovery.search_space import SearchSpace, index_modules
+from prognet.discovery.subnetwork import Candidate, Subnetwork
+from prognet.discovery.training_pool import pool_cohorts
 from prognet.evidence.subnetwork_validation import validate_subnetworks
+from prognet.evidence.unseen_patients import Fitted
 from prognet.evidence.validation import ScoredCohort
 from prognet.results.model import StudyResult, SubnetworkResult
 from prognet.runtime.progress import Progress
+from prognet.signature.freezing import thaw
 from prognet.signature.groups import RiskScores
 from prognet.survival.concordance import harrell_c_columns
 
@@ -68,3 +73,29 @@ def in_model_order(results: Iterable[SubnetworkResult], names: Iterable[str]) ->
 
 def from_source(result: StudyResult, source: str) -> list[SubnetworkResult]:
     return [item for item in result.subnetworks if item.subnetwork.source == source]
+
+
+def training_fit(result: StudyResult, progress: Progress) -> Fitted:
+    """The stored signature as a model of the stored cohorts. Only the screen is computed again."""
+    analysis = result.settings.analysis
+    pool = pool_cohorts(result.training, analysis.covariates)
+    space = SearchSpace(pool, analysis, index_modules(pool, result.collections))
+    weighing = weigh(
+        space, pool.patients, screen_layers(pool, pool.patients, exact_below=1.0, progress=progress)
+    )
+    subnetworks = [
+        found.subnetwork for found in in_model_order(result.subnetworks, result.signature.subnetworks)
+    ]
+    return Fitted(space, weighing, candidates_of(space, subnetworks), thaw(pool, result.signature))
+
+
+def candidates_of(space: SearchSpace, subnetworks: Sequence[Subnetwork]) -> list[Candidate]:
+    """Back in gene numbers, as far as scoring needs."""
+    return [
+        Candidate(
+            subnetwork.source,
+            space.pool.positions(subnetwork.genes),
+            space.modules.names.index(subnetwork.name) if subnetwork.source == "pathway" else -1,
+        )
+        for subnetwork in subnetworks
+    ]

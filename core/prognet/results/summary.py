@@ -1,12 +1,10 @@
 """The contents of `summary.json`. Every key is always present, and None where nothing was computed."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prognet.cohort.model import Cohort
-
-if TYPE_CHECKING:
-    from prognet.results.model import StudyResult
+from prognet.results.model import StudyResult
 
 
 def cohort_summary(cohort: Cohort) -> dict[str, Any]:
@@ -20,7 +18,7 @@ def cohort_summary(cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def run_summary(result: "StudyResult") -> dict[str, Any]:
+def run_summary(result: StudyResult) -> dict[str, Any]:
     """C-indices are Harrell's, of the omics signature alone."""
     verdict = result.verdict
     validated = {validation.name: _number(validation.c_index.value) for validation in result.validation}

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from prognet.runtime.registry import defined_in
-from prognet.settings.base import Settings, known
+from prognet.settings.base import Settings, known, setting
 from prognet.settings.further import FurtherSettings
 
 ModuleModel = Literal["node", "edge", "node+edge"]
@@ -28,108 +28,94 @@ LearnerName = Annotated[
 
 
 class AnalysisSettings(Settings):
-    covariates: tuple[str, ...] = Field(
-        (), title="Clinical variables", description="Columns that genes are adjusted for and compared with."
+    covariates: tuple[str, ...] = setting(
+        (), "Clinical variables", "Columns that genes are adjusted for and compared with."
     )
-    networks: tuple[str, ...] = Field(
-        ("string",), title="Networks", description="Built-in names or files. With none, diffusion is off."
+    networks: tuple[str, ...] = setting(
+        ("string",), "Networks", "Built-in names or files. With none, diffusion is off."
     )
-    modules: tuple[str, ...] = Field(
-        ("pid",), title="Pathways", description="Built-in names or files. With none, pathways are off."
+    modules: tuple[str, ...] = setting(
+        ("pid",), "Pathways", "Built-in names or files. With none, pathways are off."
     )
-    protocol: Literal["standard", "published"] = Field(
-        "standard",
-        title="Protocol",
-        description="Published also runs the two papers' own steps, which takes much longer.",
+    protocol: Literal["standard", "published"] = setting(
+        "standard", "Protocol", "Published also runs the two papers' own steps, which takes much longer."
     )
-    permutations: int = Field(
+    permutations: int = setting(
         99,
+        "Permutations",
+        "How often the analysis is redone on shuffled data. A verdict takes at least 19.",
         ge=0,
         le=100_000,
-        title="Permutations",
-        description="How often the analysis is redone on shuffled data. A verdict takes at least 19.",
     )
-    seed: int = Field(1, ge=0, title="Random seed", description="The same seed gives the same result.")
-    folds: int = Field(
-        5,
-        ge=3,
-        le=20,
-        title="Folds",
-        description="Each of this many parts of the cohort is held out in turn.",
+    seed: int = setting(1, "Random seed", "The same seed gives the same result.", ge=0)
+    folds: int = setting(
+        5, "Folds", "Each of this many parts of the cohort is held out in turn.", ge=3, le=20
     )
-    repeats: int = Field(
-        5, ge=1, le=100, title="Repeats", description="How often the cohort is divided into folds anew."
-    )
-    beta: tuple[Annotated[float, Field(ge=0.05, le=0.99)] | Literal["balanced"], ...] = Field(
+    repeats: int = setting(5, "Repeats", "How often the cohort is divided into folds anew.", ge=1, le=100)
+    beta: tuple[Annotated[float, Field(ge=0.05, le=0.99)] | Literal["balanced"], ...] = setting(
         (),
-        title="Restart probability",
-        description='The share of its heat that a gene keeps, or "balanced": one for each network. '
+        "Restart probability",
+        'The share of its heat that a gene keeps, or "balanced": one for each network. '
         f"Empty means {DEFAULT_BETA}.",
     )
-    min_genes: int = Field(
-        4, ge=2, le=20, title="Smallest subnetwork", description="The fewest genes in a diffusion subnetwork."
+    min_genes: int = setting(
+        4, "Smallest subnetwork", "The fewest genes in a diffusion subnetwork.", ge=2, le=20
     )
-    top_modules: Annotated[int, Field(ge=1, le=500)] | Literal["auto"] = Field(
+    top_modules: Annotated[int, Field(ge=1, le=500)] | Literal["auto"] = setting(
         50,
-        title="Pathway modules kept",
-        description='How many of the ranked modules go on, or "auto" to choose from random sets of modules.',
+        "Pathway modules kept",
+        'How many of the ranked modules go on, or "auto" to choose from random sets of modules.',
     )
-    module_model: ModuleModel = Field(
-        "node", title="Pathway model", description="Score a module by its genes, its interactions, or both."
+    module_model: ModuleModel = setting(
+        "node", "Pathway model", "Score a module by its genes, its interactions, or both."
     )
-    learner: LearnerName | None = Field(
-        None,
-        title="Learner",
-        description="How subnetworks are combined. By default ridge, or lasso in the published protocol.",
+    learner: LearnerName | None = setting(
+        None, "Learner", "How subnetworks are combined. By default ridge, or lasso in the published protocol."
     )
-    clinical_terms: bool = Field(
+    clinical_terms: bool = setting(
         False,
-        title="Clinical terms in the learner",
-        description="Keep the clinical variables, unpenalised, in the model that weighs the subnetworks.",
+        "Clinical terms in the learner",
+        "Keep the clinical variables, unpenalised, in the model that weighs the subnetworks.",
     )
-    risk_groups: Grouping = Field(
-        "median", title="Risk groups", description="Where the training patients' scores are cut."
+    risk_groups: Grouping = setting("median", "Risk groups", "Where the training patients' scores are cut.")
+    scaling: Literal["mean", "median"] = setting(
+        "mean", "Scaling", "Standardise features by mean and SD, or by median and MAD."
     )
-    scaling: Literal["mean", "median"] = Field(
-        "mean", title="Scaling", description="Standardise features by mean and SD, or by median and MAD."
+    categorical_copy_number: bool = setting(
+        False, "Copy number as categories", "In pathway modules, give each copy-number call its own weight."
     )
-    categorical_copy_number: bool = Field(
-        False,
-        title="Copy number as categories",
-        description="In pathway modules, give each copy-number call its own weight.",
-    )
-    horizon: float | None = Field(
+    horizon: float | None = setting(
         None,
+        "Horizon (months)",
+        "The time for absolute risks. By default 60, or less where follow-up is short.",
         gt=0,
-        title="Horizon (months)",
-        description="The time for absolute risks. By default 60, or less where follow-up is short.",
     )
-    existing_score: str | None = Field(
+    existing_score: str | None = setting(
         None,
-        title="Existing score",
-        description="A clinical column to compare with in validation cohorts. Higher must mean higher risk.",
+        "Existing score",
+        "A clinical column to compare with in validation cohorts. Higher must mean higher risk.",
     )
-    validation_scale: ScaleChoice = Field(
+    validation_scale: ScaleChoice = setting(
         "auto",
-        title="Scale of validation data",
-        description="Use the training scaling, standardise within each cohort, or decide from the values.",
+        "Scale of validation data",
+        "Use the training scaling, standardise within each cohort, or decide from the values.",
     )
-    rewired_networks: int = Field(
+    rewired_networks: int = setting(
         100,
+        "Rewired networks",
+        "Published protocol: the random networks from which HotNet2 takes its thresholds.",
         ge=1,
         le=1000,
-        title="Rewired networks",
-        description="Published protocol: the random networks from which HotNet2 takes its thresholds.",
     )
-    heat_permutations: int = Field(
+    heat_permutations: int = setting(
         100,
+        "Heat permutations",
+        "Published protocol: how often HotNet2's test shuffles the heat.",
         ge=1,
         le=100_000,
-        title="Heat permutations",
-        description="Published protocol: how often HotNet2's test shuffles the heat.",
     )
-    keep_ids: bool = Field(
-        False, title="Keep gene names", description="Leave gene names as typed, not as current HGNC symbols."
+    keep_ids: bool = setting(
+        False, "Keep gene names", "Leave gene names as typed, not as current HGNC symbols."
     )
     further: FurtherSettings = FurtherSettings()
 

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 
 class Settings(BaseModel):
-    """Frozen settings. A field's `title` and `description` are the label and help that users see."""
+    """Frozen settings, which refuse an unknown key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -23,6 +23,11 @@ class Settings(BaseModel):
             if key not in cls.model_fields:
                 known("key", key, [*cls.model_fields, *cls._other_keys()])
         return given
+
+
+def setting(default: Any, title: str, description: str, **limits: Any) -> Any:
+    """A field, with the label and help that users see."""
+    return Field(default, title=title, description=description, **limits)
 
 
 def known(kind: str, name: str, names: Collection[str]) -> str:

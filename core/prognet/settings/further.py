@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from enum import Enum, auto
 from typing import Any, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, field_validator, model_validator
 
 from prognet.runtime.registry import defined_in
-from prognet.settings.base import Settings, known
+from prognet.settings.base import Settings, known, setting
 
 
 class Holds(Enum):
@@ -45,13 +45,11 @@ class FurtherSettings(Settings):
 
     model_config = ConfigDict(extra="allow")
 
-    analyses: tuple[str, ...] | None = Field(
-        None, title="Further analyses", description="By default, those that belong to the protocol."
+    analyses: tuple[str, ...] | None = setting(
+        None, "Further analyses", "By default, those that belong to the protocol."
     )
-    gene_sets: tuple[str, ...] = Field(
-        ("hallmark", "reactome", "go"),
-        title="Gene sets for enrichment",
-        description="Built-in names or GMT files.",
+    gene_sets: tuple[str, ...] = setting(
+        ("hallmark", "reactome", "go"), "Gene sets for enrichment", "Built-in names or GMT files."
     )
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Scoring other patients with a signature. No outcome enters here."""
+"""Other patients' scores under a signature, and their absolute risks where those hold. No outcome enters."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Cohort, Layer
 from prognet.discovery.matching import matched_values
 from prognet.discovery.scaling import centre_and_spread
+from prognet.discovery.training_pool import same_endpoint
 from prognet.errors import InputError
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.groups import RiskScores, quantile_cuts
@@ -17,6 +18,8 @@ from prognet.signature.placing import place
 
 # Below this share of its weight, a signature that cannot be refitted is no longer the same signature.
 SMALLEST_COVERAGE = 0.5
+# A score from less of its weight is too timid to be turned into a risk.
+COVERAGE_FOR_RISK = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,3 +135,57 @@ def is_training_cohort(signature: Signature, cohort: Cohort) -> bool:
                 if (same & (np.abs(spread - 1) > 0.05)).mean(axis=1).max() > 0.5:
                     return True
     return False
+
+
+@dataclass(frozen=True, eq=False)
+class AbsoluteRisk:
+    """`values` is patients by risk and its 95% limits, NaN for a patient who gets none.
+
+    Where nobody does, `withheld` is a clause that says why.
+    """
+
+    values: FloatArray
+    withheld: str = ""
+
+
+def absolute_risk(
+    signature: Signature,
+    applied: Applied,
+    *,
+    stratum: int | None = None,
+    endpoint: str | None = None,
+    covariates: FloatArray | None = None,
+) -> AbsoluteRisk:
+    """The risk by the signature's horizon, for patients like those of a training `stratum`.
+
+    `applied` must have the stored weights. `endpoint` is that with which the risks are to be compared, if
+    any. With the design of the `covariates`, it is the risk of the score and these together.
+    """
+    model = signature.risk if covariates is None else signature.combined_risk
+    eligible = applied.scorable & (applied.patient_coverage >= COVERAGE_FOR_RISK)
+    if model is None:
+        cause = (
+            "the signature has no risk model, as its training cohorts differ in endpoint or its run was "
+            "stopped"
+        )
+    elif endpoint is not None and not same_endpoint(signature.endpoint, endpoint):
+        cause = (
+            "the files do not say which endpoints these are; name them with the endpoint setting"
+            if endpoint == signature.endpoint
+            else f"the signature was trained on {signature.endpoint}, and the endpoint here is {endpoint}"
+        )
+    elif applied.relative:
+        cause = "the scores are only ranks among these patients"
+    elif stratum is None and len(signature.cohorts) > 1:
+        names = "; ".join(signature.cohorts)
+        cause = f"each training cohort has its own level of risk, and none was named ({names})"
+    elif np.isnan(model.hazard_at(signature.horizon)[stratum or 0]):
+        cause = f"the signature has no baseline risk at {signature.horizon:g} months for this training cohort"
+    elif not eligible.any():
+        cause = f"no patient has values for {COVERAGE_FOR_RISK:.0%} of the signature’s weight"
+    else:
+        columns = None if covariates is None else signature.covariates.with_bends(covariates)
+        strata = np.full(len(eligible), stratum or 0)
+        risks = model.risks(applied.score.values, columns, strata, signature.horizon)
+        return AbsoluteRisk(np.where(eligible[:, None], risks, np.nan))
+    return AbsoluteRisk(np.full((len(eligible), 3), np.nan), cause)

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray
-from prognet.discovery.scoring import Scoring
+from prognet.discovery.patient_scores import Scoring
 from prognet.discovery.search_space import SearchSpace
-from prognet.discovery.split_weights import is_categorical
 from prognet.discovery.training_pool import Pool
+from prognet.discovery.weights import is_categorical
 from prognet.signature.learning import Model
 from prognet.signature.model import LayerScaling, Signature
 from prognet.signature.scale_check import reference_limit, shift_and_distance, stretch, stretch_spread

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from prognet.arrays import BoolArray, FloatArray, NumberArray
 from prognet.citations import References
 from prognet.cohort.model import Outcome
-from prognet.discovery.score_terms import Terms
+from prognet.discovery.patient_scores import Terms
 from prognet.runtime.progress import Progress
 from prognet.runtime.registry import defined_in
 from prognet.settings.analysis import AnalysisSettings

@@ -7,14 +7,12 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray
 from prognet.discovery.heat import SIGNIFICANCE, screen_layers
-from prognet.discovery.score_terms import Terms
-from prognet.discovery.scoring import Scoring, fit_scoring, subnetwork_terms
+from prognet.discovery.patient_scores import Scoring, Terms, fit_scoring, subnetwork_terms
 from prognet.discovery.search import Discovery, discover, weigh
 from prognet.discovery.search_space import SearchSpace
-from prognet.discovery.split_weights import fitting_outcome
 from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import Patients, Pool
-from prognet.discovery.weights import Weighing, where_below
+from prognet.discovery.weights import Weighing, fitting_outcome, where_below
 from prognet.runtime.progress import Progress
 from prognet.signature.groups import RiskScores, quantile_cuts
 from prognet.signature.learner import Fit, Training, learners

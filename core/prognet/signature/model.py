@@ -8,8 +8,8 @@ import pandas as pd
 
 from prognet.arrays import FloatArray
 from prognet.cohort.coding import CovariateCoding
+from prognet.discovery.patient_scores import Terms
 from prognet.discovery.reference_genes import sample_levels
-from prognet.discovery.score_terms import Terms
 from prognet.signature.learner import Parameters, learners
 from prognet.signature.risk import RiskModel
 

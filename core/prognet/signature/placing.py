@@ -12,7 +12,7 @@ from prognet.discovery.centring import is_gene_centred
 from prognet.discovery.matching import matched_values
 from prognet.discovery.reference_genes import FEWEST_REFERENCES, sample_levels
 from prognet.discovery.scaling import centre_and_spread
-from prognet.discovery.split_weights import are_calls
+from prognet.discovery.weights import are_calls
 from prognet.errors import InputError
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.model import LayerScaling

@@ -6,7 +6,7 @@ from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import LayerKind
 from prognet.discovery.reference_genes import has_references
 from prognet.discovery.scaling import centre_and_spread, medians
-from prognet.discovery.split_weights import CALLS
+from prognet.discovery.weights import CALLS
 from prognet.signature.model import LayerScaling
 
 # Fewer patients than this give neither a fair scaling of their own nor a reliable comparison of spreads.

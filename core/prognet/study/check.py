@@ -1,23 +1,104 @@
-"""Reading a study's files and saying what they hold, without analysing."""
+"""What can be said before a run: what the files hold, whether it can start, and what to expect."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from prognet.analyses.further.common.variables import setting_problems
+from prognet.cohort.coding import code_covariates
+from prognet.cohort.covariates import covariate_problems, is_outcome
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Cohort
 from prognet.discovery.training_pool import pool_cohorts
-from prognet.evidence.batches import stratified
+from prognet.discovery.weights import are_calls, is_categorical
+from prognet.evidence.batches import batch_sentence, stratified
+from prognet.evidence.cross_validation import EVENTS_PER_FOLD
+from prognet.evidence.validation import existing_score_problem
 from prognet.readers.cells import some
 from prognet.results.summary import cohort_summary
 from prognet.runtime.progress import Progress
+from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.study_file import StudySettings
+from prognet.signature.learner import learners
 from prognet.study.networks import load_networks, network_notes
-from prognet.study.readiness import readiness
 
+_FEW_EVENTS = 50
+_SAMPLED_PATIENTS = 20
 _MANY_MISSING = 0.1
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """`problems` stop a run, and `warnings` don't."""
+
+    problems: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def readiness(cohorts: Sequence[Cohort], analysis: AnalysisSettings) -> Readiness:
+    training = [cohort for cohort in cohorts if cohort.role == "training"]
+    names = " and ".join(cohort.name for cohort in training)
+    events = sum(cohort.outcome.events for cohort in training)
+    needed = EVENTS_PER_FOLD * analysis.folds
+    problems, warnings = list(setting_problems(cohorts, analysis)), []
+    if events < needed:
+        fewer = f", or use {events // EVENTS_PER_FOLD} folds" if events >= 3 * EVENTS_PER_FOLD else ""
+        counted = "is 1 event" if events == 1 else f"are {events} events"
+        problems.append(
+            f"{names}: there {counted}, and {analysis.folds} folds need at least {needed}. "
+            f"Include more patients, or choose an endpoint with more events{fewer}."
+        )
+    elif events < _FEW_EVENTS:
+        warnings.append(
+            f'{names}: with {events} events only a strong effect can be shown, so "no evidence" is likely.'
+        )
+    if events < learners()[analysis.chosen_learner].safe_events:
+        warnings.append(
+            f"The {analysis.chosen_learner} learner overfits with only {events} events; ridge is safer."
+        )
+    if len({cohort.endpoint for cohort in training}) > 1:
+        warnings.append("The training cohorts have different endpoints, so no absolute risk is given.")
+
+    warnings += [batch_sentence(cohort) for cohort in cohorts if cohort.batches]
+    problems += filter(None, [existing_score_problem(cohorts, analysis.existing_score)])
+    coding = code_covariates([cohort.clinical for cohort in training[:1]], analysis.covariates)
+    for cohort in cohorts:
+        (problems if cohort.role == "training" else warnings).extend(
+            f"{cohort.name}: {conflict}. Convert it, or it cannot be used."
+            for conflict in coding.unit_conflicts(cohort.clinical).values()
+        )
+
+    layers = list(dict.fromkeys(layer for cohort in training for layer in cohort.layers))
+    for cohort in cohorts:
+        if cohort.role == "training":
+            for name in analysis.covariates:
+                (problems if is_outcome(cohort, name) else warnings).extend(
+                    covariate_problems(cohort, [name])
+                )
+        elif not set(layers) & set(cohort.layers):
+            problems.append(
+                f"{cohort.name}: its layers are named {', '.join(cohort.layers)}, and the training layers "
+                f"{', '.join(layers)}. Give a layer the same name in every cohort."
+            )
+        elif not any(_share_a_gene(cohort, other) for other in training):
+            problems.append(
+                f"{cohort.name}: none of its genes is in the same layer of {names}. "
+                "Both must name genes in the same way; probes need a probe table."
+            )
+        problems += [
+            f"{cohort.name}: copy number as categories takes GISTIC calls, whole numbers from -2 to 2, and "
+            f"{name} has other values. Supply the calls, or turn off categorical_copy_number."
+            for name, layer in cohort.layers.items()
+            if is_categorical(layer, analysis) and not are_calls(layer.values[:_SAMPLED_PATIENTS])
+        ]
+    return Readiness(tuple(problems), tuple(dict.fromkeys(warnings)))
+
+
+def _share_a_gene(one: Cohort, other: Cohort) -> bool:
+    names = one.layers.keys() & other.layers.keys()
+    return any(not set(one.layers[name].genes).isdisjoint(other.layers[name].genes) for name in names)
 
 
 def check_study(settings: StudySettings, progress: Progress) -> dict[str, Any]:

@@ -6,12 +6,11 @@ from dataclasses import replace
 from prognet.discovery.search import Discovery
 from prognet.discovery.search_space import SearchSpace
 from prognet.evidence.cross_validation import Fold, nested_fits, nested_repeat
-from prognet.evidence.null_tests import added_value_test, prognostic_test
 from prognet.evidence.performance import held_out_performance, with_absolute_risk
-from prognet.evidence.refitting import Fitted, score_cohort
 from prognet.evidence.subnetwork_tests import chance_stability, selection_p_values, stability
+from prognet.evidence.unseen_patients import Fitted, score_cohort
 from prognet.evidence.validation import ScoredCohort, validate
-from prognet.evidence.verdict import give_verdict, passed
+from prognet.evidence.verdict import added_value_test, give_verdict, passed, prognostic_test
 from prognet.results.model import StudyResult
 from prognet.results.subnetworks import in_model_order, ranked, with_cohort
 from prognet.runtime.progress import Progress

@@ -14,7 +14,7 @@ from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.sources.diffusion import across_networks, hotnet2_runs
 from prognet.discovery.training_pool import pool_cohorts, pooled_endpoint
 from prognet.evidence.at_horizon import usual_horizon
-from prognet.evidence.refitting import Fitted
+from prognet.evidence.unseen_patients import Fitted
 from prognet.results.model import StudyResult
 from prognet.results.subnetworks import in_training, ranked
 from prognet.runtime.progress import Progress

@@ -12,14 +12,14 @@ from prognet.evidence.batches import with_batches
 from prognet.evidence.results import Validation
 from prognet.evidence.validation import ScoredCohort, validate
 from prognet.results.model import StudyResult
-from prognet.results.training_fit import training_fit
+from prognet.results.subnetworks import training_fit
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
 from prognet.signature.applying import apply_saved, is_training_cohort
 from prognet.signature.model import Signature
+from prognet.study.check import readiness
 from prognet.study.evidence_stages import score_validation_cohorts, with_validation_results
 from prognet.study.final_fit import cohort_hashes
-from prognet.study.readiness import readiness
 
 
 def with_validation(

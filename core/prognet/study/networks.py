@@ -6,8 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from prognet.analyses.main.enrichment import own_gene_sets
-from prognet.discovery.module_index import index_modules
-from prognet.discovery.search_space import SearchSpace, map_network
+from prognet.discovery.search_space import SearchSpace, index_modules, map_network
 from prognet.discovery.training_pool import Pool
 from prognet.errors import InputError
 from prognet.network.balance import balanced_beta

@@ -16,8 +16,8 @@ from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
 from prognet.study import evidence_stages
+from prognet.study.check import readiness
 from prognet.study.final_fit import first_result
-from prognet.study.readiness import readiness
 
 
 def run_study(

@@ -16,8 +16,7 @@ from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import ScaleChoice
-from prognet.signature.absolute_risk import COVERAGE_FOR_RISK, AbsoluteRisk, absolute_risk
-from prognet.signature.applying import Applied, apply_saved
+from prognet.signature.applying import COVERAGE_FOR_RISK, AbsoluteRisk, Applied, absolute_risk, apply_saved
 from prognet.signature.model import Signature
 
 

@@ -7,9 +7,8 @@ import pandas as pd
 
 from prognet.cohort.model import Cohort, Layer, Outcome
 from prognet.discovery.heat import screen_layers
-from prognet.discovery.module_index import index_modules
 from prognet.discovery.search import weigh
-from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.search_space import SearchSpace, index_modules
 from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.network.warmup import warm_diffusion

@@ -8,23 +8,19 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_haider, has_subnetworks
 from prognet.analyses.exhibits import Entry, Table
 from prognet.analyses.further.common.module_scores import VALIDATED, all_modules
-from prognet.analyses.further.common.requirements import after_haider, has_subnetworks
-from prognet.analyses.sections import FURTHER
 from prognet.arrays import BoolArray
 from prognet.cohort.identity import same_patients
 from prognet.cohort.model import Cohort, Outcome
-from prognet.discovery.module_index import index_modules
-from prognet.discovery.scoring import subnetwork_terms
-from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.patient_scores import subnetwork_terms
+from prognet.discovery.search_space import SearchSpace, index_modules
 from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.errors import InputError
-from prognet.evidence.score_trials import Trial, held_out_third, judge_subnetworks
+from prognet.evidence.unseen_patients import Trial, held_out_third, judge_subnetworks
 from prognet.figures.charts import Basis, PlotChart
 from prognet.figures.formatting import p_phrase
 from prognet.figures.marks import Axis, Bars, Points
@@ -33,6 +29,7 @@ from prognet.results.model import StudyResult
 from prognet.results.subnetworks import from_source
 from prognet.runtime.parallel import random_stream
 from prognet.runtime.progress import Progress
+from prognet.settings.base import setting
 from prognet.settings.further import Holds, Options
 from prognet.survival.cox import martingale_residuals
 from prognet.wording import distinct
@@ -44,10 +41,8 @@ _SIZES = ((1.0, 3.0), (0.05, 5.5), (0.001, 8.0))
 
 
 class OtherProjects(Options):
-    other_projects: Annotated[tuple[str, ...], Holds.PROJECTS] = Field(
-        (),
-        title="Other studies",
-        description="Saved .prognet files to compare with; the latest run of each is used.",
+    other_projects: Annotated[tuple[str, ...], Holds.PROJECTS] = setting(
+        (), "Other studies", "Saved .prognet files to compare with; the latest run of each is used."
     )
 
 
@@ -215,7 +210,7 @@ def _tables(result: StudyResult, found: AcrossStudies) -> Iterator[Table]:
         found.overlap,
         f"{VALIDATED} The permutation P asks whether the same ones are validated more often than under "
         "shuffled outcomes. Studies that share patients, or that give each other’s weights, have none.",
-        FURTHER,
+        printed=True,
     )
     yield Table("across_studies", "Each subnetwork in each study", found.subnetworks, VALIDATED)
 
@@ -224,16 +219,13 @@ def _figures(result: StudyResult, found: AcrossStudies) -> Iterator[Entry]:
     if found.subnetworks["p_value"].notna().any():
         yield Entry(
             "across_studies_dots",
-            FURTHER,
             "Subnetworks by study",
             partial(_dots_chart, found),
             table="across_studies",
         )
     if len(compared := found.overlap[found.overlap["tested"] > 0]):
         build = partial(_overlap_chart, compared)
-        yield Entry(
-            "across_studies_shared", FURTHER, "Overlap of studies", build, table="across_studies_overlap"
-        )
+        yield Entry("across_studies_shared", "Overlap of studies", build, table="across_studies_overlap")
 
 
 def _dots_chart(found: AcrossStudies) -> PlotChart:

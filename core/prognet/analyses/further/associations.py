@@ -8,15 +8,12 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_haider, has_subnetworks
 from prognet.analyses.exhibits import Entry, Table, estimate_columns, estimate_in, or_nan
-from prognet.analyses.further.common.requirements import after_haider, has_subnetworks
 from prognet.analyses.further.common.samples import Sample, sample_of
 from prognet.analyses.further.common.variables import Variable, symbols, usual_columns, variable
 from prognet.analyses.main.risk_curves import SIGNATURE_SUBJECT
-from prognet.analyses.sections import FURTHER
 from prognet.arrays import FloatArray
 from prognet.errors import InputError
 from prognet.figures.charts import ForestChart, ForestRow, PlotChart
@@ -27,6 +24,7 @@ from prognet.results.gene_lookup import gene_features, standardised_values
 from prognet.results.model import StudyResult
 from prognet.results.populations import Population, basis_in, signature_scores, whole_populations
 from prognet.runtime.progress import Progress
+from prognet.settings.base import setting
 from prognet.settings.further import Holds, Options
 from prognet.signature.groups import RiskScores
 from prognet.survival.estimate import UNKNOWN, Z_95, Estimate, q_values, ratio_estimate
@@ -39,16 +37,16 @@ _MOST_IN_FOREST = 12
 
 
 class MarkerOptions(Options):
-    marker_genes: Annotated[tuple[str, ...], Holds.GENES] = Field(
-        (), title="Marker genes", description="Genes to set the scores against, such as MKI67."
+    marker_genes: Annotated[tuple[str, ...], Holds.GENES] = setting(
+        (), "Marker genes", "Genes to set the scores against, such as MKI67."
     )
 
 
 class AssociationOptions(MarkerOptions):
-    score_columns: Annotated[tuple[str, ...], Holds.COLUMNS] = Field(
+    score_columns: Annotated[tuple[str, ...], Holds.COLUMNS] = setting(
         (),
-        title="Clinical columns",
-        description="Columns to set the scores against, such as response. By default the main ones.",
+        "Clinical columns",
+        "Columns to set the scores against, such as response. By default the main ones.",
     )
 
 
@@ -179,7 +177,6 @@ def _figures(result: StudyResult, found: Associations) -> Iterator[Entry]:
         rows = table[(table["variable"] == name) & (table["cohort"] == plot.sample.name)]
         yield Entry(
             f"signature_against_{slug(name)}",
-            FURTHER,
             f"Signature against {name}",
             partial(_against_chart, plot, rows),
         )
@@ -189,7 +186,7 @@ def _figures(result: StudyResult, found: Associations) -> Iterator[Entry]:
                 f"Subnetworks against {name}",
                 partial(_forest_chart, rows.iloc[1:], categories == 2),
             )
-            yield Entry(f"subnetworks_against_{slug(name)}", FURTHER, title, build, table="associations")
+            yield Entry(f"subnetworks_against_{slug(name)}", title, build, table="associations")
 
 
 def _against_chart(plot: ScoreAgainst, rows: pd.DataFrame) -> PlotChart:

@@ -6,25 +6,22 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_haider, has_pathway_subnetworks
 from prognet.analyses.exhibits import Entry, Table, estimate_columns, estimate_in
 from prognet.analyses.further.common.module_scores import all_modules, pathway_signature
-from prognet.analyses.further.common.requirements import after_haider, has_pathway_subnetworks
 from prognet.analyses.further.common.samples import trial_in
-from prognet.analyses.sections import FURTHER
 from prognet.arrays import BoolArray, FloatArray
-from prognet.discovery.score_terms import Terms
-from prognet.discovery.scoring import subnetwork_terms
+from prognet.discovery.patient_scores import Terms, subnetwork_terms
 from prognet.evidence.cross_validation import assign_folds
 from prognet.evidence.performance import fold_mean
-from prognet.evidence.score_trials import Trial, features_of, standardised_design, weighted_terms
+from prognet.evidence.unseen_patients import Trial, features_of, standardised_design, weighted_terms
 from prognet.evidence.validation import c_estimate
 from prognet.figures.charts import ForestChart, ForestRow
 from prognet.figures.formatting import estimate_text
 from prognet.figures.marks import Axis
 from prognet.results.model import StudyResult
 from prognet.results.populations import whole_populations
-from prognet.results.training_fit import training_fit
+from prognet.results.subnetworks import training_fit
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import Model, plain_model
@@ -109,7 +106,7 @@ def _one_set(trial: Trial) -> Terms:
 
 def _figures(result: StudyResult, table: pd.DataFrame) -> Iterator[Entry]:
     build = partial(_comparators_chart, table)
-    yield Entry("comparators_c_index", FURTHER, "Models without modules", build, table="comparators")
+    yield Entry("comparators_c_index", "Models without modules", build, table="comparators")
 
 
 def _comparators_chart(table: pd.DataFrame) -> ForestChart:
@@ -133,10 +130,6 @@ def _comparators_chart(table: pd.DataFrame) -> ForestChart:
     )
 
 
-def _tables(result: StudyResult, table: pd.DataFrame) -> Iterator[Table]:
-    yield Table("comparators", "Models without modules", table, "The difference is the signature’s lead.")
-
-
 ANALYSIS = Analysis(
     name="comparators",
     title="Models without modules",
@@ -144,7 +137,9 @@ ANALYSIS = Analysis(
     "as one set.",
     paper="Haider 2018, supplementary figure 21",
     run=_run,
-    tables=_tables,
+    tables=lambda _, table: [
+        Table("comparators", "Models without modules", table, "The difference is the signature’s lead.")
+    ],
     figures=_figures,
     methods=lambda *_: (
         "The pathway signature was compared with a lasso on all the modules’ genes, and with them as one set."

@@ -7,29 +7,27 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_zhang
 from prognet.analyses.exhibits import Entry, Table, estimate_columns
-from prognet.analyses.further.common.requirements import after_zhang
 from prognet.analyses.further.common.samples import ALL_LAYERS
 from prognet.analyses.further.monte_carlo import SplitOptions
-from prognet.analyses.sections import FURTHER
-from prognet.arrays import FloatArray
+from prognet.arrays import FloatArray, IntArray
 from prognet.citations import References
-from prognet.discovery.training_pool import pool_cohorts
+from prognet.discovery.heat import SIGNIFICANCE
+from prognet.discovery.scaling import feature_values, standardise
+from prognet.discovery.training_pool import Patients, Pool, pool_cohorts
 from prognet.evidence.performance import fold_mean
-from prognet.evidence.random_splits import (
-    MOST_PRESELECTED,
-    PARTS,
-    SPLIT_MODEL,
-    draw_splits,
-    genome_wide_c_indices,
-)
+from prognet.evidence.random_splits import PARTS, SPLIT_MODEL, Split, draw_splits
 from prognet.figures.charts import PlotChart
 from prognet.figures.marks import Axis, Boxes, Mark, Rule
 from prognet.figures.palette import GREY
 from prognet.results.model import StudyResult
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
+from prognet.survival.screen import screen_features
+
+# In a large cohort tens of thousands of features pass the preselection, and the weakest are never chosen.
+MOST_PRESELECTED = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +82,41 @@ def _paired(differences: FloatArray) -> dict[str, float]:
     return estimate_columns("difference", difference) | {"apparent_wilcoxon_p": p_value}
 
 
+def genome_wide_c_indices(pool: Pool, patients: Patients, split: Split, progress: Progress) -> list[float]:
+    """The test C-index of a model of each layer and then, if there are several, of all together.
+
+    Features are preselected (univariable P < 0.05) and scaled on the split's training part alone.
+    """
+    designs, p_values = [], []
+    for layer, start in zip(pool.layers, pool.starts, strict=False):
+        screen = screen_features(
+            layer.values,
+            patients.rows[split.training],
+            split.training_outcome,
+            np.empty((len(split.training), 0)),
+            min_detected=layer.min_detected,
+            exact_below=SIGNIFICANCE,
+            progress=progress,
+        )
+        columns = _preselected(screen.p_value)
+        shape = (len(pool.strata), len(columns))
+        mean, sd = np.full(shape, np.nan), np.full(shape, np.nan)
+        mean[: len(screen.mean)], sd[: len(screen.sd)] = screen.mean[:, columns], screen.sd[:, columns]
+        values = feature_values(pool, patients.rows, start + columns)
+        designs.append(
+            np.nan_to_num(standardise(values, patients.outcome.strata, mean, np.where(sd > 0, sd, np.nan)))
+        )
+        p_values.append(screen.p_value[columns])
+    if len(designs) > 1:
+        designs.append(np.hstack(designs)[:, _preselected(np.concatenate(p_values))])
+    return [split.fit(design, progress)[0] for design in designs]
+
+
+def _preselected(p_values: FloatArray) -> IntArray:
+    passing = np.flatnonzero(p_values < SIGNIFICANCE)
+    return np.sort(passing[np.argsort(p_values[passing], kind="stable")[:MOST_PRESELECTED]])
+
+
 def _tables(result: StudyResult, found: GenomeWide) -> Iterator[Table]:
     yield Table("genome_wide", "Genome-wide models", found.models)
     yield Table(
@@ -93,12 +126,12 @@ def _tables(result: StudyResult, found: GenomeWide) -> Iterator[Table]:
         "The mean difference in C-index on the same splits. Its interval allows for the splits sharing "
         "patients. The paper’s Wilcoxon test does not, so its P is far too small and is not evidence; nor "
         "is an apparent row.",
-        FURTHER,
+        printed=True,
     )
 
 
 def _figures(result: StudyResult, found: GenomeWide) -> Iterator[Entry]:
-    yield Entry("genome_wide_models", FURTHER, "Genome-wide models", partial(_genome_wide_chart, found))
+    yield Entry("genome_wide_models", "Genome-wide models", partial(_genome_wide_chart, found))
 
 
 def _genome_wide_chart(found: GenomeWide) -> PlotChart:

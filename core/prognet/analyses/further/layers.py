@@ -6,20 +6,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_haider, has_several_layers, has_subnetworks
 from prognet.analyses.exhibits import Entry, Table
-from prognet.analyses.further.common.requirements import after_haider, has_several_layers, has_subnetworks
 from prognet.analyses.further.common.samples import ALL_LAYERS, trial_in
-from prognet.analyses.sections import FURTHER
-from prognet.discovery.scoring import subnetwork_terms
-from prognet.evidence.score_trials import judge_subnetworks
+from prognet.discovery.patient_scores import subnetwork_terms
+from prognet.evidence.unseen_patients import judge_subnetworks
 from prognet.figures.charts import PlotChart
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Mark, Points, Rule
 from prognet.figures.palette import GREY, LINE_COLOURS, MARKERS
 from prognet.results.model import StudyResult
 from prognet.results.populations import basis_in, whole_populations
-from prognet.results.training_fit import training_fit
+from prognet.results.subnetworks import training_fit
 from prognet.runtime.progress import Progress
 
 _MOST_SUBNETWORKS = 30
@@ -54,7 +52,7 @@ def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
 def _figures(result: StudyResult, table: pd.DataFrame) -> Iterator[Entry]:
     for basis, rows in table.groupby("basis", sort=False):
         build = partial(_layers_chart, rows)
-        yield Entry(f"layers_{basis}", FURTHER, f"Single layers against all ({basis})", build, table="layers")
+        yield Entry(f"layers_{basis}", f"Single layers against all ({basis})", build, table="layers")
 
 
 def _layers_chart(table: pd.DataFrame) -> PlotChart:
@@ -82,17 +80,15 @@ def _layers_chart(table: pd.DataFrame) -> PlotChart:
     )
 
 
-def _tables(result: StudyResult, table: pd.DataFrame) -> Iterator[Table]:
-    yield Table("layers", "Single layers against all", table, "Hazard ratios are of high against low risk.")
-
-
 ANALYSIS = Analysis(
     name="layers",
     title="Single layers against all",
     description="Each subnetwork’s score from one layer at a time, beside its score from all layers.",
     paper="Haider 2018, supplementary figure 25",
     run=_run,
-    tables=_tables,
+    tables=lambda _, table: [
+        Table("layers", "Single layers against all", table, "Hazard ratios are of high against low risk.")
+    ],
     figures=_figures,
     methods=lambda *_: "Each subnetwork was also scored from one layer at a time.",
     requirements=(has_subnetworks, has_several_layers),

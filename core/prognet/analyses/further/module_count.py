@@ -6,18 +6,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_haider, has_pathway_subnetworks
 from prognet.analyses.exhibits import Entry, Table
-from prognet.analyses.further.common.requirements import after_haider, has_pathway_subnetworks
-from prognet.analyses.sections import FURTHER
 from prognet.citations import References
-from prognet.discovery.module_count import ENOUGH, ModuleCount, count_modules
+from prognet.discovery.sources.pathways import ENOUGH, ModuleCount, count_modules
 from prognet.figures.charts import PlotChart
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Boxes, Rule
 from prognet.figures.palette import ORANGE
 from prognet.results.model import StudyResult
-from prognet.results.training_fit import training_fit
+from prognet.results.subnetworks import training_fit
 from prognet.runtime.progress import Progress
 
 
@@ -35,7 +33,7 @@ def _tables(result: StudyResult, found: ModuleCount) -> Iterator[Table]:
 
 def _figures(result: StudyResult, found: ModuleCount) -> Iterator[Entry]:
     kept = result.settings.analysis.top_modules
-    yield Entry("module_count_sets", FURTHER, "Number of modules", partial(_module_count_chart, found, kept))
+    yield Entry("module_count_sets", "Number of modules", partial(_module_count_chart, found, kept))
 
 
 def _module_count_chart(found: ModuleCount, kept: int | str) -> PlotChart:

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prognet.analyses.analysis import Analysis
-from prognet.analyses.exhibits import Entry, Table, estimate_columns
+from prognet.analyses.analysis import Analysis, after_haider, has_pathway_subnetworks
+from prognet.analyses.exhibits import Entry, estimate_columns
 from prognet.analyses.further.common.module_scores import (
     ModuleScores,
     all_modules,
@@ -18,18 +18,16 @@ from prognet.analyses.further.common.module_scores import (
     pathway_signature,
     ranked_p_chart,
 )
-from prognet.analyses.further.common.requirements import after_haider, has_pathway_subnetworks
 from prognet.analyses.further.common.samples import unseen_trial
-from prognet.analyses.sections import FURTHER
-from prognet.discovery.scoring import subnetwork_terms
-from prognet.discovery.split_weights import split_weights
+from prognet.discovery.patient_scores import subnetwork_terms
+from prognet.discovery.weights import split_weights
 from prognet.evidence.validation import c_estimate
 from prognet.figures.charts import PlotChart
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Boxes, Points, Rule
 from prognet.figures.palette import ORANGE
 from prognet.results.model import StudyResult
-from prognet.results.training_fit import training_fit
+from prognet.results.subnetworks import training_fit
 from prognet.runtime.progress import Progress
 
 MODELS = {"node": "Nodes", "edge": "Edges", "node+edge": "Nodes and edges"}
@@ -55,20 +53,12 @@ def _run(result: StudyResult, progress: Progress) -> ModuleScores:
     return replace(found, summary=found.summary.join(pd.DataFrame(signatures)))
 
 
-def _tables(result: StudyResult, found: ModuleScores) -> Iterator[Table]:
-    return module_tables("module_models", "Node and edge models", found)
-
-
 def _figures(result: StudyResult, found: ModuleScores) -> Iterator[Entry]:
     if len(found.modules):
         build = partial(_c_indices_chart, found)
-        yield Entry(
-            "module_models_c_index", FURTHER, "Node and edge models", build, table="module_models_by_module"
-        )
+        yield Entry("module_models_c_index", "Node and edge models", build, table="module_models_by_module")
         ranked = partial(ranked_p_chart, found, "Modules under the three models")
-        yield Entry(
-            "module_models_ranked", FURTHER, "Modules ranked by P", ranked, table="module_models_by_module"
-        )
+        yield Entry("module_models_ranked", "Modules ranked by P", ranked, table="module_models_by_module")
 
 
 def _c_indices_chart(found: ModuleScores) -> PlotChart:
@@ -100,7 +90,7 @@ ANALYSIS = Analysis(
     "three.",
     paper="Haider 2018, supplementary figure 5",
     run=_run,
-    tables=_tables,
+    tables=lambda _, found: module_tables("module_models", "Node and edge models", found),
     figures=_figures,
     methods=partial(module_methods, "under the node, edge and node + edge models"),
     requirements=(has_pathway_subnetworks,),

@@ -6,27 +6,24 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_zhang, has_diffusion_subnetworks
 from prognet.analyses.exhibits import Entry, Table
-from prognet.analyses.further.common.requirements import after_zhang, has_diffusion_subnetworks
-from prognet.analyses.sections import FURTHER
 from prognet.arrays import FloatArray, IntArray
 from prognet.citations import References
 from prognet.discovery.training_pool import Patients, Pool
-from prognet.evidence.null_tests import sequential_test
 from prognet.evidence.random_splits import SPLIT_MODEL, Split, draw_splits, median_beside
-from prognet.evidence.score_trials import features_of, standardised_design
+from prognet.evidence.unseen_patients import features_of, standardised_design
+from prognet.evidence.verdict import sequential_test
 from prognet.figures.charts import PlotChart
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Bars, Boxes, Mark, Rule
 from prognet.figures.palette import BLUE, CATEGORY_COLOURS, ORANGE
 from prognet.results.model import StudyResult
-from prognet.results.subnetworks import from_source
-from prognet.results.training_fit import training_fit
+from prognet.results.subnetworks import from_source, training_fit
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
+from prognet.settings.base import setting
 from prognet.settings.further import Options
 
 _MOST_RANKED, _MOST_FEATURES = 60, 30
@@ -35,22 +32,22 @@ KEPT_PERCENT = 5
 
 
 class SplitOptions(Options):
-    splits: int = Field(
+    splits: int = setting(
         100,
+        "Random splits",
+        "How often the patients are divided into 80% for fitting and 20% for testing.",
         ge=5,
         le=1000,
-        title="Random splits",
-        description="How often the patients are divided into 80% for fitting and 20% for testing.",
     )
 
 
 class _Options(SplitOptions):
-    split_permutations: int = Field(
+    split_permutations: int = setting(
         100,
+        "Shuffled outcomes",
+        "How often all the splits are redone on shuffled outcomes. 0 is much quicker.",
         ge=0,
         le=1000,
-        title="Shuffled outcomes",
-        description="How often all the splits are redone on shuffled outcomes. 0 is much quicker.",
     )
 
 
@@ -145,16 +142,16 @@ def _tables(result: StudyResult, found: MonteCarlo) -> Iterator[Table]:
         "The median C-index of each subnetwork over the splits. All these patients chose the subnetworks, "
         "and neither the splits nor the shuffled outcomes choose them anew: the C-index and its P look "
         "good even on noise, and are not evidence.",
-        FURTHER,
+        printed=True,
     )
     yield Table("monte_carlo_features", "How many splits chose each feature (apparent)", found.features)
 
 
 def _figures(result: StudyResult, found: MonteCarlo) -> Iterator[Entry]:
-    yield Entry("monte_carlo_ranking", FURTHER, "Monte Carlo ranking", partial(_ranking_chart, found))
+    yield Entry("monte_carlo_ranking", "Monte Carlo ranking", partial(_ranking_chart, found))
     if found.features["splits_chosen"].any():
         build = partial(_selections_chart, found)
-        yield Entry("monte_carlo_selections", FURTHER, "Features chosen", build, table="monte_carlo_features")
+        yield Entry("monte_carlo_selections", "Features chosen", build, table="monte_carlo_features")
 
 
 def _ranking_chart(found: MonteCarlo) -> PlotChart:

@@ -7,22 +7,19 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_zhang, has_diffusion_subnetworks
 from prognet.analyses.exhibits import Entry, Table, estimate_columns, estimate_in, or_nan, stacked
-from prognet.analyses.further.common.requirements import after_zhang, has_diffusion_subnetworks
 from prognet.analyses.further.common.samples import trial_in
 from prognet.analyses.further.monte_carlo import KEPT_PERCENT, feature_names
 from prognet.analyses.main.risk_curves import group_survival, risk_labels
-from prognet.analyses.sections import FURTHER
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.covariates import usual_covariates
 from prognet.discovery.matching import shared_features
 from prognet.discovery.search_space import SearchSpace
 from prognet.errors import InputError
 from prognet.evidence.adjusting import obstacle, own_terms
-from prognet.evidence.score_trials import Scores, features_of, standardised_design, weighted_terms
+from prognet.evidence.unseen_patients import Scores, features_of, standardised_design, weighted_terms
 from prognet.evidence.validation import c_estimate, per_sd
 from prognet.figures.charts import ForestChart, ForestRow
 from prognet.figures.cox_forest import cox_forest
@@ -31,8 +28,9 @@ from prognet.figures.marks import Axis
 from prognet.figures.survival import GroupSurvival, survival_chart
 from prognet.results.model import StudyResult
 from prognet.results.populations import Population, basis_in, populations, whole_populations
-from prognet.results.training_fit import training_fit
+from prognet.results.subnetworks import training_fit
 from prognet.runtime.progress import Progress
+from prognet.settings.base import setting
 from prognet.settings.further import Holds, Options
 from prognet.signature.learning import Model, plain_model
 from prognet.survival.cox import fit_cox
@@ -45,10 +43,10 @@ _WITH_CURVES = 2
 
 
 class _Options(Options):
-    cox_columns: Annotated[tuple[str, ...], Holds.TRAINING_COLUMNS] = Field(
+    cox_columns: Annotated[tuple[str, ...], Holds.TRAINING_COLUMNS] = setting(
         (),
-        title="Clinical factors",
-        description="Columns for the Cox table. By default the study's variables, and age, stage and grade.",
+        "Clinical factors",
+        "Columns for the Cox table. By default the study's variables, and age, stage and grade.",
     )
 
 
@@ -190,16 +188,16 @@ def _figures(result: StudyResult, found: SubnetworkRisk) -> Iterator[Entry]:
     for cohort, rows in found.performance.groupby("cohort", sort=False):
         if rows["basis"].iloc[0] == "validation" and rows["hazard_ratio"].notna().any():
             build = partial(_validation_forest, rows)
-            yield Entry(f"snrs_{slug(str(cohort))}", FURTHER, f"Risk scores: {cohort}", build, table="snrs")
+            yield Entry(f"snrs_{slug(str(cohort))}", f"Risk scores: {cohort}", build, table="snrs")
     for one in sorted(found.curves, key=lambda one: list(found.performance["subnetwork"]).index(one.subject)):
         title = f"snRS of {one.subject}"
         curves = partial(survival_chart, replace(one, subject=title, labels=risk_labels(2)))
-        yield Entry(f"snrs_survival_{one.basis}", FURTHER, f"Survival ({one.basis}): {title}", curves)
+        yield Entry(f"snrs_survival_{one.basis}", f"Survival ({one.basis}): {title}", curves)
     for cohort, rows in found.cox.groupby("cohort", sort=False) if len(found.cox) else ():
         name, basis = rows.iloc[0][["subnetwork", "basis"]]
         title, table = f"snRS of {name} and clinical factors", rows[rows["subnetwork"] == name]
         forest = partial(cox_forest, table, title=title, subtitle=str(cohort), basis=basis)
-        yield Entry(f"snrs_cox_{basis}", FURTHER, f"Cox model ({basis}): {name}", forest, table="snrs_cox")
+        yield Entry(f"snrs_cox_{basis}", f"Cox model ({basis}): {name}", forest, table="snrs_cox")
 
 
 def _validation_forest(table: pd.DataFrame) -> ForestChart:

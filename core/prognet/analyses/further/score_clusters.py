@@ -7,15 +7,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_haider, has_several_subnetworks
 from prognet.analyses.exhibits import Entry, Table
 from prognet.analyses.further.associations import AssociationOptions, MarkerOptions, markers_of, varies
-from prognet.analyses.further.common.requirements import after_haider, has_several_subnetworks
 from prognet.analyses.further.common.samples import Sample, population_of, sample_of
 from prognet.analyses.further.subtypes import SubtypeOptions
 from prognet.analyses.main.patients import described_columns
 from prognet.analyses.main.risk_curves import labels_in
-from prognet.analyses.sections import FURTHER
 from prognet.arrays import FloatArray, IntArray
 from prognet.errors import InputError
 from prognet.figures.charts import HeatMap, Track
@@ -96,16 +94,15 @@ def _figures(result: StudyResult, found: tuple[ScoreClusters, ...]) -> Iterator[
         basis, name = one.sample.basis, one.sample.name
         yield Entry(
             f"clustered_scores_{basis}",
-            FURTHER,
             f"Clustered scores: {name}",
             partial(_scores_chart, result, one),
         )
         title, build = f"Correlation of scores: {name}", partial(_correlation_chart, one)
-        yield Entry(f"score_correlation_{basis}", FURTHER, title, build, table="score_correlations")
+        yield Entry(f"score_correlation_{basis}", title, build, table="score_correlations")
     last = found[-1]
     if len(last.names) - last.markers >= _FEWEST_FOR_PROFILES:
         title = f"Correlation of patients: {last.sample.name}"
-        yield Entry("patient_correlation", FURTHER, title, partial(_patients_chart, result, last))
+        yield Entry("patient_correlation", title, partial(_patients_chart, result, last))
 
 
 def _tracks(result: StudyResult, found: ScoreClusters, order: IntArray) -> tuple[Track, ...]:

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from prognet.analyses.analysis import Analysis
-from prognet.analyses.exhibits import Entry, Table
+from prognet.analyses.analysis import Analysis, after_haider, has_pathway_subnetworks
+from prognet.analyses.exhibits import Entry
 from prognet.analyses.further.common.module_scores import (
     VALIDATED,
     ModuleScores,
@@ -16,19 +16,17 @@ from prognet.analyses.further.common.module_scores import (
     module_tables,
     ranked_p_chart,
 )
-from prognet.analyses.further.common.requirements import after_haider, has_pathway_subnetworks
 from prognet.analyses.further.common.samples import unseen_trial
-from prognet.analyses.sections import FURTHER
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.discovery.scoring import subnetwork_terms
+from prognet.discovery.patient_scores import subnetwork_terms
 from prognet.discovery.subnetwork import Candidate
-from prognet.evidence.score_trials import Trial, features_of, standardised_design, weighted_terms
+from prognet.evidence.unseen_patients import Trial, features_of, standardised_design, weighted_terms
 from prognet.figures.charts import PlotChart
 from prognet.figures.marks import Axis, Bars, Points
 from prognet.figures.palette import ORANGE
 from prognet.results.model import StudyResult
-from prognet.results.training_fit import training_fit
+from prognet.results.subnetworks import training_fit
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import Model, plain_model
@@ -88,15 +86,10 @@ def _reweighted(
     return plain_model(trial.space, trial.training, weighted_terms(features, parallel_map(weights, features)))
 
 
-def _tables(result: StudyResult, found: ModuleScores) -> Iterator[Table]:
-    return module_tables("scoring_methods", "Ways to score a module", found)
-
-
 def _figures(result: StudyResult, found: ModuleScores) -> Iterator[Entry]:
     if len(found.modules):
         yield Entry(
             "scoring_methods_validated",
-            FURTHER,
             "Validated modules",
             partial(_validated_chart, found),
             table="scoring_methods",
@@ -104,7 +97,6 @@ def _figures(result: StudyResult, found: ModuleScores) -> Iterator[Entry]:
         ranked = partial(ranked_p_chart, found, "Modules under each way of scoring")
         yield Entry(
             "scoring_methods_ranked",
-            FURTHER,
             "Modules ranked by P",
             ranked,
             table="scoring_methods_by_module",
@@ -135,7 +127,7 @@ ANALYSIS = Analysis(
     description="How many modules hold up in other patients with the weighted score, and with simpler ones.",
     paper="Haider 2018, figure 1a to h",
     run=_run,
-    tables=_tables,
+    tables=lambda _, found: module_tables("scoring_methods", "Ways to score a module", found),
     figures=_figures,
     methods=partial(module_methods, "by its weighted score, mean, first principal component and a lasso"),
     requirements=(has_pathway_subnetworks,),

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from prognet.analyses.analysis import Analysis
+from prognet.analyses.analysis import Analysis, after_haider
 from prognet.analyses.exhibits import Entry, Table
-from prognet.analyses.further.common.requirements import after_haider
 from prognet.analyses.further.common.variables import Variable
 from prognet.analyses.further.subgroups import (
     SubgroupOptions,
@@ -17,14 +16,12 @@ from prognet.analyses.further.subgroups import (
     subgroup_row,
     subgroup_variables,
 )
-from prognet.analyses.sections import FURTHER
 from prognet.arrays import FloatArray
-from prognet.discovery.module_index import index_modules
-from prognet.discovery.search_space import SearchSpace, map_network
+from prognet.discovery.search_space import SearchSpace, index_modules, map_network
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.errors import InputError
 from prognet.evidence.cross_validation import EVENTS_PER_FOLD, plain_repeat
-from prognet.evidence.refitting import Fitted, score_cohort
+from prognet.evidence.unseen_patients import Fitted, score_cohort
 from prognet.evidence.validation import per_sd
 from prognet.figures.charts import Basis
 from prognet.results.model import StudyResult
@@ -90,13 +87,7 @@ def _validation_scores(space: SearchSpace, population: Population, progress: Pro
 
 def _figures(result: StudyResult, table: pd.DataFrame) -> Iterator[Entry]:
     caption = "The hazard ratio, per SD, of a signature that was discovered within that subgroup alone."
-    return subgroup_forests("subgroup_models", FURTHER, "A model for each subgroup", caption, table)
-
-
-def _tables(result: StudyResult, table: pd.DataFrame) -> Iterator[Table]:
-    yield Table(
-        "subgroup_models", "A model for each subgroup", table, "Hazard ratios are per SD within the subgroup."
-    )
+    return subgroup_forests("subgroup_models", "A model for each subgroup", caption, table)
 
 
 ANALYSIS = Analysis(
@@ -106,7 +97,14 @@ ANALYSIS = Analysis(
     "patients.",
     paper="Haider 2018, figure 4c",
     run=_run,
-    tables=_tables,
+    tables=lambda _, table: [
+        Table(
+            "subgroup_models",
+            "A model for each subgroup",
+            table,
+            "Hazard ratios are per SD within the subgroup.",
+        )
+    ],
     figures=_figures,
     methods=lambda *_: (
         "The whole discovery, with one repeat of the cross-validation, was redone within each subgroup."

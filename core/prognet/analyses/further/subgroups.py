@@ -6,14 +6,11 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 from scipy.special import chdtrc
 
-from prognet.analyses.analysis import Analysis
-from prognet.analyses.exhibits import Entry, Table, estimate_columns, estimate_in
-from prognet.analyses.further.common.requirements import has_subnetworks
+from prognet.analyses.analysis import Analysis, has_subnetworks
+from prognet.analyses.exhibits import PATIENTS, Entry, Table, estimate_columns, estimate_in
 from prognet.analyses.further.common.variables import Variable, usual_columns, variable
-from prognet.analyses.sections import PATIENTS
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
 from prognet.errors import InputError
@@ -25,6 +22,7 @@ from prognet.figures.marks import Axis
 from prognet.results.model import StudyResult
 from prognet.results.populations import Population, signature_scores, whole_populations
 from prognet.runtime.progress import Progress
+from prognet.settings.base import setting
 from prognet.settings.further import Holds, Options
 from prognet.survival.cox import fit_cox
 from prognet.survival.estimate import FEWEST_EVENTS, bare, out_of_fold
@@ -37,10 +35,10 @@ _USUAL_COLUMNS = 5
 
 
 class SubgroupOptions(Options):
-    subgroup_columns: Annotated[tuple[str, ...], Holds.COLUMNS] = Field(
+    subgroup_columns: Annotated[tuple[str, ...], Holds.COLUMNS] = setting(
         (),
-        title="Subgroups",
-        description="Columns that define subgroups; numbers are cut at the median. By default the main ones.",
+        "Subgroups",
+        "Columns that define subgroups; numbers are cut at the median. By default the main ones.",
     )
 
 
@@ -124,16 +122,14 @@ def _interaction_p(score: FloatArray, codes: IntArray, outcome: Outcome) -> floa
 
 def _figures(result: StudyResult, table: pd.DataFrame) -> Iterator[Entry]:
     caption = "The signature’s hazard ratio, per SD of the whole cohort’s scores, within each subgroup."
-    return subgroup_forests("subgroups", PATIENTS, "Signature in subgroups", caption, table)
+    return subgroup_forests("subgroups", "Signature in subgroups", caption, table)
 
 
-def subgroup_forests(
-    name: str, section: str, title: str, caption: str, table: pd.DataFrame
-) -> Iterator[Entry]:
+def subgroup_forests(name: str, title: str, caption: str, table: pd.DataFrame) -> Iterator[Entry]:
     for basis, rows in table.groupby("basis", sort=False):
         if rows["hazard_ratio"].notna().any():
             build = partial(_forest, rows, title, caption)
-            yield Entry(f"{name}_{slug(str(basis))}", section, f"{title} ({basis})", build, table=name)
+            yield Entry(f"{name}_{slug(str(basis))}", f"{title} ({basis})", build, table=name)
 
 
 def _forest(table: pd.DataFrame, title: str, caption: str) -> ForestChart:
@@ -170,17 +166,15 @@ def _forest(table: pd.DataFrame, title: str, caption: str) -> ForestChart:
     )
 
 
-def _tables(result: StudyResult, table: pd.DataFrame) -> Iterator[Table]:
-    yield Table("subgroups", "The signature in subgroups", table, "Hazard ratios are per SD of the cohort.")
-
-
 ANALYSIS = Analysis(
     name="subgroups",
     title="Signature in subgroups",
     description="The signature’s hazard ratio within each subgroup, in held-out and in validation patients.",
     paper="Haider 2018, figure 4c",
     run=_run,
-    tables=_tables,
+    tables=lambda _, table: [
+        Table("subgroups", "The signature in subgroups", table, "Hazard ratios are per SD of the cohort.")
+    ],
     figures=_figures,
     methods=lambda *_: (
         "The signature’s hazard ratio was estimated within subgroups, from out-of-fold scores "
@@ -190,6 +184,7 @@ ANALYSIS = Analysis(
     options=SubgroupOptions,
     requirements=(has_subnetworks,),
     order=13,
+    section=PATIENTS,
     standard=True,
     follows_cohorts=True,
 )

@@ -10,13 +10,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from prognet.analyses.analysis import Analysis
-from prognet.analyses.exhibits import Entry, Table
-from prognet.analyses.further.common.requirements import has_subnetworks
+from prognet.analyses.analysis import Analysis, has_subnetworks
+from prognet.analyses.exhibits import PATIENTS, Entry, Table
 from prognet.analyses.further.common.samples import Sample, population_of, sample_of
 from prognet.analyses.further.common.variables import column_problem, variable
 from prognet.analyses.main.risk_curves import group_survival
-from prognet.analyses.sections import PATIENTS
 from prognet.arrays import FloatArray, IntArray
 from prognet.citations import References
 from prognet.cohort.levels import name_words
@@ -37,6 +35,7 @@ from prognet.results.gene_lookup import gene_features, standardised_values
 from prognet.results.model import StudyResult
 from prognet.results.populations import Population, whole_populations
 from prognet.runtime.progress import Progress
+from prognet.settings.base import setting
 from prognet.settings.further import Holds, Options
 from prognet.signature.scale_check import SMALLEST_COHORT
 from prognet.wording import slug
@@ -56,16 +55,16 @@ _LIMIT = 2.5
 
 
 class SubtypeOptions(Options):
-    subtype_count: Annotated[int, Field(ge=2, le=8)] | None = Field(
-        None, title="Number of subtypes", description="By default the most stable number from 2 to 5."
+    subtype_count: Annotated[int, Field(ge=2, le=8)] | None = setting(
+        None, "Number of subtypes", "By default the most stable number from 2 to 5."
     )
-    subtype_runs: int = Field(
-        20, ge=5, le=200, title="Factorisations", description="The random starts for each number of subtypes."
+    subtype_runs: int = setting(
+        20, "Factorisations", "The random starts for each number of subtypes.", ge=5, le=200
     )
-    subtype_column: Annotated[str | None, Holds.TRAINING_COLUMNS] = Field(
+    subtype_column: Annotated[str | None, Holds.TRAINING_COLUMNS] = setting(
         None,
-        title="Existing subtypes",
-        description="A clinical column to compare with. By default one that is named like a subtype.",
+        "Existing subtypes",
+        "A clinical column to compare with. By default one that is named like a subtype.",
     )
 
 
@@ -215,23 +214,19 @@ def _tables(result: StudyResult, found: Subtypes) -> Iterator[Table]:
 
 
 def _figures(result: StudyResult, found: Subtypes) -> Iterator[Entry]:
-    yield Entry("subtype_features", PATIENTS, "Subtypes: features", partial(_features_chart, result, found))
+    yield Entry("subtype_features", "Subtypes: features", partial(_features_chart, result, found))
     build = partial(_consensus_chart, result, found)
-    yield Entry("subtype_consensus", PATIENTS, "Subtypes: consensus", build)
-    yield Entry(
-        "subtype_ranks", PATIENTS, "Subtypes: how many", partial(_ranks_chart, found), table="subtype_ranks"
-    )
+    yield Entry("subtype_consensus", "Subtypes: consensus", build)
+    yield Entry("subtype_ranks", "Subtypes: how many", partial(_ranks_chart, found), table="subtype_ranks")
     for one in found.survival:
         key, title = (
             f"subtype_survival_{slug(one.endpoint)}",
             f"{one.subject}: {one.endpoint}, {one.population}",
         )
-        yield Entry(key, PATIENTS, title, partial(_survival_chart, found, one))
+        yield Entry(key, title, partial(_survival_chart, found, one))
     if found.cross_table is not None:
         title = f"Subtypes against {found.column}"
-        yield Entry(
-            "subtype_cross_table", PATIENTS, title, partial(_cross_table_chart, found), table="subtype_counts"
-        )
+        yield Entry("subtype_cross_table", title, partial(_cross_table_chart, found), table="subtype_counts")
 
 
 def _order(found: Subtypes) -> IntArray:
@@ -363,5 +358,6 @@ ANALYSIS = Analysis(
     options=SubtypeOptions,
     requirements=(has_subnetworks,),
     order=4,
+    section=PATIENTS,
     standard=True,
 )

@@ -10,7 +10,6 @@ import pandas as pd
 from prognet.analyses.exhibits import Entry
 from prognet.analyses.main.patients import described_columns
 from prognet.analyses.main.risk_curves import labels_in
-from prognet.analyses.sections import PATIENTS
 from prognet.arrays import FloatArray
 from prognet.cohort.levels import is_numeric
 from prognet.figures.charts import HeatMap
@@ -143,6 +142,4 @@ def _by_patient(
 def figures(result: StudyResult, own: Sequence[SubnetworkResult]) -> Iterator[Entry]:
     for population in whole_populations(result):
         if chart := score_heat_map(result, population, own=own):
-            yield Entry(
-                f"scores_{population.role}", PATIENTS, f"Scores: {population.name}", partial(replace, chart)
-            )
+            yield Entry(f"scores_{population.role}", f"Scores: {population.name}", partial(replace, chart))

@@ -8,7 +8,6 @@ import pandas as pd
 
 from prognet.analyses.exhibits import Entry, Table, estimate_columns
 from prognet.analyses.main.risk_curves import cohort_curves, signature_curves
-from prognet.analyses.sections import OVERVIEW
 from prognet.citations import References
 from prognet.evidence.adjusting import with_needed_bends
 from prognet.evidence.batches import batch_sentence
@@ -155,15 +154,13 @@ def figures(result: StudyResult) -> Iterator[Entry]:
         if curves.basis
         else (_COHORT_CURVE, "Survival of all patients")
     )
-    yield Entry(key, OVERVIEW, title, partial(survival_chart, curves))
+    yield Entry(key, title, partial(survival_chart, curves))
     if result.held_out:
-        yield Entry(_MODELS, OVERVIEW, "Signature and alternatives", partial(performance_chart, result))
+        yield Entry(_MODELS, "Signature and alternatives", partial(performance_chart, result))
     if result.verdict and (test := result.verdict.test):
-        yield Entry("verdict_test", OVERVIEW, "Test against chance", partial(null_chart, test))
+        yield Entry("verdict_test", "Test against chance", partial(null_chart, test))
     if result.verdict and (test := result.verdict.added_test):
-        yield Entry(
-            "added_value_test", OVERVIEW, "Test of added value", partial(null_chart, test, added=True)
-        )
+        yield Entry("added_value_test", "Test of added value", partial(null_chart, test, added=True))
 
 
 def cross_validation_methods(result: StudyResult, cite: References) -> Iterator[str]:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from prognet.analyses.exhibits import Entry, Table
-from prognet.analyses.sections import COHORT
 from prognet.citations import References
 from prognet.cohort.covariates import repeats_outcome, usual_covariates
 from prognet.cohort.levels import is_numeric, level_counts, name_words
@@ -183,7 +182,7 @@ def tables(result: StudyResult) -> Iterator[Table]:
 def figures(result: StudyResult) -> Iterator[Entry]:
     for cohort in result.cohorts:
         name = cohort.name
-        yield Entry(f"flow_{slug(name)}", COHORT, f"Patient flow: {name}", partial(flow_chart, cohort), name)
+        yield Entry(f"flow_{slug(name)}", f"Patient flow: {name}", partial(flow_chart, cohort), name)
 
 
 def methods(result: StudyResult, _: References) -> Iterator[str]:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from prognet.analyses.exhibits import Entry, Table
-from prognet.analyses.sections import GENES
 from prognet.citations import References
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.figures.charts import PlotChart
@@ -95,10 +94,10 @@ def tables(result: StudyResult) -> Iterator[Table]:
 
 def figures(result: StudyResult) -> Iterator[Entry]:
     if (result.genes["heat"] > 0).any():
-        yield Entry("hottest_genes", GENES, "Hottest genes", partial(heat_chart, result))
+        yield Entry("hottest_genes", "Hottest genes", partial(heat_chart, result))
     for layer in layer_names(result):
         build = partial(volcano_chart, result, layer=layer)
-        yield Entry(f"volcano_{slug(layer)}", GENES, f"Volcano plot: {layer}", build, table="features")
+        yield Entry(f"volcano_{slug(layer)}", f"Volcano plot: {layer}", build, table="features")
 
 
 def methods(result: StudyResult, cite: References) -> Iterator[str]:

@@ -9,9 +9,8 @@ import pandas as pd
 from prognet.analyses.exhibits import Entry, Table, estimate_columns, or_nan, stacked
 from prognet.analyses.main.network_chart import network_chart
 from prognet.analyses.main.risk_curves import subnetwork_curves
-from prognet.analyses.sections import FURTHER, SUBNETWORKS
 from prognet.citations import References
-from prognet.discovery.source import Source
+from prognet.discovery.search import Source
 from prognet.figures.charts import ForestChart, ForestRow
 from prognet.figures.formatting import estimate_text, p_text, percent_text
 from prognet.figures.glossary import explain
@@ -126,7 +125,7 @@ def tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> Iterator[T
     yield Table(
         "subnetwork_validation", "Subnetworks in validation cohorts", subnetwork_validation_table(items)
     )
-    yield Table("consensus", "Consensus across networks", _consensus_table(result), section=FURTHER)
+    yield Table("consensus", "Consensus across networks", _consensus_table(result), printed=True)
     tests = {found.network: found.significance for found in result.hotnet2}
     yield Table("hotnet2", "HotNet2’s test at every threshold", stacked("network", tests))
     chosen = {h.network: h.significance[h.significance["delta"] == h.delta] for h in result.hotnet2}
@@ -135,7 +134,7 @@ def tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> Iterator[T
         "HotNet2’s test at the chosen threshold",
         stacked("network", chosen),
         "Subnetworks of at least each size, against their number when the heat is shuffled among the genes.",
-        FURTHER,
+        printed=True,
     )
 
 
@@ -147,10 +146,10 @@ def figures(result: StudyResult, own: Sequence[SubnetworkResult], layouts: Layou
         if item not in featured and not layouts.get(name):
             continue
         build = partial(network_chart, result, item.subnetwork, positions=layouts.get(name))
-        yield Entry(f"{key}_network", SUBNETWORKS, f"Network: {name}", build, name)
+        yield Entry(f"{key}_network", f"Network: {name}", build, name)
         for curves in reported_curves(result, item):
             title = f"Survival ({curves.basis}): {name}"
-            yield Entry(f"{key}_{curves.basis}", SUBNETWORKS, title, partial(survival_chart, curves), name)
+            yield Entry(f"{key}_{curves.basis}", title, partial(survival_chart, curves), name)
 
 
 def methods(source: Source, result: StudyResult, cite: References) -> Iterable[str]:

@@ -11,7 +11,6 @@ import pandas as pd
 from prognet.analyses.exhibits import Entry
 from prognet.analyses.main.risk_curves import SIGNATURE_SUBJECT, risk_labels
 from prognet.analyses.main.validation import validations
-from prognet.analyses.sections import VALIDATION
 from prognet.evidence.results import Adjustment, AtHorizon, Validation
 from prognet.figures.charts import ForestChart, ForestRow, PlotChart, SurvivalChart
 from prognet.figures.cox_forest import cox_forest
@@ -163,8 +162,7 @@ def validation_entries(validation: Validation, horizon: float) -> list[Entry]:
         )
         builders.append(("cox", "Cox model", cox))
     return [
-        Entry(f"validation_{slug(name)}_{key}", VALIDATION, title, build, subject=name)
-        for key, title, build in builders
+        Entry(f"validation_{slug(name)}_{key}", title, build, subject=name) for key, title, build in builders
     ]
 
 
@@ -173,7 +171,7 @@ def figures(result: StudyResult) -> Iterator[Entry]:
         return
     forest = partial(validation_forest, result.validation, result.pooled_validation)
     if len(result.validation) > 1:
-        yield Entry("validation_forest", VALIDATION, "Hazard ratios across cohorts", forest)
+        yield Entry("validation_forest", "Hazard ratios across cohorts", forest)
     for validation in validations(result):
         for entry in validation_entries(validation, result.horizon):
             yield replace(entry, title=f"{entry.title}: {validation.name}")

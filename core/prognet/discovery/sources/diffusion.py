@@ -8,8 +8,8 @@ import numpy as np
 from prognet.arrays import IntArray
 from prognet.citations import References, source_citation
 from prognet.discovery.heat import score_genes
+from prognet.discovery.search import Found, Search, Searched, Source
 from prognet.discovery.search_space import SearchSpace
-from prognet.discovery.source import Found, Search, Searched, Source
 from prognet.discovery.subnetwork import Candidate, Subnetwork, joined_through, recurs, subnetwork_of
 from prognet.discovery.training_pool import Pool
 from prognet.discovery.weights import Weighing

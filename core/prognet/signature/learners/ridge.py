@@ -3,7 +3,7 @@
 import numpy as np
 
 from prognet.arrays import FloatArray
-from prognet.discovery.score_terms import Terms
+from prognet.discovery.patient_scores import Terms
 from prognet.signature.learner import Fit, Learner, Training
 from prognet.survival.cox import fit_cox
 

@@ -8,12 +8,11 @@ import pandas as pd
 
 from prognet.analyses.exhibits import Table, stacked
 from prognet.analyses.further.common.samples import Sample
-from prognet.analyses.sections import FURTHER
 from prognet.citations import References
 from prognet.discovery.search import discover
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.subnetwork import Candidate
-from prognet.evidence.score_trials import Scores, Trial, judge_subnetworks
+from prognet.evidence.unseen_patients import Scores, Trial, judge_subnetworks
 from prognet.figures.charts import PlotChart
 from prognet.figures.marks import Axis, Line, Mark, Rule
 from prognet.figures.palette import LINE_COLOURS, LINE_STYLES
@@ -87,7 +86,7 @@ def ranked_p_chart(found: ModuleScores, title: str) -> PlotChart:
 
 def module_tables(name: str, title: str, found: ModuleScores) -> Iterator[Table]:
     where = f"Judged in: {found.sample.name} ({found.sample.basis}). {VALIDATED}"
-    yield Table(name, title, found.summary, where, FURTHER)
+    yield Table(name, title, found.summary, where, printed=True)
     yield Table(f"{name}_by_module", f"{title}, module by module", found.modules, where)
 
 

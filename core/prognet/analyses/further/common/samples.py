@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from prognet.evidence.refitting import Fitted
-from prognet.evidence.score_trials import Trial, held_out_third
+from prognet.evidence.unseen_patients import Fitted, Trial, held_out_third
 from prognet.figures.charts import Basis
 from prognet.results.model import StudyResult
 from prognet.results.populations import Population, basis_in, whole_populations

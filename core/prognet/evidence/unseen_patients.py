@@ -1,4 +1,4 @@
-"""Trying any kind of score on patients who had no part in weighting it."""
+"""Scoring patients who had no part in the weights, which are refitted where those patients lack features."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,18 +10,20 @@ from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Cohort, Outcome
 from prognet.discovery.heat import SIGNIFICANCE, screen_layers
 from prognet.discovery.matching import shared_features
-from prognet.discovery.score_terms import Terms
-from prognet.discovery.scoring import fit_scoring
+from prognet.discovery.patient_scores import Terms, fit_scoring
 from prognet.discovery.search import weigh
 from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import Patients, pooled_outcome
 from prognet.discovery.weights import Weighing
+from prognet.evidence.validation import ScoredCohort
 from prognet.runtime.parallel import random_stream
 from prognet.runtime.progress import Progress
-from prognet.signature.applying import apply_formula
+from prognet.settings.analysis import ScaleChoice
+from prognet.signature.applying import Applied, apply_formula
 from prognet.signature.freezing import layer_scalings
 from prognet.signature.groups import RiskScores
-from prognet.signature.learning import Model, plain_model
+from prognet.signature.learning import Model, fit_model, plain_model
 from prognet.survival.concordance import harrell_c_columns
 from prognet.survival.estimate import FEWEST_EVENTS, q_values
 from prognet.survival.folds import stratified_folds
@@ -29,6 +31,37 @@ from prognet.survival.split_fits import fit_nodes
 
 # Makes a model of the training patients from the features that the judging patients have (None: all).
 Builder = Callable[[BoolArray | None], Model]
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A model of all the training patients, with what it takes to refit its weights."""
+
+    space: SearchSpace
+    weighing: Weighing
+    candidates: Sequence[Candidate]
+    model: Model
+
+
+def apply_model(
+    space: SearchSpace, model: Model, cohort: Cohort, scale: ScaleChoice | None = None
+) -> Applied:
+    scalings, scale = layer_scalings(space, model.scoring), scale or space.settings.validation_scale
+    return apply_formula(model.formula, scalings, cohort.layers, name=cohort.name, scale=scale)
+
+
+def score_cohort(fitted: Fitted, cohort: Cohort, progress: Progress) -> ScoredCohort:
+    """Where the cohort lacks features, refit the weights on the training patients. Reads no outcome."""
+    space = fitted.space
+    unchanged = apply_model(space, fitted.model, cohort)
+    measured = shared_features(space.pool.layers, cohort.layers)
+    scoring = fitted.model.scoring
+    if measured[scoring.features[scoring.terms.features]].all():
+        return ScoredCohort(cohort, unchanged, unchanged)
+    model = fit_model(
+        space, space.pool.patients, fitted.weighing, fitted.candidates, progress, measured=measured
+    )
+    return ScoredCohort(cohort, unchanged, apply_model(space, model, cohort))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +102,7 @@ class Trial:
             return _scores(model.formula.score(sums), parts)
         by_cohort = []
         for cohort in self.judges:
-            model = build(shared_features(space.pool.layers, cohort.layers))
-            applied = apply_formula(
-                model.formula,
-                layer_scalings(space, model.scoring),
-                cohort.layers,
-                name=cohort.name,
-                scale=space.settings.validation_scale,
-            )
+            applied = apply_model(space, build(shared_features(space.pool.layers, cohort.layers)), cohort)
             by_cohort.append(_scores(applied.score.values, applied.subnetworks))
         fields = zip(*((part.model, part.subnetworks, part.high) for part in by_cohort), strict=True)
         return Scores(*map(np.concatenate, fields))
