@@ -162,7 +162,8 @@ def test_module_scores(case, monkeypatch, run, model, limit):
     weights = weighing.module_weights
     rounding = np.abs(as_simms_has_them(weights).node) - np.abs(weights.node)
     scores = dysregulation(space, weights)
-    scores += space.modules.gene_members @ np.where(weights.node_strength > 0, rounding.sum(axis=0), 0)
+    rounded = case.table(f"{run}/nodes_mRNA.tsv").query("P <= @limit").gene.str.removesuffix("_at")
+    scores += space.modules.gene_members @ (rounding.sum(axis=0) * np.isin(space.pool.genes, rounded))
     scores += space.modules.edge_members @ separated_edges(case, run, space)
 
     table = case.table(f"{run}/module_scores.tsv")

@@ -20,7 +20,6 @@ cohort <- function(name, n, unit, per_year, level) {
   calls <- z
   calls[] <- sample(-1:1, length(z), replace = TRUE, prob = c(0.3, 0.4, 0.3))
   calls[3, ] <- sample(-2:2, n, replace = TRUE)
-  calls[20, ] <- replace(numeric(n), 9, 1) # too rare to score
 
   log_hazard <- colSums(activity * module_effects) + 0.6 * sign(z[18, ] * z[19, ]) + 0.5 * calls[6, ]
   lifetime <- rexp(n, exp(log_hazard) / 6)
@@ -34,6 +33,7 @@ cohort <- function(name, n, unit, per_year, level) {
   expression[7, ] <- round(expression[7, ] * 2) / 2 # ties at the median
   expression[c(4, 12), sample(n, 4)] <- NA
   calls[15, sample(n, 3)] <- NA
+  calls[20, ] <- rank(lifetime) == 10 # one early death: a strong weight, but too rare to score
   measured <- genes != "124_at" & !(genes == "108_at" & name == "Cohort2")
 
   save(annotation, name, "patient_annotation.txt")
