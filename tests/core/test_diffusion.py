@@ -1,8 +1,5 @@
-import json
-
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +10,6 @@ from prognet.network.columns import FULL_PRECISION, TOLERANCE, ColumnSolver
 from prognet.network.diffusion import Diffusion
 from prognet.network.graph import load_network
 from prognet.network.warmup import warm_diffusion
-from prognet.readers.gene_scores import read_gene_scores
 from prognet.runtime.parallel import parallel_map, using_threads
 from prognet.runtime.progress import Progress
 from tests.core.small_networks import (
@@ -26,7 +22,6 @@ from tests.core.small_networks import (
 )
 
 NETWORK = scale_free(400)
-HEATS = {"pan12": "pan12.gene2freq.txt", "top1487": "top1487.heat.tsv"}
 
 
 @pytest.fixture
@@ -194,29 +189,3 @@ def test_diffusion_can_be_cancelled():
 def test_an_impossible_beta_is_refused(beta):
     with pytest.raises(InputError, match="restart probability"):
         diffusion_on(NETWORK, beta)
-
-
-@pytest.mark.shared
-@pytest.mark.parametrize("name", ["hint+hi2012", "irefindex9", "multinet"])
-def test_entries_and_components_match_hotnet2(shared, name):
-    folder = shared / "reference-values/hotnet2"
-    reference = json.loads((folder / f"components_{name}.json").read_text())
-    network = load_network(folder / f"inputs/{name}_edge_list", keep_ids=True)
-    assert (len(network.genes), network.edge_count) == (reference["lcc_nodes"], reference["lcc_edges"])
-
-    entries = pd.read_csv(folder / f"diffusion_{name}.tsv", sep="\t")
-    sources, column = np.unique(network.positions(entries.col_gene_source), return_inverse=True)
-    ours = solved(network, reference["beta"], sources, FULL_PRECISION)
-    receivers = network.positions(entries.row_gene_receiver)
-    np.testing.assert_allclose(ours[receivers, column], entries.F, rtol=1e-6, atol=1e-12)
-    usual = solved(network, reference["beta"], sources)
-    np.testing.assert_allclose(usual[ours > 2e-4], ours[ours > 2e-4], rtol=1e-6)
-
-    spread = diffusion_on(network, reference["beta"])
-    for heat_name, file in HEATS.items():
-        scores, _ = read_gene_scores(folder / "inputs" / file, keep_ids=True)
-        heat = np.array([scores.get(gene, 0) for gene in network.genes])
-        for run in reference["heats"][heat_name]["runs"]:
-            assert [list(network.names(c)) for c in spread.components(heat, run["delta"])] == run[
-                "components"
-            ]

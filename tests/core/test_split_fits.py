@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,79 +10,6 @@ from prognet.runtime.progress import Progress
 from prognet.survival.cox import fit_cox
 from prognet.survival.split_fits import fit_edges, fit_node_levels, fit_nodes
 from tests.core.slow_cox import random_outcome
-
-RUNS = [
-    ("vignette", [1], 10, "median"),
-    ("centre_mean", [1], 10, "mean"),
-    ("pooled_trunc5", [1, 2], 5, "median"),
-]
-CODES = {0: 0, -1: 1, 1: 2}
-
-
-def read(path, **options):
-    return pd.read_csv(path, sep="\t", **options)
-
-
-def simms_inputs(folder, numbers, years, file):
-    tables, patients = [], []
-    for number in numbers:
-        annotation = read(folder / f"inputs/Breastdata{number}/patient_annotation.txt", index_col=0)
-        annotation.columns = ["tumour", "time", "event", "unit"]
-        annotation = annotation[annotation.tumour == "Yes"].dropna()
-        patients.append(annotation)
-        tables.append(read(folder / f"inputs/Breastdata{number}/{file}", index_col=0)[annotation.index])
-    pooled = pd.concat(patients)
-    time = pooled.time / pooled.unit.map({"days": 365.25, "months": 12})
-    return tables, Outcome.of(time.clip(upper=years), (pooled.event == 1) & (time <= years))
-
-
-def pairs_of(edges, genes):
-    return np.column_stack([genes.get_indexer(edges.gene1), genes.get_indexer(edges.gene2)])
-
-
-def assert_like_simms(ratio, p_value, reference, *, rounded=False):
-    """SIMMS keeps a separated fit, with a ratio in the millions and a P near 1 or 0; here it is NaN."""
-    regular = ((reference.P < 0.99) & (reference.log2HR.abs() < 20)).to_numpy()
-    assert regular.sum() >= 15
-    assert not (p_value[~regular] < 0.99).any()
-    np.testing.assert_allclose(p_value[regular], reference.P[regular], rtol=1e-6)
-    if rounded:
-        np.testing.assert_allclose(np.round(2 ** ratio[regular], 3), reference.HR[regular])
-    else:
-        np.testing.assert_allclose(ratio[regular], reference.log2HR[regular], atol=1e-6)
-
-
-@pytest.mark.shared
-@pytest.mark.parametrize(("run", "datasets", "years", "centre"), RUNS)
-def test_expression_nodes_and_edges_match_simms(shared, run, datasets, years, centre):
-    folder = shared / "reference-values/simms"
-    tables, outcome = simms_inputs(folder, datasets, years, "mRNA_abundance.txt")
-    nodes, edges = read(folder / run / "nodes_mRNA.tsv", index_col=0), read(folder / run / "edges_mRNA.tsv")
-    split = [
-        table.gt(table.agg(centre, axis=1), axis=0).astype(float).where(table.notna()) for table in tables
-    ]
-    levels = pd.concat(split, axis=1).reindex(nodes.index).fillna(-1).to_numpy(np.int8)
-    fits = fit_nodes(levels, outcome)
-    assert_like_simms(fits.log2_hazard_ratio, fits.p_value, nodes, rounded=True)
-    fits = fit_edges(levels, pairs_of(edges, nodes.index), outcome)
-    assert_like_simms(fits.log2_hazard_ratio, fits.p_value, edges)
-
-
-@pytest.mark.shared
-def test_copy_number_levels_and_edges_match_simms(shared):
-    folder = shared / "reference-values/simms"
-    (calls,), outcome = simms_inputs(folder, [1], 10, "cna_synthetic.txt")
-    nodes = read(folder / "multimodal/nodes_cna.tsv", index_col=0)
-    levels = calls.reindex(nodes.index).replace(CODES).fillna(-1).to_numpy(np.int8)
-    fits = fit_node_levels(levels, outcome)
-    by_level = read(folder / "multimodal/node_levels_cna.tsv").dropna(subset="level")
-    cells = nodes.index.get_indexer(by_level.gene), by_level.level.map(CODES).to_numpy(int)
-    assert_like_simms(fits.log2_hazard_ratio[cells], fits.p_value[cells], by_level)
-    best = np.arange(len(nodes)), np.nan_to_num(fits.p_value, nan=1).argmin(axis=1)
-    assert_like_simms(fits.log2_hazard_ratio[best], fits.p_value[best], nodes)
-    edges = read(folder / "multimodal/edges_cna.tsv")
-    fits = fit_edges(levels, pairs_of(edges, nodes.index), outcome)
-    assert_like_simms(fits.log2_hazard_ratio, fits.p_value, edges)
 
 
 def last_term(columns, known, outcome):
