@@ -1,20 +1,33 @@
 """What users saved with each released format opens whole."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from prognet.analyses.analysis import analyses
+from prognet.analyses.catalogue import study_figures, study_methods, study_tables
 from prognet.analyses.main.held_out import caveats
-from prognet.project.file import open_project
+from prognet.analyses.own_subnetwork import own_subnetwork
+from prognet.analyses.running import left_out_notes
+from prognet.citations import References
+from prognet.project.file import open_project, save_project
+from prognet.project.model import Project, Run
 from prognet.report.outputs import write_outputs
+from prognet.settings.analysis import AnalysisSettings
 from prognet.signature.applying import absolute_risk, apply_saved
 from prognet.signature.file import read_signature
 from prognet.study.run import run_study
+from prognet.study.score import score_files
+from tests.core.test_project_file import assert_same
 
 FOLDER = Path(__file__).parent / "data" / "version-1"
+# Each folder, and the training cohort that its scores were asked for.
+WITH_OUTPUTS = {FOLDER / "released": None, FOLDER.with_name("version-2"): "Alpha, plate P1"}
 
 
 @pytest.fixture(scope="module")
@@ -83,3 +96,87 @@ def test_a_version_1_adjusted_estimate_names_its_variables(project):
 
 def test_a_version_1_run_says_that_it_is_outdated(project):
     assert "Run the study again" in caveats(project.runs[1].result)[0]
+
+
+@pytest.fixture(scope="module", params=WITH_OUTPUTS, ids=lambda folder: folder.name)
+def stored(request):
+    return request.param, open_project(request.param / "study.prognet")
+
+
+def test_a_stored_run_gives_every_table_that_was_reported_for_it(stored, tmp_path):
+    folder, project = stored
+    for run in project.runs:
+        write_outputs(run, tmp_path / run.name, report=False, project=project)
+    with ZipFile(folder / "reported.zip") as reported:
+        assert {Path(name).parts[0] for name in reported.namelist()} == {run.name for run in project.runs}
+        for name in reported.namelist():
+            if name.endswith(".json"):
+                then, now = json.loads(reported.read(name)), json.loads((tmp_path / name).read_text())
+                assert {key: now[key] for key in then} == then
+                continue
+            then, now = (pd.read_csv(file, sep="\t") for file in (reported.open(name), tmp_path / name))
+            pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-5, obj=name)
+
+
+@pytest.mark.parametrize("kind", ["forest", "linear"])
+def test_a_stored_signature_scores_new_patients_as_it_did(stored, kind):
+    folder, _ = stored
+    signature, cohort = read_signature(folder / f"signature_{kind}.json"), WITH_OUTPUTS[folder]
+    if cohort is None and len(signature.cohorts) > 1:
+        # 0.1.0 took each layer's scaling from another training cohort here, which today's scoring never does.
+        mrna, cna = signature.layers
+        swapped = replace(cna, centre=cna.centre[::-1], spread=cna.spread[::-1])
+        signature, cohort = replace(signature, layers=(mrna, swapped)), signature.cohorts[0]
+    now = score_files(
+        signature,
+        {layer: folder / f"new_{layer}.tsv" for layer in ("mrna", "cna")},
+        clinical=folder / "new_clinical.tsv",
+        cohort=cohort,
+    ).table
+    then = pd.read_csv(folder / f"scores_{kind}.tsv", sep="\t")
+    columns = ["patient", "score", "group", "combined_score"]
+    pd.testing.assert_frame_equal(now[columns], then[columns])
+
+
+def test_a_stored_run_keeps_its_learner_whatever_the_default_becomes(stored, monkeypatch):
+    monkeypatch.setattr(AnalysisSettings, "chosen_learner", property(lambda self: self.learner or "forward"))
+    phrases = {"Published": "a lasso Cox", "Forest": "survival forest", "Standard": "ridge", "Ridge": "ridge"}
+    for run in stored[1].runs:
+        assert phrases[run.name] in study_methods(run.result, References())["Signature"]
+
+
+def test_a_stored_project_builds_all_its_figures_and_is_saved_again_whole(stored, tmp_path):
+    _, project = stored
+    for run in project.runs:
+        entries = study_figures(run.result, own=run.own_subnetworks, layouts=run.layouts)
+        assert all(len(entry.build().table()) for entry in entries)
+    save_project(project, tmp_path / "again.prognet")
+    assert_same(open_project(tmp_path / "again.prognet"), project)
+
+
+def test_an_analysis_that_was_left_out_is_noted_once():
+    result = open_project(FOLDER / "released" / "study.prognet").runs[-1].result
+    assert list(result.left_out) == ["monte_carlo"]
+    notes = [*result.notes, *left_out_notes(result)]
+    assert sum("Monte Carlo cross-validation” was left out" in note for note in notes) == 1
+
+
+def test_a_finished_run_is_reported_without_a_model_being_fitted(planted_result, tmp_path, monkeypatch):
+    run = Run(
+        "Run 1",
+        planted_result,
+        (own_subnetwork(planted_result, "Mine", ["TP53", *planted_result.genes["gene"][:4]]),),
+    )
+    save_project(Project(runs=(run,)), tmp_path / "study.prognet")
+    (opened,) = open_project(tmp_path / "study.prognet").runs
+    for name in (
+        "analyses.main.risk_curves.compare_groups",
+        "analyses.main.patients.kaplan_meier",
+        "analyses.main.held_out.with_needed_bends",
+        "analyses.main.enrichment.enrich",
+    ):
+        monkeypatch.setattr(f"prognet.{name}", None)
+    tables = study_tables(opened.result, opened.own_subnetworks)
+    assert {"held_out_cox", "enrichment", "characteristics"} <= {table.name for table in tables}
+    assert all(entry.build().title for entry in study_figures(opened.result, own=opened.own_subnetworks))
+    assert "median follow-up" in study_methods(opened.result, References())["Patients and data"]
