@@ -39,7 +39,7 @@ def test_dropped_files_need_no_typing(tmp_path, turn):
     assert "e.txt is empty" in cards[-1].problem
     files.assert_clean(dropped(*paths))
     sources = read_sources(propose_settings(cards))
-    assert "12 of 12 samples" in " ".join(sources.notes_on(paths[0]))
+    assert any("12 of 12 samples" in note.text for note in sources.notes_on(paths[0]))
     with pytest.raises(InputError, match="Add a clinical table"):
         propose_settings(cards[:1])
 

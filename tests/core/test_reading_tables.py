@@ -16,11 +16,12 @@ from hypothesis import strategies as st
 from prognet.cohort.guessing import inspect_files, propose_settings
 from prognet.cohort.loading import load_cohorts
 from prognet.errors import CancelledError, InputError
-from prognet.readers import clinical, matrix
+from prognet.readers import clinical, tables
 from prognet.readers.cells import decimal_mark, to_number
 from prognet.readers.hashes import file_hash
+from prognet.readers.input_file import InputFile
 from prognet.readers.omics import read_omics
-from prognet.readers.tables import all_rows, read_head
+from prognet.readers.rows import all_rows
 from prognet.readers.text import read_text
 from prognet.runtime.progress import Progress
 from tests.core.cohort_files import GENES, Files, noted, turned
@@ -247,7 +248,7 @@ def test_an_absent_file_and_an_unquoted_separator(files):
 def test_limits_hold_for_compressed_files(files, monkeypatch):
     header, row = files.matrix_rows()[:2]
     big = files.write("big.tsv.gz", [header, *[row] * 20_000])
-    monkeypatch.setattr(matrix, "MAX_VALUES", 10_000)
+    monkeypatch.setattr(tables, "MAX_VALUES", 10_000)
     monkeypatch.setattr(clinical, "MAX_CELLS", 10_000)
     progress = Progress()
     progress.cancel()  # Refused before the first block is read, or this would be noticed.
@@ -296,7 +297,7 @@ def test_files_are_read_inside_archives(files, name):
 
 def test_raw_rows_and_repeated_column_names(files):
     path = files.write("rows.csv", [["a", " b "], [], ["007", "NA", "c"]], separator=",")
-    assert list(all_rows(read_head(path))) == [["a", "b"], [], ["007", "NA", "c"]]
+    assert list(all_rows(InputFile(path).head)) == [["a", "b"], [], ["007", "NA", "c"]]
     rows = [[*row, n if n else "os_months"] for n, row in enumerate(files.clinical_rows())]
     with pytest.raises(InputError, match='two different columns called "os_months"'):
         files.load(clinical=rows, time="os_months", event="os_event")
@@ -335,7 +336,7 @@ def test_survival_and_omics_on_two_sheets_make_a_cohort(files):
     files.assert_clean(load_cohorts([propose_settings(cards)])[0])
     assert file_hash(path / "Patients") == file_hash(path)
     with pytest.raises(InputError, match='has no sheet "Gone"'):
-        read_head(path / "Gone")
+        read_omics(path / "Gone", Progress())
 
 
 def test_a_workbooks_unread_sheets_are_named(files):

@@ -7,8 +7,9 @@ from typing import Literal
 
 import pandas as pd
 
-from prognet.cohort.cards import FileCard, Role
+from prognet.cohort.cards import FileCard
 from prognet.cohort.guessing import propose_settings
+from prognet.readers.input_file import Role
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.cohort import CohortSettings
 from prognet_app.inputs.draft import Draft, unused_name

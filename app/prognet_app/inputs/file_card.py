@@ -7,8 +7,11 @@ import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from prognet.cohort.cards import FileCard, Role
+from prognet.cohort.cards import FileCard
+from prognet.cohort.notes import Note
+from prognet.cohort.scales import kind_by_name
 from prognet.cohort.sources import Sources
+from prognet.readers.input_file import Role
 from prognet.settings.cohort import CohortSettings
 from prognet_app.inputs.arranging import CLINICAL, LAYER
 from prognet_app.inputs.mapping import LayerMapping, OutcomeMapping
@@ -115,7 +118,9 @@ class FileCardView(Card):
         self.layer.setVisible(card.role in LAYER and not locked)
         if card.role in LAYER:
             self.layer.show_settings(card, settings, sources, known_layers)
-        self._promoters.setVisible(card.role == "probes" and settings is not None and "meth" in card.layer)
+        self._promoters.setVisible(
+            card.role == "probes" and settings is not None and kind_by_name(card.layer) == "methylation"
+        )
         self._promoters.setChecked(bool(settings and settings.promoters_only))
         for control in (self.role, self._promoters):
             control.setEnabled(not locked)
@@ -147,16 +152,10 @@ def _notes(card: FileCard, sources: Sources | None, locked: bool) -> list[str]:
         notes.append(_PURPOSES[card.role])
     if card.role == "probes":
         notes.append(f"Names the genes of the probes in the layer {card.layer}.")
-    for note in sources.notes_on(card.path) if sources else ():
-        if card.role not in CLINICAL or note.startswith(card.path.name):  # one on joined tables shows once
-            notes.append(without_file_names(note, sources, card.path.name))
-    return notes
+    return notes + [_without_file(note) for note in (sources.notes_on(card.path) if sources else ())]
 
 
-def without_file_names(note: str, sources: Sources | None, name: str = "") -> str:
+def _without_file(note: Note) -> str:
     """A card has no need to repeat which file it is about."""
-    for prefix in filter(None, (sources.patients.source if sources else "", name)):
-        if note.startswith((f"{prefix}: ", f"{prefix}, ")):
-            text = note[len(prefix) + 2 :]
-            return text[0].upper() + text[1:] if text.split()[0].islower() else text
-    return note
+    text = f'Column "{note.column}": {note.text}' if note.column else note.text
+    return text[0].upper() + text[1:] if text.split()[0].islower() else text

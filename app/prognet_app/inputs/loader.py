@@ -31,7 +31,7 @@ class Reading:
     @property
     def outdated(self) -> bool:
         """Whether a file has been changed since. One that has gone does not count."""
-        times = map(_modified, files_of(self.sources.settings))
+        times = map(_modified, self.sources.settings.paths)
         return any(now not in (then, None) for now, then in zip(times, self.modified, strict=True))
 
 
@@ -46,17 +46,13 @@ class Attempt:
     stuck_at: int = 0
 
 
-def files_of(settings: CohortSettings) -> tuple[Path, ...]:
-    return (*settings.clinical, *settings.layers.values(), *settings.probes.values())
-
-
 def missing_files(settings: CohortSettings) -> list[Path]:
-    return [path for path in files_of(settings) if _modified(path) is None]
+    return [path for path in settings.paths if _modified(path) is None]
 
 
 def read(settings: CohortSettings, keep_ids: bool, known: Sequence[Reading], progress: Progress) -> Reading:
     """Files that have gone since they were read still serve; files that have changed are read again."""
-    modified = tuple(map(_modified, files_of(settings)))
+    modified = tuple(map(_modified, settings.paths))
     fitting = [
         reading
         for reading in known

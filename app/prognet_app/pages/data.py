@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QLineEdit
 from prognet_app.context import Context
 from prognet_app.inputs.drop_zone import drop_zone
 from prognet_app.inputs.editing_page import EditingPage
-from prognet_app.inputs.file_card import FileCardView, Notes, without_file_names
+from prognet_app.inputs.file_card import FileCardView, Notes
 from prognet_app.inputs.importer import Importer
-from prognet_app.inputs.loader import files_of, missing_files
+from prognet_app.inputs.loader import missing_files
 from prognet_app.inputs.picking import pick_files, pick_folder
 from prognet_app.theme import set_icon
 from prognet_app.widgets import dialogs
@@ -142,10 +142,10 @@ class DataPage(EditingPage):
                 self._name.setCursorPosition(0)
             self._role.set_value(settings.role)
             on_cards = (
-                {note for path in files_of(settings) for note in sources.notes_on(path)} if sources else ()
+                {str(note) for path in settings.paths for note in sources.notes_on(path)} if sources else ()
             )
             notes = [note for note in cohort.notes if note not in on_cards] if cohort and settled else []
-        self._notes.show_notes([without_file_names(note, sources) for note in notes])
+        self._notes.show_notes(notes)
 
     def _show_cards(self) -> None:
         cards = self.importer.cards(self.position)

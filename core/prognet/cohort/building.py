@@ -17,6 +17,7 @@ from prognet.cohort.identifiers import loose_key, sort_key
 from prognet.cohort.levels import as_categories, is_numeric, level_counts, level_key, level_keys, name_words
 from prognet.cohort.missing_codes import MissingCodes, ask_about_codes
 from prognet.cohort.model import Cohort, FlowStep, Outcome
+from prognet.cohort.notes import Note
 from prognet.cohort.patients import Patients
 from prognet.cohort.replicates import ask_about_replicates, matching
 from prognet.cohort.sources import Sources
@@ -103,7 +104,7 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
     used = {*outcome_columns, *covariates, *settings.keep, *settings.between}
     limit = settings.follow_up_limit or np.inf
     months, event = follow_up.months[kept], follow_up.event[kept]
-    notes = [
+    notes: list[Note | str] = [
         *patients.notes,
         *conflict_notes(patients),
         *patients.repair_notes(used),
@@ -129,7 +130,7 @@ def select_patients(sources: Sources, settings: CohortSettings, *, covariates: S
         gene_flow={name: source.gene_flow for name, source in sources.layers.items()},
         input_hashes=sources.hashes,
     )
-    return replace(cohort, notes=(*notes, *covariate_problems(cohort, covariates)))
+    return replace(cohort, notes=(*map(str, notes), *covariate_problems(cohort, covariates)))
 
 
 def _ask_about_codes(

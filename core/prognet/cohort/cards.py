@@ -1,9 +1,9 @@
 """What one file is, judged from its first rows."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 import pandas as pd
 
@@ -13,28 +13,19 @@ from prognet.cohort.patients import join_tables
 from prognet.cohort.scales import LAYER_NAMES, kind_by_name
 from prognet.errors import InputError
 from prognet.readers.cells import is_missing, is_number
-from prognet.readers.clinical import Table
-from prognet.readers.layout import Layout, find_layout
+from prognet.readers.clinical import read_table
+from prognet.readers.frames import is_annotated
+from prognet.readers.input_file import InputFile, Role, formats
+from prognet.readers.layout import Layout
 from prognet.readers.matrix import split_columns
-from prognet.readers.omics import omics_form
 from prognet.readers.probes import is_probe_table, look_like_probes
-from prognet.readers.tables import Row, read_head
-
-Role = Literal["clinical", "layer", "clinical and layer", "probes", "network", "gene sets", "unused"]
-# A role, its description, and the number of samples.
-Verdict = tuple[Role, str, int]
+from prognet.readers.rows import Row, no_rows
+from prognet.readers.tables import InputTable
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 40
 _WIDEST_CLINICAL = 400
 _MOST_CALLS = 6
-_NETWORK_NAME = re.compile(r"\.(sif|graphml)\b|mitab|\.tab3\b|protein\..*links")
 _NETWORK_HEADER = re.compile(r"protein1|interactor|^uniprotkb:|^intact:", re.IGNORECASE)
-_WITH_SURVIVAL = "Clinical table with survival"
-_FORMS = {
-    "sample sheet": "GDC sample sheet: one file for each sample",
-    "mutations": "Mutations, one in each row",
-    "long": "Omics values, one in each row",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,118 +38,121 @@ class FileCard:
     path: Path
     role: Role
     description: str
-    preview: pd.DataFrame
+    preview: pd.DataFrame = field(default_factory=pd.DataFrame)
     layer: str = ""
     samples: int = 0
     ids: tuple[list[str], ...] = ()
     problem: str | None = None
-
-    @property
-    def has_survival(self) -> bool:
-        return self.description.startswith(_WITH_SURVIVAL)
+    has_survival: bool = False
 
 
 def inspect_file(path: Path) -> FileCard:
     """Never raises for a bad file: its card is unused, and `problem` says why."""
-    name = path.name.lower()
-    if re.search(r"\.gmt\b", name):
-        return FileCard(path, "gene sets", "Gene sets", pd.DataFrame())
-    if _NETWORK_NAME.search(name):
-        return FileCard(path, "network", "Network", pd.DataFrame())
+    for each in formats():
+        if each.role and each.names and re.search(each.names, path.name.lower()):
+            return FileCard(path, each.role, each.description)
+    file = InputFile(path, as_layer=True)
     try:
-        layout = find_layout(read_head(path))
-        if not layout.body and not layout.series:
-            raise InputError(f"{path.name} has a header and no rows. Download or save it again.")
-        role, description, samples = _judge(path, layout)
+        layout, card = file.layout, _by_format(file)
     except InputError as error:
-        return FileCard(path, "unused", "Cannot be read", pd.DataFrame(), problem=str(error))
+        return FileCard(path, "unused", "Cannot be read", problem=str(error))
     header = layout.header[:_PREVIEW_COLUMNS]
-    preview = pd.DataFrame([_padded(row, len(header)) for row in layout.body[:_PREVIEW_ROWS]], columns=header)
+    preview = pd.DataFrame(_padded(layout.body[:_PREVIEW_ROWS], len(header)), columns=header)
     first = [row[0] for row in layout.body]
-    kind = "mutation" if description == _FORMS["mutations"] else kind_by_name(path.name)
+    kind = kind_by_name(path.name)
     if kind == "other" and first and first[0].startswith("cg"):
         kind = "methylation"
-    return FileCard(path, role, description, preview, LAYER_NAMES[kind], samples, (layout.header, first))
+    return replace(card, preview=preview, layer=card.layer or LAYER_NAMES[kind], ids=(layout.header, first))
 
 
-def _padded(row: Row, width: int) -> Row:
-    return (row + [""] * width)[:width]
+def _padded(rows: list[Row], width: int) -> list[Row]:
+    return [(row + [""] * width)[:width] for row in rows]
 
 
-def _judge(path: Path, layout: Layout) -> Verdict:
-    header = layout.header
-    if platform := layout.series_value("!Sample_platform_id"):
-        if any(len(row) > 1 for row in layout.body):
-            return "clinical and layer", f"GEO series on platform {platform}", len(header) - 1
-        return "clinical", "GEO series with no values; they are among its supplementary files", 0
-    if header[0] in ("#string_protein_id", "protein_external_id"):
-        return "unused", "STRING's protein table; it is found beside the file of links", 0
-    if (form := omics_form(header)) != "matrix":
-        return "layer", _FORMS[form], 0
-    table = Table(path, header, [_padded(row, len(header)) for row in layout.body])
+def _by_format(file: InputFile) -> FileCard:
+    known = list(filter(file.is_in, formats()))
+    for each in known:
+        if each.describe:
+            return FileCard(file.path, *each.describe(file), layer=each.layer)
+        if each.role and file.layout.body:
+            return FileCard(file.path, each.role, each.description, layer=each.layer)
+    card = _by_cells(file)
+    names = ", ".join(each.description for each in known)
+    return replace(card, description=f"{card.description} ({names})") if names else card
+
+
+def _by_cells(file: InputFile) -> FileCard:
+    path, layout = file.path, file.layout
+    with suppress(InputError):  # Its table may be empty.
+        if is_annotated(file.held) and _with_survival(read_table(path, given={path: file.held})):
+            return FileCard(path, "clinical and layer", f"Survival and {len(layout.header) - 1:,} features")
+    if not layout.body:
+        raise no_rows(path)
+    rows = _padded(layout.body, len(layout.header))
     if _is_prose(layout):
-        return "unused", "Text that is not a table", 0
-    if _holds_calls(table):
-        return "unused", "Words for each sample, such as Gain and Loss; a layer needs numbers", 0
-    plain: Verdict = "clinical", "Clinical table with no survival columns that can be recognised", 0
-    return _with_survival(table) or _with_genes(table, layout) or plain
+        return FileCard(path, "unused", "Text that is not a table")
+    if _holds_calls(layout.header, rows):
+        return FileCard(path, "unused", "Words for each sample, such as Gain and Loss; a layer needs numbers")
+    plain = FileCard(path, "clinical", "Clinical table with no survival columns that can be recognised")
+    return _with_survival(InputTable(path, layout.header, rows)) or _with_genes(path, layout, rows) or plain
 
 
 def _is_prose(layout: Layout) -> bool:
     return len({len(row) for row in layout.body}) > max(2, len(layout.body) / 2)
 
 
-def _holds_calls(table: Table) -> bool:
+def _holds_calls(header: Row, rows: list[Row]) -> bool:
     """Samples in columns, and every row in the same few words. A clinical table's rows are of many kinds."""
-    columns = [at for at, name in enumerate(table.header) if at and re.search(r"\d", name)][:200]
-    cells = {row[at] for row in table.rows for at in columns}
+    columns = [at for at, name in enumerate(header) if at and re.search(r"\d", name)][:200]
+    cells = {row[at] for row in rows for at in columns}
     words = [cell for cell in cells if not is_missing(cell)]
-    wide = len(columns) >= max(5, min(200, 0.7 * len(table.header))) and len(table.rows) >= 5
+    wide = len(columns) >= max(5, min(200, 0.7 * len(header))) and len(rows) >= 5
     return wide and 0 < len(words) <= _MOST_CALLS and not any(map(is_number, words))
 
 
-def _with_survival(table: Table) -> Verdict | None:
+def _with_survival(table: InputTable) -> FileCard | None:
     if genes := _genes_beside_survival(table):
-        return "clinical and layer", f"Survival and {genes:,} genes, with patients in rows", 0
-    if genes is not None:
-        return "clinical", _WITH_SURVIVAL, 0
-    if _genes_beside_survival(table.transposed()) == 0:
-        return "clinical", f"{_WITH_SURVIVAL}, with patients in columns", 0
-    return None
+        return FileCard(
+            table.path, "clinical and layer", f"Survival and {genes:,} genes, with patients in rows"
+        )
+    if genes is None and _genes_beside_survival(table.transposed()) != 0:
+        return None
+    turned = ", with patients in columns" if genes is None else ""
+    return FileCard(table.path, "clinical", f"Clinical table with survival{turned}", has_survival=True)
 
 
-def _genes_beside_survival(table: Table) -> int | None:
+def _genes_beside_survival(table: InputTable) -> int | None:
     """How many columns are genes; 0 for a few markers, and None if the table has no endpoint."""
     if len(table.header) < 3 or not any(map(hints_at_outcome, table.header)):
         return None
     genes = gene_columns(table.header)
     others = [column for column, gene in enumerate(genes) if not gene or not column][:_WIDEST_CLINICAL]
-    header, *rows = ([row[column] for column in others] for row in (table.header, *table.rows[:200]))
-    if not find_endpoints(join_tables([Table(table.path, header, rows)]).overview):
+    if not find_endpoints(join_tables([replace(table, rows=table.rows[:200]).take(others)]).overview):
         return None
     return sum(genes) if sum(genes) >= FEWEST_GENES else 0
 
 
-def _with_genes(table: Table, layout: Layout) -> Verdict | None:
-    header = table.header
+def _with_genes(path: Path, layout: Layout, rows: list[Row]) -> FileCard | None:
+    header = layout.header
     labels, values = split_columns(layout)
     # Numbered patients can pass for Entrez ids, so numbers count only beside many columns of values.
-    texts = [[row[column] for row in table.rows] for column in labels[:12]]
+    texts = [[row[column] for row in rows] for column in list(labels)[:12]]
     texts = [cells for cells in texts if len(values) > 5 or not is_number(cells[0])]
     shares = [1.0 if look_like_probes(cells) else gene_share(cells) for cells in texts]
     numeric = len(values) >= max(1, len(labels) - 1)
     if is_probe_table(header) and not (numeric and len(values) > 5):
-        return "probes", "Probes and their genes", 0
+        return FileCard(path, "probes", "Probes and their genes")
     pairs = len(header) < 5 and len(values) < 2 and sum(share > 0.5 for share in shares) > 1
     if pairs or any(map(_NETWORK_HEADER.search, header[:3])):
-        return "network", "Network", 0
+        return FileCard(path, "network", "Network")
     if not numeric:
         return None
     in_header = 1.0 if look_like_probes(header) else gene_share([header[column] for column in values])
     if in_header > max([0.5, *shares]):
-        return "layer", f"Omics matrix of {len(values):,} features, with patients in rows", 0
+        return FileCard(path, "layer", f"Omics matrix of {len(values):,} features, with patients in rows")
     if max(shares, default=0) > 0.3:
-        return "layer", f"Omics matrix of {len(values):,} samples", len(values)
+        return FileCard(path, "layer", f"Omics matrix of {len(values):,} samples", samples=len(values))
     if len(values) > 5 * len(labels):
-        return "layer", f"Matrix of {len(values):,} samples, whose rows are not known genes", len(values)
+        description = f"Matrix of {len(values):,} samples, whose rows are not known genes"
+        return FileCard(path, "layer", description, samples=len(values))
     return None

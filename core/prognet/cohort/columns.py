@@ -12,6 +12,7 @@ from prognet.cohort.identifiers import is_barcode
 from prognet.cohort.levels import as_categories, level_key, name_words
 from prognet.errors import InputError
 from prognet.readers.cells import DecimalMark, is_missing, is_number, proven_mark, some, to_number
+from prognet.readers.tables import unnamed_column
 
 _ID = r"( ?(id|ids|identifier|barcode|number|no|nr|code|name))?"
 _PATIENT = re.compile(
@@ -51,7 +52,7 @@ def id_columns(frame: pd.DataFrame) -> list[str]:
         ):
             rank = 3
         elif variety > 0.9 and all(map(str.isdigit, cells)) and not names_outcome(name):
-            rank = 4 + (position > 0 or (words == "column 1" and is_counter(cells)))
+            rank = 4 + (position > 0 or (name == unnamed_column(0) and is_counter(cells)))
         else:
             continue
         ranked.append((not full, rank, position, name))
@@ -69,7 +70,11 @@ def names_samples(column: str) -> bool:
 
 
 def typed_column(cells: pd.Series, mark: DecimalMark) -> tuple[pd.Series, list[str]]:
-    """Text cells as numbers or as categories, with a note of each repair."""
+    """Cells as numbers or as categories, with a note of each repair."""
+    filled = [cell for cell in cells.unique() if cell != ""]
+    if not any(isinstance(cell, str) for cell in filled) and any(map(math.isfinite, filled)):
+        return pd.to_numeric(cells).astype(np.float64).where(np.isfinite), []
+    cells = cells.astype(str)
     counts = cells.value_counts()
     distinct = list(map(str, counts.index))
     mark = proven_mark(distinct) or mark

@@ -11,6 +11,7 @@ from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.columns import names_patients, names_samples
 from prognet.cohort.endpoint_names import DEATHS, EndpointColumns, holds_dates
 from prognet.cohort.levels import is_numeric, level_counts, level_key, level_keys, name_words
+from prognet.cohort.notes import Note
 from prognet.cohort.patients import Patients, one_row_each
 from prognet.cohort.questions import AmbiguousInputError, Answer, Question
 from prognet.cohort.status import MAX_STATES, event_levels, without_unknown
@@ -51,8 +52,8 @@ def with_kept_rows(patients: Patients, settings: CohortSettings) -> Patients:
     merged, conflicts = one_row_each(rows, list(patients.table.index))
     table, positions = patients.table.copy(), np.unique(rows.index)
     table.iloc[positions] = merged.iloc[positions]
-    note = (
-        f"{patients.source}: the filters leave out {len(patients.rows) - len(rows):,} of the repeated rows."
+    note = Note(
+        patients.source, f"the filters leave out {len(patients.rows) - len(rows):,} of the repeated rows."
     )
     return replace(patients, table=table, conflicts=conflicts, rows=rows, notes=(*patients.notes, note))
 
@@ -92,20 +93,23 @@ def with_last_contacts(
         table[name] = cells
         resolved = set(table.index[list(row_of)])
         conflicts[name] = tuple(patient for patient in conflicts.get(name, ()) if patient not in resolved)
-    note = (
-        f"{patients.source}: {len(disputed):,} patients have a row for each contact. The first with the "
-        "event, or else the last, gives the outcome; the first gives any other value that changes."
+    note = Note(
+        patients.source,
+        f"{len(disputed):,} patients have a row for each contact. The first with the event, or else the "
+        "last, gives the outcome; the first gives any other value that changes.",
     )
     conflicts = {name: names for name, names in conflicts.items() if names}
     return replace(patients, table=table, conflicts=conflicts, notes=(*patients.notes, note))
 
 
-def conflict_notes(patients: Patients) -> list[str]:
+def conflict_notes(patients: Patients) -> list[Note]:
     ids = {column for column, _ in patients.lookups}
     aliases = {name for name in ids if names_samples(name) or names_patients(name)}
     disputed = [name for name in patients.conflicts if name not in aliases]
     names = sorted({patient for name in disputed for patient in patients.conflicts[name]})
-    note = f"{patients.source}: rows of {some(names)} disagree on {some(disputed)}; those cells are missing."
+    note = Note(
+        patients.source, f"rows of {some(names)} disagree on {some(disputed)}; those cells are missing."
+    )
     return [note] if disputed else []
 
 

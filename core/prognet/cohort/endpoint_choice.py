@@ -26,6 +26,7 @@ from prognet.cohort.sources import Sources
 from prognet.cohort.status import states_in_words
 from prognet.errors import InputError
 from prognet.readers.cells import some
+from prognet.readers.tables import numbered
 from prognet.settings.cohort import CohortSettings
 
 
@@ -34,7 +35,7 @@ def choose_endpoint(sources: Sources, settings: CohortSettings) -> EndpointColum
 
     def column(name: str) -> str:
         name = named_column(table, name, source)
-        if f"{name} (2)" in table:
+        if numbered(name, 2) in table:
             raise InputError(f'{source} has two different columns called "{name}". Rename or remove one.')
         return name
 

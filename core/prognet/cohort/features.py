@@ -11,8 +11,8 @@ from prognet.cohort.model import FlowStep
 from prognet.errors import InputError
 from prognet.readers.cells import is_total, some
 from prognet.readers.gene_ids import names_no_gene, resolve_genes
-from prognet.readers.matrix import Matrix
 from prognet.readers.probes import genes_in, look_like_probes
+from prognet.readers.tables import Matrix
 from prognet.runtime.progress import Progress
 
 ProbeGenes = Mapping[str, tuple[str, ...]]
@@ -178,14 +178,12 @@ def _from_genes(
     renamed = {old: new for old, new in pairs if old != new and new not in unknown and old not in gone}
     if renamed:
         examples = some([f"{old} to {new}" for old, new in sorted(renamed.items())])
-        notes.append(f"{file}: {len(renamed):,} ids became current symbols: {examples}.")
+        notes.append(f"{len(renamed):,} ids became current symbols: {examples}.")
     if ambiguous := sorted(unknown.intersection(match.ambiguous)):
-        notes.append(
-            f"{file}: {len(ambiguous):,} ids fit several genes, and stay as typed: {some(ambiguous, 20)}."
-        )
+        notes.append(f"{len(ambiguous):,} ids fit several genes, and stay as typed: {some(ambiguous, 20)}.")
     if unmatched := sorted(unknown.difference(match.ambiguous)):
         notes.append(
-            f"{file}: {len(unmatched):,} ids are no known human gene. They are screened as typed, but no "
+            f"{len(unmatched):,} ids are no known human gene. They are screened as typed, but no "
             f"built-in network has them: {some(unmatched, 20)}."
         )
     return _grouped(file, progress, ids, symbols, symbols, dropped, notes)
@@ -227,7 +225,7 @@ def _grouped(
         if leaving := [row for row in rows if row not in gone]:
             gone.update(leaving)
             flow.append(FlowStep(reason, len(ids) - len(gone), tuple(ids[row] for row in leaving)))
-            notes.append(f"{file}: left out. {reason}: {some(flow[-1].left_out)}.")
+            notes.append(f"left out. {reason}: {some(flow[-1].left_out)}.")
     progress.check()
     groups: dict[str, list[int]] = {}
     for row, name in enumerate(names):
@@ -240,7 +238,7 @@ def _grouped(
     if repeats := tuple(ids[row] for name in order for row in groups[name][1:]):
         flow.append(FlowStep("Merged with another row of the same gene", len(order), repeats))
         merged = [name for name in order if len(groups[name]) > 1]
-        notes.append(f"{file}: {some(merged)} have several rows, which are merged into each patient's mean.")
+        notes.append(f"{some(merged)} have several rows, which are merged into each patient's mean.")
     progress.check()
     rows_of = [groups[name] for name in order]
     return Features(

@@ -15,19 +15,16 @@ from prognet.cohort.sources import join_clinical
 from prognet.errors import InputError
 from prognet.readers.clinical import read_table
 from prognet.readers.files import file_on_disk, files_within, is_archive, is_workbook
-from prognet.readers.omics import sheet_files
+from prognet.readers.formats.workbook import sheet_paths
+from prognet.readers.input_file import formats
 from prognet.readers.probes import look_like_probes
-from prognet.readers.tables import sheet_paths
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
 
 MAX_CARDS = 100
 
 _NOT_DATA = re.compile(
-    r"^(meta_|cases_|licen[sc]e|readme|manifest\.txt|gdc_(manifest|download)|annotations\.txt)"
-    r"|^data_(timeline|sv|fusions?|gene_(panel|matrix)|resource|mutsig|gistic_genes)"
-    r"|\.(seg|md|pdf|png|jpg|html?|json|toml|prognet|r|py|docx?|log|parcel)$",
-    re.IGNORECASE,
+    r"^(licen[sc]e|readme)|\.(seg|md|pdf|png|jpg|html?|json|toml|prognet|r|py|docx?|log)$", re.I
 )
 _DERIVED = re.compile(r"z.?scores?|normals|linear|log2|mirna|_long", re.IGNORECASE)
 
@@ -67,9 +64,7 @@ def _study_sheets(path: Path, progress: Progress) -> list[FileCard]:
 
 def _data_files(folder: Path) -> list[Path]:
     files = [path for path in files_within(folder) if not _NOT_DATA.search(path.name)]
-    for sheet in [path for path in files if "sample_sheet" in path.name.lower()]:
-        with suppress(InputError):  # The sheet's own card will meet the same fault.
-            files = sorted(set(files) - {path for _, path in sheet_files(sheet)})
+    files = sorted(set(files).difference(*(each.companions(files) for each in formats())))
     if not 0 < len(files) <= MAX_CARDS:
         raise InputError(
             f"{folder.name} holds {len(files):,} data files. Choose a folder with between 1 and {MAX_CARDS} "

@@ -15,6 +15,7 @@ from prognet.cohort.scales import (
     CPM,
     ESTIMATED_COUNTS,
     KEPT_UNLOGGED,
+    LOG_ZERO_MISSING,
     WHOLE_TRANSCRIPTOME,
     ZERO_MISSING,
     Scale,
@@ -24,7 +25,7 @@ from prognet.cohort.scales import (
 )
 from prognet.errors import InputError
 from prognet.readers.cells import some
-from prognet.readers.matrix import Matrix
+from prognet.readers.tables import Matrix
 from prognet.runtime.progress import Progress
 
 _BLOCK_VALUES = 500_000
@@ -82,7 +83,7 @@ def choose_samples(view: Oriented, found: Sequence[Sample | None]) -> tuple[dict
         "further samples of a patient are left out (a primary tumour goes first, then the first id)": further,
         "patients have no primary tumour, so another tumour is used": not_primary,
     }
-    return chosen, [f"{file}: {len(ids):,} {what}: {some(ids)}." for what, ids in remarks.items() if ids]
+    return chosen, [f"{len(ids):,} {what}: {some(ids)}." for what, ids in remarks.items() if ids]
 
 
 def _sample_values(view: Oriented, features: Features, columns: IntArray) -> FloatArray:
@@ -107,8 +108,8 @@ def layer_scale(name: str, view: Oriented, features: Features, columns: IntArray
 
 
 def scale_note(view: Oriented, features: Features, columns: IntArray, scale: Scale, transform: str) -> str:
-    note = f"{view.matrix.path.name}: {scale.description}; transform: {transform}."
-    if transform.endswith(ZERO_MISSING):
+    note = f"{scale.description}; transform: {transform}."
+    if transform in (ZERO_MISSING, LOG_ZERO_MISSING):
         zeros = (view.values == 0)[np.ix_(_rows(features), columns)].sum()
         return f"{note} Zeros mean that nothing was measured, and are missing: {zeros:,} in all."
     if transform == BY_CONTROLS:

@@ -9,6 +9,7 @@ from prognet.cohort.model import Cohort
 from prognet.cohort.overlap import without_overlap
 from prognet.cohort.sources import read_sources
 from prognet.errors import InputError
+from prognet.readers.input_file import NOTHING_GIVEN, Given
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
 
@@ -19,12 +20,16 @@ def load_cohorts(
     covariates: Sequence[str] = (),
     keep_ids: bool = False,
     progress: Progress | None = None,
+    given: Given = NOTHING_GIVEN,
 ) -> tuple[Cohort, ...]:
-    """Training cohorts lose the patients who lack a covariate; validation cohorts keep them."""
+    """Training cohorts lose the patients who lack a covariate; validation cohorts keep them.
+
+    A path that is a key of `given` is taken from that DataFrame or AnnData, and not from disk.
+    """
     cohorts = []
     for one in settings:
         cohort = build_cohort(
-            read_sources(one, keep_ids=keep_ids, progress=progress), one, covariates=covariates
+            read_sources(one, keep_ids=keep_ids, progress=progress, given=given), one, covariates=covariates
         )
         check_cohort(cohort, one, covariates=covariates)
         cohorts.append(cohort)

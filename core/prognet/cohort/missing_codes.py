@@ -12,8 +12,9 @@ from prognet.arrays import FloatArray
 from prognet.cohort.levels import is_numeric, level_key, level_keys, level_label, name_words
 from prognet.cohort.questions import AmbiguousInputError, Answer, Question
 from prognet.readers.cells import is_number, some
+from prognet.readers.tables import Cell
 
-Role = Literal["time", "status", "other"]
+ColumnRole = Literal["time", "status", "other"]
 
 _CODE = re.compile(r"-?(9+[5-9]|88+|77+|9{2,}\.9+)|-[1789]|[89]")
 _REPEATED = 3
@@ -33,11 +34,15 @@ class MissingCodes:
     def settles(self, column: str) -> bool:
         return self._own(column) is not None
 
-    def found_in(self, cells: pd.Series) -> list[str]:
-        """The distinct cells of a column of text that are codes."""
+    def found_in(self, cells: pd.Series) -> list[Cell]:
+        """The distinct cells of a column that are codes."""
         own = self._own(str(cells.name))
         keys = {level_key(code.replace(",", ".")) for code in (self.everywhere if own is None else own)}
-        return [cell for cell in cells.unique() if level_key(cell.replace(",", ".")) in keys] if keys else []
+        return (
+            [cell for cell in cells.unique() if level_key(str(cell).replace(",", ".")) in keys]
+            if keys
+            else []
+        )
 
 
 def _candidates(column: pd.Series) -> tuple[dict[float, int], FloatArray, FloatArray]:
@@ -70,7 +75,7 @@ def sure_codes(column: pd.Series) -> list[float]:
     return list(filter(is_sure, codes))
 
 
-def _doubtful_codes(column: pd.Series, role: Role) -> list[str]:
+def _doubtful_codes(column: pd.Series, role: ColumnRole) -> list[str]:
     if not is_numeric(column):
         numbers = [level for level in column.dropna().unique() if is_number(level)]
         return numbers if all(map(_CODE.fullmatch, numbers)) else []
@@ -95,7 +100,7 @@ def ask_about_codes(
     codes: MissingCodes,
     source: str,
     *,
-    role: Role,
+    role: ColumnRole,
     sure: Sequence[str],
     real: Sequence[str],
 ) -> None:

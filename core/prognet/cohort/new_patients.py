@@ -26,6 +26,7 @@ from prognet.cohort.layers import (
 )
 from prognet.cohort.levels import name_words
 from prognet.cohort.model import Layer
+from prognet.cohort.notes import Note
 from prognet.cohort.scales import CPM
 from prognet.cohort.tissue import described_ranks, id_ranks
 from prognet.cohort.trained_scale import scale_as_trained
@@ -33,9 +34,11 @@ from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
 from prognet.readers.gene_ids import resolve_genes
-from prognet.readers.matrix import MEASURES, Matrix, MutationList
+from prognet.readers.input_file import NOTHING_GIVEN, Given, InputFile
+from prognet.readers.matrix import MEASURES
 from prognet.readers.omics import read_omics
 from prognet.readers.probes import look_like_probes, read_probe_genes
+from prognet.readers.tables import Matrix, MutationList
 from prognet.runtime.progress import Progress
 
 
@@ -48,24 +51,26 @@ def load_layers(
     probes: Mapping[str, Path] | None = None,
     keep_ids: bool = False,
     progress: Progress | None = None,
+    given: Given = NOTHING_GIVEN,
 ) -> tuple[tuple[str, ...], dict[str, Layer], tuple[str, ...]]:
     """The patients who are in every file, their layers, and the import summary.
 
     `known_features`, their `centres` and `transforms` are those of the training layers. Values that were
-    never logged are logged as in training, and values that already were are left alone.
+    never logged are logged as in training, and values that already were are left alone. `given` is as in
+    `load_cohorts`.
     """
     progress = progress or Progress()
     names: dict[str, list[str]] = {}
     layers, notes = {}, []
     for name, path in paths.items():
         known = set(known_features.get(name, ()))
-        view = _features_in_rows(read_omics(path, progress), known, keep_ids)
+        view = _features_in_rows(read_omics(path, progress, given), known, keep_ids)
         unnamed = len(view.samples) == 1 and name_words(view.samples[0]) in ("", "value", *MEASURES)
         patients, found = _own_patients([path.name.partition(".")[0]] if unnamed else view.samples)
         found = _as_described(view, found)
         chosen, sample_notes = choose_samples(view, found)
         table = (probes or {}).get(name)
-        genes = read_probe_genes(table, promoters_only=False, progress=progress) if table else None
+        genes = read_probe_genes(InputFile(table, progress, given)) if table else None
         features = name_features(
             view.matrix, view.labels, probes=genes, keep_ids=keep_ids, known=known, progress=progress
         )
@@ -84,20 +89,21 @@ def load_layers(
             name, view, features, columns, scale=trained, transform=trained.transform, progress=progress
         )
         names[name] = [patients[number] for number in chosen]
-        notes += [*view.matrix.notes, *sample_notes, *features.notes]
-        notes.append(scale_note(view, features, columns, scale, trained.transform))
+        texts = [*view.matrix.notes, *sample_notes, *features.notes]
+        texts.append(scale_note(view, features, columns, scale, trained.transform))
         if scale.transform == CPM != trained.transform:
-            notes.append(
-                f"{path.name}: the signature was not trained on log2 CPM, so library size still affects the "
-                "scores. Normalise these counts as the training data were."
+            texts.append(
+                "the signature was not trained on log2 CPM, so library size still affects the scores. "
+                "Normalise these counts as the training data were."
             )
         if listed := view.matrix.mutations:
             _refuse_open_calls(path, listed)
             layers[name] = _with_unlisted(layers[name], known, listed.unlisted[columns])
-            notes.append(
-                f"{path.name}: a gene that it never lists counts as sequenced and not mutated"
+            texts.append(
+                "a gene that it never lists counts as sequenced and not mutated"
                 + (", unless the sample's panel lacks it." if np.isnan(listed.unlisted).any() else ".")
             )
+        notes += [Note(path.name, text) for text in texts]
     return _in_every_layer(paths, names, layers, notes)
 
 
@@ -162,7 +168,7 @@ def _own_patients(samples: list[str]) -> tuple[list[str], list[Sample]]:
 
 
 def _in_every_layer(
-    paths: Mapping[str, Path], names: dict[str, list[str]], layers: dict[str, Layer], notes: list[str]
+    paths: Mapping[str, Path], names: dict[str, list[str]], layers: dict[str, Layer], notes: list[Note]
 ) -> tuple[tuple[str, ...], dict[str, Layer], tuple[str, ...]]:
     lookups = {name: IdLookup((p, Sample(row)) for row, p in enumerate(own)) for name, own in names.items()}
     first = sorted(next(iter(names.values())), key=sort_key)
@@ -174,5 +180,5 @@ def _in_every_layer(
         rows = [sample.patient for sample in map(lookup.find, patients) if sample]
         layers[name] = replace(layers[name], values=layers[name].values[rows])
         if left := [names[name][row] for row in sorted(set(range(len(names[name]))) - set(rows))]:
-            notes.append(f"{paths[name].name}: {some(left, 20)} are not in every file, and are left out.")
-    return patients, layers, tuple(notes)
+            notes.append(Note(paths[name].name, f"{some(left, 20)} are not in every file, and are left out."))
+    return patients, layers, tuple(map(str, notes))

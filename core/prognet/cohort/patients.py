@@ -29,11 +29,12 @@ from prognet.cohort.identifiers import (
 )
 from prognet.cohort.levels import level_label, name_words
 from prognet.cohort.missing_codes import MissingCodes, sure_codes
+from prognet.cohort.notes import Note
 from prognet.cohort.status import YES
 from prognet.cohort.tissue import described_ranks, id_ranks
 from prognet.errors import InputError
 from prognet.readers.cells import is_missing, is_total, some
-from prognet.readers.clinical import Table
+from prognet.readers.tables import InputTable
 
 _NO_CODES = MissingCodes()
 _MAIN_DIAGNOSIS = re.compile(
@@ -58,7 +59,7 @@ class Patients:
     conflicts: dict[str, tuple[str, ...]]
     lookups: tuple[tuple[str, IdLookup], ...]
     repairs: dict[str, list[str]]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     rows: pd.DataFrame
     guessed_codes: dict[str, tuple[str, ...]]
 
@@ -70,20 +71,18 @@ class Patients:
         last = self.rows[list(self.conflicts)].groupby(level=0).last()
         return self.table.fillna(last.set_axis(self.table.index[last.index]))
 
-    def repair_notes(self, used: Collection[str]) -> list[str]:
+    def repair_notes(self, used: Collection[str]) -> list[Note]:
         """In full for the columns that are used; a download can have hundreds of others."""
         repaired = [name for name in self.repairs if self.repairs[name]]
         told = repaired if len(repaired) <= 5 else [name for name in repaired if name in used]
-        notes = [
-            f'{self.source}, column "{name}": {repair}.' for name in told for repair in self.repairs[name]
-        ]
+        notes = [Note(self.source, f"{repair}.", name) for name in told for repair in self.repairs[name]]
         if others := [name for name in repaired if name not in told]:
-            notes.append(f"{self.source}: spellings or stray text are also repaired in {some(others)}.")
+            notes.append(Note(self.source, f"spellings or stray text are also repaired in {some(others)}."))
         return notes
 
 
 def join_tables(
-    tables: Sequence[Table],
+    tables: Sequence[InputTable],
     patient_id: str | None = None,
     *,
     codes: MissingCodes = _NO_CODES,
@@ -91,7 +90,8 @@ def join_tables(
 ) -> Patients:
     source = " + ".join(table.path.name for table in tables)
     frames = [table.frame() for table in tables]
-    ids = [id_columns(frame) for frame in frames]
+    texts = [frame.astype(str) for frame in frames]
+    ids = [id_columns(text) for text in texts]
     every = pd.DataFrame(columns=list(dict.fromkeys(name for frame in frames for name in frame.columns)))
     for name in codes.by_column:
         named_column(every, name, source)
@@ -106,8 +106,10 @@ def join_tables(
     for at in sorted(
         range(len(tables)), key=lambda at: not (ids[at][0] == patient_id or names_patients(ids[at][0]))
     ):
-        parts.append(register.add(tables[at], frames[at], ids[at]))
-    stacked = pd.concat(parts).fillna("")
+        patients = register.add(tables[at], texts[at], ids[at])
+        parts.append(frames[at].drop(columns=ids[at][0]).loc[patients.index].set_axis(patients.array))
+    stacked = pd.concat(parts)
+    stacked = pd.DataFrame(np.where(stacked.isna(), "", stacked), stacked.index, stacked.columns, object)
     mark = {name: table.mark for table, frame in zip(tables, frames, strict=True) for name in frame.columns}
     columns, repairs = {}, {}
     for name in [name for name in mark if name in stacked]:
@@ -148,7 +150,7 @@ class _Register:
         self._sample_type = sample_type
         self._ids: list[tuple[str, list[tuple[str, Sample]]]] = []
         self._ranks: dict[str, int] = {}
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         self._numbers: dict[str, int] = {}
 
     def lookups(self) -> tuple[tuple[str, IdLookup], ...]:
@@ -158,15 +160,17 @@ class _Register:
             for column, entries in self._ids
         )
 
-    def add(self, table: Table, frame: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
-        """The rows of each patient's best sample, indexed by patient number."""
-        self.notes += table.notes
+    def add(self, table: InputTable, frame: pd.DataFrame, ids: list[str]) -> pd.Series:
+        """The patient's number for each row of a best sample. `frame` is the table as text."""
         file = table.path.name
+        self.notes += [Note(file, text) for text in table.notes]
         names = [next((cell for cell in row if not is_missing(cell)), "") for row in frame[ids].to_numpy()]
         names = ["" if is_total(name) else name for name in names]
         named = frame[[bool(name) for name in names]]
         if len(named) < len(frame):
-            self.notes.append(f"{file}: {len(frame) - len(named)} rows that name no patient are left out.")
+            self.notes.append(
+                Note(file, f"{len(frame) - len(named)} rows that name no patient are left out.")
+            )
         if named.empty:
             raise InputError(f'{file} has no ids in "{ids[0]}". Choose the column that names the patients.')
         known = self._known_patients(file, named, ids)
@@ -187,11 +191,11 @@ class _Register:
         order = np.array(ranks, float)
         if repeated:
             self.notes.append(
-                f"{file}: {repeated} rows repeat a patient. The primary tumour's rows are merged."
+                Note(file, f"{repeated} rows repeat a patient. The primary tumour's rows are merged.")
             )
             order += 0.5 * ~_of_main_diagnosis(named)
         best = pd.Series(order).groupby(np.array(numbers)).transform("min").to_numpy() == order
-        return named.drop(columns=ids[0]).set_axis(numbers)[best]
+        return pd.Series(numbers, named.index)[best]
 
     def _sample_ranks(self, file: str, frame: pd.DataFrame, ids: list[str], *, repeated: bool) -> list[int]:
         for column in ids:
@@ -204,7 +208,7 @@ class _Register:
                 own = id_ranks(list(frame[column]), of_known_patients=repeated)
                 ranks[column] = list(map(max, own, ranks.get(column, own)))
         if telling := [column for column in ranks if NORMAL in ranks[column]]:
-            self.notes.append(f"{file}: normal tissue is told from tumours by {some(telling)}.")
+            self.notes.append(Note(file, f"normal tissue is told from tumours by {some(telling)}."))
         return list(map(max, zip([PRIMARY] * len(frame), *ranks.values(), strict=True)))
 
     def _number(self, name: str) -> int:
@@ -227,7 +231,9 @@ class _Register:
         )
         found = [lookup.find(name) for name in frame[column]]
         matched = sum(sample is not None for sample in found)
-        self.notes.append(f'{file}: {matched:,} of {len(frame):,} rows join the other tables on "{column}".')
+        self.notes.append(
+            Note(file, f'{matched:,} of {len(frame):,} rows join the other tables on "{column}".')
+        )
         return found
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -17,16 +17,19 @@ from prognet.cohort.identifiers import IdLookup, Sample, loose_key, patient_part
 from prognet.cohort.layers import Oriented, choose_samples, layer_scale, make_layer, orientations, scale_note
 from prognet.cohort.missing_codes import MissingCodes
 from prognet.cohort.model import FlowStep, Layer
+from prognet.cohort.notes import Note
 from prognet.cohort.patients import Patients, join_tables
 from prognet.cohort.questions import AmbiguousInputError, Answer, Question
 from prognet.cohort.scales import Scale
 from prognet.errors import InputError
 from prognet.readers.cells import is_total, some
-from prognet.readers.clinical import Table, read_table
-from prognet.readers.hashes import file_hash
-from prognet.readers.matrix import Matrix
+from prognet.readers.clinical import read_table
+from prognet.readers.frames import as_frame
+from prognet.readers.hashes import content_hash, file_hash
+from prognet.readers.input_file import NOTHING_GIVEN, Given, InputFile
 from prognet.readers.omics import read_omics
 from prognet.readers.probes import read_probe_genes
+from prognet.readers.tables import InputTable, Matrix
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
@@ -46,7 +49,7 @@ class LayerSource:
     scale: Scale
     strangers: tuple[str, ...]
     gene_flow: tuple[FlowStep, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @cached_property
     def most_often_altered(self) -> IntArray:
@@ -68,36 +71,45 @@ class Sources:
     def endpoints(self) -> tuple[EndpointColumns, ...]:
         return find_endpoints(self.patients.overview)
 
-    def notes_on(self, path: Path) -> tuple[str, ...]:
-        """What was matched or repaired in one file."""
+    def notes_on(self, path: Path) -> tuple[Note, ...]:
+        """What was matched or repaired in one file. The first clinical table speaks for the joined ones."""
         notes = [*self.patients.notes, *conflict_notes(self.patients), *self.patients.repair_notes(())]
-        notes = [note for note in notes if path.name in note.partition(": ")[0]]
+        files = (path.name, self.patients.source) if path == self.settings.clinical[0] else (path.name,)
+        notes = [note for note in notes if note.file in files]
         for name, source in self.layers.items():
             notes += source.notes if path == self.settings.layers[name] else ()
         return tuple(notes)
 
 
 def read_sources(
-    settings: CohortSettings, *, keep_ids: bool = False, progress: Progress | None = None
+    settings: CohortSettings,
+    *,
+    keep_ids: bool = False,
+    progress: Progress | None = None,
+    given: Given = NOTHING_GIVEN,
 ) -> Sources:
     progress = progress or Progress()
-    tables = [read_table(path, progress) for path in settings.clinical]
+    tables = [read_table(path, progress, given) for path in settings.clinical]
     classes = settings.mutation_classes
     read = parallel_map(
-        lambda path: read_omics(path, progress, mutation_classes=classes or ()), settings.layers.values()
+        lambda path: read_omics(path, progress, given, mutation_classes=classes or ()),
+        settings.layers.values(),
     )
     if classes is None:
         _ask_about_classes(read)
     matrices = {name: read.pop(0) for name in settings.layers}
     ids = [axis for matrix in matrices.values() for axis in (matrix.columns, *matrix.labels.values())]
     patients = join_clinical(tables, ids, settings)
+    probes = {name: InputFile(path, progress, given) for name, path in settings.probes.items()}
     # Each matrix is let go as soon as its layer is made.
     joined = parallel_map(
-        lambda name: _join(name, matrices.pop(name), patients, settings, keep_ids, progress), settings.layers
+        lambda name: _join(
+            name, matrices.pop(name), probes.pop(name, None), patients, settings, keep_ids, progress
+        ),
+        settings.layers,
     )
     layers = dict(zip(settings.layers, joined, strict=True))
-    paths = [*settings.clinical, *settings.layers.values(), *settings.probes.values()]
-    return Sources(settings, patients, layers, _hashes(paths, progress))
+    return Sources(settings, patients, layers, _hashes(settings, given, progress))
 
 
 def _ask_about_classes(matrices: list[Matrix]) -> None:
@@ -120,17 +132,24 @@ def _ask_about_classes(matrices: list[Matrix]) -> None:
     raise AmbiguousInputError(Question(text, answers))
 
 
-def _hashes(paths: list[Path], progress: Progress) -> dict[str, str]:
-    names = [path.name for path in set(paths)]
+def _hashes(settings: CohortSettings, given: Given, progress: Progress) -> dict[str, str]:
+    def digest(path: Path) -> str:
+        if path not in given:
+            return file_hash(path, progress)
+        uses = {False: [*settings.clinical, *settings.probes.values()], True: settings.layers.values()}
+        parts = (as_frame(path, given[path], as_layer=use) for use, paths in uses.items() if path in paths)
+        return content_hash(parts, progress)
+
+    names = Counter(path.name for path in settings.paths)
     return {
-        path.name if names.count(path.name) == 1 else f"{path.parent.name}/{path.name}": file_hash(
-            path, progress
-        )
-        for path in dict.fromkeys(paths)
+        path.name if names[path.name] == 1 else f"{path.parent.name}/{path.name}": digest(path)
+        for path in settings.paths
     }
 
 
-def join_clinical(tables: Sequence[Table], ids: Sequence[list[str]], settings: CohortSettings) -> Patients:
+def join_clinical(
+    tables: Sequence[InputTable], ids: Sequence[list[str]], settings: CohortSettings
+) -> Patients:
     """`ids` are lists from the omics files, any of which may hold the samples."""
     oriented = [
         _without_genes(table) if table.path in settings.layers.values() else _patients_in_rows(table, ids)
@@ -144,16 +163,14 @@ def join_clinical(tables: Sequence[Table], ids: Sequence[list[str]], settings: C
     )
 
 
-def _without_genes(table: Table) -> Table:
+def _without_genes(table: InputTable) -> InputTable:
     genes = gene_columns(table.header)
     if sum(genes) < FEWEST_GENES:
         return table
-    kept = [column for column, gene in enumerate(genes) if not gene or not column]
-    header, *rows = ([row[column] for column in kept] for row in (table.header, *table.rows))
-    return replace(table, header=header, rows=rows)
+    return table.take([column for column, gene in enumerate(genes) if not gene or not column])
 
 
-def _patients_in_rows(table: Table, ids: Sequence[list[str]]) -> Table:
+def _patients_in_rows(table: InputTable, ids: Sequence[list[str]]) -> InputTable:
     """Turned over if its header, and none of its columns, holds the ids of the other files."""
 
     def matches(names: list[str]) -> int:
@@ -162,10 +179,10 @@ def _patients_in_rows(table: Table, ids: Sequence[list[str]]) -> Table:
 
     in_header = matches(table.header[1:])
     if in_header:
-        frame = table.frame()
+        frame = table.frame().astype(str)
         in_rows = max(matches(list(frame[name])) for name in id_columns(frame))
         return table.transposed() if in_header > in_rows else table
-    return table.transposed() if table.header[0] == "Hybridization REF" else table
+    return table.transposed() if table.turned else table
 
 
 def _match(matrix: Matrix, patients: Patients) -> tuple[Oriented, str, IdLookup]:
@@ -200,21 +217,17 @@ def _match(matrix: Matrix, patients: Patients) -> tuple[Oriented, str, IdLookup]
 def _join(
     name: str,
     matrix: Matrix,
+    probe_table: InputFile | None,
     patients: Patients,
     settings: CohortSettings,
     keep_ids: bool,
     progress: Progress,
 ) -> LayerSource:
-    file = matrix.path.name
     view, id_column, lookup = _match(matrix, patients)
     found = [lookup.find(sample) for sample in view.samples]
     chosen, sample_notes = choose_samples(view, found)
     progress.check()
-    probes = None
-    if name in settings.probes:
-        probes = read_probe_genes(
-            settings.probes[name], promoters_only=settings.promoters_only, progress=progress
-        )
+    probes = read_probe_genes(probe_table, promoters_only=settings.promoters_only) if probe_table else None
     features = name_features(
         matrix,
         view.labels,
@@ -232,13 +245,14 @@ def _join(
     unmatched = [sample for sample, match in zip(view.samples, found, strict=True) if match is None]
     unmatched = [sample for sample in unmatched if sample and not is_total(sample)]
     strangers = {loose_key(sample): patient_part(sample) for sample in unmatched}
-    notes = (
+    texts = (
         *matrix.notes,
-        f'{file}: {sum(map(bool, found)):,} of {len(found):,} samples match "{id_column}", giving '
+        f'{sum(map(bool, found)):,} of {len(found):,} samples match "{id_column}", giving '
         f"{len(columns):,} patients." + (f" Not matched: {some(unmatched)}." if unmatched else ""),
         *sample_notes,
         *features.notes,
         scale_note(view, features, columns, scale, transform),
     )
+    notes = tuple(Note(matrix.path.name, text) for text in texts)
     rows = np.where(column_of >= 0, np.cumsum(column_of >= 0) - 1, -1)
     return LayerSource(layer, rows, scale, tuple(strangers.values()), features.flow, notes)

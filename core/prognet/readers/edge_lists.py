@@ -8,7 +8,8 @@ from pathlib import Path
 from prognet.errors import InputError
 from prognet.readers.cells import MISSING, is_number, some
 from prognet.readers.gene_pairs import GenePairs
-from prognet.readers.tables import Row, all_rows, read_head
+from prognet.readers.input_file import InputFile
+from prognet.readers.rows import Row
 
 _RELATION = re.compile(r"p[pdr]|[a-z]+([-_ ][a-z]+)+|[A-Z]+(_[A-Z]+)+|[a-z]+s")
 # A header names the two ends alike but for such a word: "gene_a" and "gene_b", "from" and "to".
@@ -16,15 +17,15 @@ _ENDS = (("a", "b"), ("1", "2"), ("source", "target"), ("from", "to"), ("bait", 
 _NO_GENE = (MISSING | {"-", "none"}) - {"unk"}  # UNK is a gene.
 _HEADING = re.compile(r"gene|prot|node|symbol|name|interactor|participant|entrez|source|from|bait|\bid|^v1$")
 _SAMPLE = 2000
+_MAX_TEXT = 200_000_000
 
 
-def read_edge_list(path: Path, rows: list[Row], *, keep_ids: bool) -> GenePairs:
+def read_edge_list(file: InputFile, *, sif: bool = False) -> GenePairs:
     """Placeholders such as NA would join unrelated genes, so they are names only with `keep_ids`."""
-    pairs, absent = GenePairs(), {""} if keep_ids else _NO_GENE
-    rows = [_split_on_spaces(row) for row in rows]
+    path, pairs, absent = file.path, GenePairs(), {""} if file.keep_ids else _NO_GENE
+    rows = [_split_on_spaces(row) for row in file.rows(_MAX_TEXT)]
     header, columns = _header(rows)
     body = [row for row in rows[header + 1 :] if not row[0].startswith("#")]
-    sif = ".sif" in path.name.lower() and header < 0
     sample = [row for row in body[:: 1 + len(body) // _SAMPLE] if sum(map(bool, row)) > 1]
     if not sample:
         raise InputError(f"{path.name} has no line with two genes. Give one interaction on each line.")
@@ -122,7 +123,7 @@ def _name_from_index(path: Path, pairs: GenePairs) -> None:
     index = _find_index(path)
     if index is None:
         return
-    rows = (" ".join(row).split() for row in all_rows(read_head(index)))
+    rows = (" ".join(row).split() for row in InputFile(index).rows(_MAX_TEXT))
     names = {row[0]: row[1] for row in rows if len(row) > 1}
     if missing := sorted({end for end in pairs.ends if end.isdecimal()} - names.keys(), key=int):
         raise InputError(

@@ -37,7 +37,7 @@ def file_on_disk(path: Path) -> Path:
 
 
 @contextmanager
-def explaining_failures(path: Path) -> Iterator[None]:
+def explaining_read_failures(path: Path) -> Iterator[None]:
     """Turn what can go wrong with a file into a message for the user."""
     try:
         yield
@@ -53,7 +53,7 @@ def explaining_failures(path: Path) -> Iterator[None]:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """The file's content, without its gzip compression."""
-    with explaining_failures(path), ExitStack() as stack:
+    with explaining_read_failures(path), ExitStack() as stack:
         stream = _open_stored(path, stack)
         if stream.peek(2).startswith(b"\x1f\x8b"):
             yield cast(IO[bytes], stack.enter_context(gzip.open(stream)))
@@ -94,7 +94,7 @@ def files_within(folder: Path) -> list[Path]:
     """The visible files at any depth of a folder, an archive, or a folder in an archive."""
     archive = file_on_disk(folder)
     found: list[Path] = []
-    with explaining_failures(archive):
+    with explaining_read_failures(archive):
         paths = _members(archive, archive.stat().st_mtime_ns) if is_archive(archive) else folder.rglob("*")
         for count, path in enumerate(paths):
             if count > 2 * MAX_FILES or len(found) > MAX_FILES:
@@ -111,13 +111,13 @@ def files_in(folder: Path) -> list[Path]:
     """The visible files directly in a folder, which may be in an archive; none if there is no such folder."""
     if is_archive(file_on_disk(folder)):
         return [path for path in files_within(folder) if path.parent == folder]
-    with explaining_failures(folder):
+    with explaining_read_failures(folder):
         return sorted(path for path in folder.glob("[!.]*") if path.is_file())
 
 
 def expanded_size(path: Path) -> float:
     """About how many bytes `open_bytes` will give, judged from how well the start is compressed."""
-    with explaining_failures(path), ExitStack() as stack:
+    with explaining_read_failures(path), ExitStack() as stack:
         start = _open_stored(path, stack).read(1 << 18)
         archive = file_on_disk(path)
         packed = archive != path and is_archive(archive)

@@ -1,4 +1,4 @@
-"""Pairs of gene ids as a network file gives them, and the matching of a file's ids to symbols."""
+"""Pairs and sets of gene ids as a file gives them, and the matching of those ids to symbols."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -31,3 +31,12 @@ def current_symbols(ids: Sequence[str], *, keep_ids: bool) -> tuple[tuple[str, .
         "Ids that fit no human gene, kept as typed": match.unmatched,
     }
     return match.symbols, [f"{what}: {some(ids)}." for what, ids in lists.items() if ids]
+
+
+@dataclass(frozen=True)
+class GeneSet:
+    """`edges` is None where the file gives only members."""
+
+    title: str
+    genes: tuple[str, ...]
+    edges: tuple[tuple[str, str], ...] | None = None

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from prognet.errors import InputError
 from prognet.readers.cells import decimal_mark, is_missing, is_number, some, to_number
-from prognet.readers.files import open_bytes
 from prognet.readers.gene_pairs import current_symbols
-from prognet.readers.tables import Head, Row, all_rows, read_head
+from prognet.readers.input_file import InputFile
+from prognet.readers.rows import Head, Row, all_rows
+from prognet.readers.tables import unnamed_column
 from prognet.readers.text import read_text
 
 _MAX_TEXT = 50_000_000
@@ -22,9 +23,8 @@ _P_HEADING = re.compile(r"(adj|raw)?[ ._]*([pq]([ ._-]?(val(ue)?|adj(ust(ed)?)?)
 
 def read_gene_scores(path: Path, *, keep_ids: bool = False) -> tuple[dict[str, float], list[str]]:
     """Scores of 0 or more by gene, and the import summary. A gene listed twice takes its larger score."""
-    with open_bytes(path) as stream:
-        is_json = b"{" in stream.read(8)
-    head = None if is_json else read_head(path)
+    file = InputFile(path)
+    head = None if b"{" in file.start[:8] else file.head
     cells, notes = _table_cells(head) if head else (_json_cells(path), [])
     scored = _scores(path, cells, head.separator if head else None)
     ids = list(dict.fromkeys(gene for gene, _ in scored))
@@ -110,7 +110,7 @@ def _choose_columns(path: Path, columns: list[tuple[str, ...]], header: Row) -> 
     for heading in _HEAT_HEADINGS:
         options = [c for c in options if heading.search(header[c])] or options
     if len(options) != 1:
-        found = some([header[c] or f"column {c + 1}" for c in options])
+        found = some([header[c] or unnamed_column(c) for c in options])
         cause = f"several columns of numbers ({found})" if options else "no column of numbers"
         raise InputError(f'{path.name} has {cause}. Give two columns, or call the one to use "heat".')
     return gene, options[0]

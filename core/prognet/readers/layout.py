@@ -5,53 +5,47 @@ from dataclasses import dataclass
 
 from prognet.errors import InputError
 from prognet.readers.cells import is_missing, is_number
-from prognet.readers.tables import Head, Row
+from prognet.readers.rows import Head, Row
 
 _SAMPLE_ROWS = 60
-_NAMES_IDS = re.compile(
+NAMES_IDS = re.compile(
     r"^$|^\D*(gene|hugo|symbol|probe|patient|sample|case|name|code|\bnr|\bno\b|id\b|\bid|ref)\D*$",
     re.IGNORECASE,
 )
+
+
+# The name of each column of labels, by its position; and the positions of the values.
+ColumnSplit = tuple[dict[int, str], list[int]]
 
 
 @dataclass(frozen=True)
 class Layout:
     """`start` is the first row of data, from 0, and `body` a sample of them.
 
-    `measures` is Firehose's second header row, and `series` the `!` rows of a GEO file.
+    A format that knows which columns make its matrix gives their `split`, and `notes` on that choice.
     """
 
     header: Row
     start: int
     body: list[Row]
-    measures: Row
-    series: list[Row]
-
-    def series_value(self, key: str) -> str:
-        return next((row[1] for row in self.series if row[0] == key and len(row) > 1), "")
+    split: ColumnSplit | None = None
+    notes: tuple[str, ...] = ()
 
 
-def find_layout(head: Head) -> Layout:
-    rows = head.rows
-    top = _header_row(head)
-    header, start = rows[top], top + 1
-    measures: Row = []
-    while start < len(rows) and _continues_header(header, rows, start):
-        measures = rows[start] if header[0] == "Hybridization REF" else measures
-        start += 1
-    if rows[0][:1] == ["#1.3"] and len(rows[1]) > 3 and rows[1][3].isdigit():
-        start += int(rows[1][3])  # GCT 1.3 counts its rows of sample annotations.
-    if _lacks_header(header):
-        above = [cell for row in rows[:top] for cell in row if cell]
-        header, start = ["", above[0] if len(above) == 1 else ""], top
-    body = [row for row in rows[start : start + _SAMPLE_ROWS] if any(row)]
+def find_layout(head: Head, *, skipped: int = 0, beneath: int = 0) -> Layout:
+    """The header is not among the first `skipped` rows, and has `beneath` more rows before the data."""
+    top = header_row(head, skipped)
+    return layout_from(head, head.rows[top], top + 1 + beneath)
+
+
+def layout_from(head: Head, header: Row, start: int) -> Layout:
+    body = [row for row in head.rows[start : start + _SAMPLE_ROWS] if any(row)]
     if body and all(len(row) == len(header) + 1 for row in body[:5]):
         # Either each row ends in a separator, or R wrote no name above its row names.
         header = ["", *header] if any(row[-1] for row in body) else [*header, ""]
-    elif body and not header[-1] and not _NAMES_IDS.search(header[0]) and _ends_in_values(body, len(header)):
+    elif body and not header[-1] and not NAMES_IDS.search(header[0]) and _ends_in_values(body, len(header)):
         header = ["", *header[:-1]]  # R's short header again, after a spreadsheet has padded it.
-    series = [row for row in rows[:top] if row and row[0].startswith("!")]
-    return Layout(header, start, body, measures, series)
+    return Layout(header, start, body)
 
 
 def _ends_in_values(body: list[Row], width: int) -> bool:
@@ -71,13 +65,8 @@ def _has_numbers(row: Row) -> bool:
     return any(map(is_number, row[1:200]))
 
 
-def _header_row(head: Head) -> int:
+def header_row(head: Head, skipped: int = 0) -> int:
     rows = head.rows
-    skipped = 2 if rows[0][:1] in (["#1.2"], ["#1.3"]) else 0
-    # An Illumina manifest has a heading of its own above "[Assay]".
-    skipped = next(
-        (i + 1 for i, row in enumerate(rows[:20]) if row[:1] in (["[Assay]"], ["[Probes]"])), skipped
-    )
     plain = [i for i in range(skipped, len(rows)) if any(rows[i]) and not _is_comment(rows[i])][:_SAMPLE_ROWS]
     widest = max((_filled(rows[i]) for i in plain), default=0)
     if widest < 2:
@@ -88,27 +77,18 @@ def _header_row(head: Head) -> int:
         )
     wide = [i for i in plain if _filled(rows[i]) >= max(2, min(widest - 1, 0.6 * widest))]
     top = wide[0]
-    if len(wide) > 1 and _filled(rows[top]) < _filled(rows[wide[1]]) and _is_words(rows[wide[1]]):
+    if len(wide) > 1 and _filled(rows[top]) < _filled(rows[wide[1]]) and is_words(rows[wide[1]]):
         top = wide[1]
     above = rows[top - 1] if top > skipped else []
     commented = bool(above) and above[0].startswith("#") and _filled(above) >= max(_filled(rows[top]), widest)
     return top - 1 if commented and _has_numbers(rows[top]) and not _has_numbers(above) else top
 
 
-def _is_words(row: Row) -> bool:
+def is_words(row: Row) -> bool:
     return not _has_numbers(row) and not any(map(is_missing, row[1:200]))
 
 
-def _continues_header(header: Row, rows: list[Row], at: int) -> bool:
-    row = rows[at]
-    if len(row) < 2:
-        return False
-    if header[0] == "Hybridization REF" and not _has_numbers(row) and len(set(row[1:])) <= 5:
-        return _is_words(row)
-    # Biotab: other names for the columns, then their CDE codes.
-    return any(later[:1] and later[0].startswith("CDE_ID:") for later in rows[at : at + 2])
-
-
-def _lacks_header(first: Row) -> bool:
-    """As in HTSeq's counts: an id and a number, where a header would name its first column."""
-    return len(first) == 2 and is_number(first[1]) and not _NAMES_IDS.search(first[0])
+def find_column(header: Row, *names: str) -> int | None:
+    """Where the first of these lower-case names stands; spaces, dots and underscores are alike."""
+    keys = [cell.casefold().replace("_", " ").replace(".", " ") for cell in header]
+    return next((keys.index(name) for name in names if name in keys), None)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +9,13 @@ import numpy as np
 from prognet.arrays import FloatArray
 from prognet.errors import InputError
 from prognet.readers.cells import decimal_mark, is_number, some, to_number
-from prognet.readers.clinical import find_column
 from prognet.readers.files import expanded_size
-from prognet.readers.layout import Layout
+from prognet.readers.input_file import InputFile
+from prognet.readers.layout import ColumnSplit, Layout
 from prognet.readers.matrix_blocks import Block, BlockParser
-from prognet.readers.tables import Head, Row
+from prognet.readers.rows import Row
+from prognet.readers.tables import Matrix, check_size, numbered
 from prognet.runtime.progress import Progress
-
-MAX_VALUES = 1_000_000_000
-MAX_IDS = 2_000_000
 
 _PUNCTUATION = re.compile(r"[\W_]+")
 _ANNOTATION = re.compile(
@@ -35,44 +32,10 @@ MEASURES = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True, eq=False)
-class MutationList:
-    """What a file with a row for each mutation leaves open.
-
-    `unlisted` is each sample's value for a gene that has no row: 0, or NaN if the sample was on a panel.
-    `unknown_classes` counts the rows of each class that may or may not change the protein.
-    """
-
-    unlisted: FloatArray
-    unknown_classes: dict[str, int]
-    panels_without_genes: tuple[str, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    """Numbers as the file lays them out. `labels` holds each column of text beside them, by its name."""
-
-    path: Path
-    labels: dict[str, list[str]]
-    columns: list[str]
-    values: FloatArray
-    notes: tuple[str, ...] = ()
-    platform: str = ""
-    mutations: MutationList | None = None
-
-
-def check_size(path: Path, rows: float, columns: int) -> None:
-    if rows * columns > MAX_VALUES or max(rows, columns) > MAX_IDS:
-        raise InputError(
-            f"{path.name} is too large: it has {rows:,.0f} rows or more, of {columns:,} values each. "
-            f"The limit is {MAX_VALUES:,} values, and {MAX_IDS:,} rows or columns. "
-            "Keep fewer probes or patients."
-        )
-
-
-def split_columns(layout: Layout) -> tuple[list[int], list[int]]:
-    """The positions of the labels, and of the values."""
-    names = layout.measures or layout.header
+def split_columns(layout: Layout) -> ColumnSplit:
+    if layout.split:
+        return layout.split
+    names = layout.header
     body = [row for row in layout.body if len(row) >= len(names)][: max(5, 20_000 // len(names))]
     labels: list[int] = []
     values: list[int] = []
@@ -85,11 +48,7 @@ def split_columns(layout: Layout) -> tuple[list[int], list[int]]:
     # Ids may be numbers, under any name. They come first, unless the only labels are at the far end.
     if values and (not labels or values[0] < labels[0] < values[-1]):
         labels.insert(0, values.pop(0))
-    if len({layout.measures[column] for column in values if layout.measures}) > 1:
-        measure = layout.measures[find_column(layout.measures, *MEASURES) or values[0]]
-        values = [column for column in values if layout.measures[column] == measure]
-        labels = list({layout.measures[column]: column for column in reversed(labels)}.values())[::-1]
-    return labels, values
+    return {column: names[column] for column in labels}, values
 
 
 def _is_text(cells: list[str]) -> bool:
@@ -99,8 +58,8 @@ def _is_text(cells: list[str]) -> bool:
     return words > sum(map(is_number, cells))
 
 
-def read_matrix(head: Head, layout: Layout, progress: Progress) -> Matrix:
-    path = head.path
+def plain_matrix(file: InputFile) -> Matrix:
+    path, head, layout = file.path, file.head, file.layout
     labels, columns = split_columns(layout)
     if not layout.body or not columns:
         raise InputError(
@@ -112,33 +71,26 @@ def read_matrix(head: Head, layout: Layout, progress: Progress) -> Matrix:
         # Half, since the estimate is rough. The exact count follows as the rows are read.
         check_size(path, expanded_size(path) / row_size / 2, len(columns))
     cells = [row[c] for row in layout.body for c in columns[:100] if c < len(row)]
-    parser = BlockParser(head, layout, labels, columns, decimal_mark(cells, head.separator))
-    texts, values, infinite = _gather(path, parser.blocks(), len(labels), len(columns), progress)
-    names = [(layout.measures or layout.header)[column] for column in labels]
-    notes = [*head.notes, *infinite_note(path, infinite), *_blank_codes(path, values)]
+    parser = BlockParser(head, layout, list(labels), columns, decimal_mark(cells, head.separator))
+    texts, values, infinite = _gather(path, parser.blocks(), len(labels), len(columns), file.progress)
+    names = list(labels.values())
+    notes = [*head.notes, *infinite_note(infinite), *_blank_codes(values)]
     if len(labels) > 1:
-        notes.append(f"{path.name}: {some(names, 8)} are read as labels, not as values.")
-    if len(set(layout.measures[1:])) > 1:
-        notes.append(f'{path.name}: of each sample\'s columns, "{layout.measures[columns[0]]}" is used.')
+        notes.append(f"{some(names, 8)} are read as labels, not as values.")
+    notes += layout.notes
     if example := next((cell for cell in cells if "," in cell or ("." in cell and parser.mark == ",")), None):
-        notes.append(f'{path.name}: "{example}" is read as {to_number(example, parser.mark)}.')
+        notes.append(f'"{example}" is read as {to_number(example, parser.mark)}.')
     if parser.skipped:
-        notes.append(f"{path.name}: lines without values are skipped: {some(parser.skipped)}.")
-    return Matrix(
-        path,
-        {f"{name} ({i + 1})" if name in names[:i] else name: texts[i] for i, name in enumerate(names)},
-        [layout.header[column] for column in columns],
-        values,
-        tuple(notes),
-        layout.series_value("!Sample_platform_id"),
-    )
+        notes.append(f"lines without values are skipped: {some(parser.skipped)}.")
+    named = {numbered(name, i + 1) if name in names[:i] else name: texts[i] for i, name in enumerate(names)}
+    return Matrix(path, named, [layout.header[column] for column in columns], values, tuple(notes))
 
 
-def infinite_note(path: Path, count: int) -> list[str]:
-    return [f"{path.name}: infinite values (inf) count as missing: {count:,} in all."] if count else []
+def infinite_note(count: int) -> list[str]:
+    return [f"infinite values (inf) count as missing: {count:,} in all."] if count else []
 
 
-def _blank_codes(path: Path, values: FloatArray) -> list[str]:
+def _blank_codes(values: FloatArray) -> list[str]:
     """Sets to NaN a largest or smallest value such as -999 that lies far from all others; and says so."""
     notes = []
     for extreme in (np.fmin, np.fmax) if values.size else ():
@@ -148,7 +100,7 @@ def _blank_codes(path: Path, values: FloatArray) -> list[str]:
             nearest = float(extreme.reduce(values, axis=None, where=~coded, initial=0.0))
             if abs(code) > _FAR_FROM_VALUES * abs(nearest):
                 values[coded] = np.nan
-                notes.append(f"{path.name}: {code:g} is a code for missing, in {coded.sum():,} cells.")
+                notes.append(f"{code:g} is a code for missing, in {coded.sum():,} cells.")
     return notes
 
 

@@ -1,17 +1,19 @@
 """A matrix's rows as numbers, a block at a time."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from prognet.arrays import FloatArray
 from prognet.errors import InputError
 from prognet.readers.cells import MISSING_SPELLINGS, DecimalMark, to_measurement
-from prognet.readers.clinical import uneven_row
+from prognet.readers.frames import row_blocks, text_rows
 from prognet.readers.layout import Layout
-from prognet.readers.tables import Head, Row, split_lines
+from prognet.readers.rows import Head, Row, all_rows, split_lines, uneven_row
 from prognet.readers.text import text_blocks
 
 # The cells of each column of labels, and the values.
@@ -19,7 +21,6 @@ Block = tuple[list[Row], FloatArray]
 
 _MAX_TEXT = 25_000_000_000
 _CELLS_AT_ONCE = 100_000
-_END_OF_SERIES = "!series_matrix_table_end"
 
 
 class BlockParser:
@@ -34,9 +35,14 @@ class BlockParser:
     def blocks(self) -> Iterator[Block]:
         head, start = self.head, self.layout.start
         step = _CELLS_AT_ONCE // len(self.layout.header) + 1
+        if head.frame is not None and all(kind.kind in "iuf" for kind in head.frame.dtypes[self._is_value]):
+            yield from map(self._by_type, row_blocks(head.frame, None))
+            return
         if head.separator is None:
-            for at in range(start, len(head.rows), step):
-                yield self._by_cell(head.rows[at : at + step], at)
+            rows = islice(all_rows(head), start, None)
+            while some_rows := list(islice(rows, step)):
+                yield self._by_cell(some_rows, start)
+                start += step
             return
         line = 0
         for text in text_blocks(head.path, limit=_MAX_TEXT, size=2_000_000):
@@ -53,10 +59,15 @@ class BlockParser:
                     )
             line += len(lines)
 
+    def _by_type(self, frame: pd.DataFrame) -> Block:
+        texts = map(list, zip(*text_rows(frame.iloc[:, self.labels]), strict=True))
+        with np.errstate(over="ignore"):
+            return list(texts), frame.iloc[:, self.columns].to_numpy(np.float32, na_value=np.nan)
+
     def _by_arrow(self, lines: list[str], separator: str, *, padded: bool) -> Block | None:
         """All cells go in one flat array, since Arrow's CSV reader is slow and greedy on wide files."""
         width = len(self.layout.header)
-        filled = [line for line in lines if line and line != _END_OF_SERIES]
+        filled = [line for line in lines if line and (line[0] != "!" or separator in line)]
         rows = pc.split_pattern(pa.array(filled, pa.string()), separator)
         if not filled or (np.diff(rows.offsets) != width).any():
             return None
@@ -78,7 +89,7 @@ class BlockParser:
         header, name = self.layout.header, self.head.path.name
         kept, values = [], []
         for line, row in enumerate(rows, lines_above + 1):
-            if not any(row) or row in (header, [_END_OF_SERIES]):
+            if not any(row) or row == header or (len(row) == 1 and row[0].startswith("!")):
                 continue
             if len(row) == 1 or (len(row) != len(header) and row[0].startswith("#")):
                 self.skipped.append(row[0])

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
 from prognet.errors import InputError
 from prognet.readers.cells import some
-from prognet.readers.clinical import find_column, read_columns
 from prognet.readers.gene_ids import names_no_gene
-from prognet.readers.layout import find_layout
-from prognet.readers.tables import Row, read_head
-from prognet.runtime.progress import Progress
+from prognet.readers.input_file import InputFile
+from prognet.readers.layout import find_column
+from prognet.readers.rows import Row
 
 _PROBE = re.compile(r"cg\d{8}.*|ch\.\w+\.\d+\w|.+_(at|st)|ILMN_\d+|A_\d\d_P\d+")
 _PROBE_COLUMNS = (
@@ -53,11 +51,9 @@ def genes_in(cell: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.strip() for name in names if not names_no_gene(name.strip())))
 
 
-def read_probe_genes(path: Path, *, promoters_only: bool, progress: Progress) -> dict[str, tuple[str, ...]]:
+def read_probe_genes(file: InputFile, *, promoters_only: bool = False) -> dict[str, tuple[str, ...]]:
     """Each probe's genes. A promoter probe lies within 1,500 bases of the start, the 5' UTR or exon 1."""
-    head = read_head(path)
-    layout = find_layout(head)
-    header = layout.header
+    path, header = file.path, file.layout.header
     gene = find_column(header, *_GENE_COLUMNS) or (1 if len(header) == 2 else None)
     if gene is None:
         raise InputError(
@@ -68,7 +64,7 @@ def read_probe_genes(path: Path, *, promoters_only: bool, progress: Progress) ->
     columns = [find_column(header, *_PROBE_COLUMNS) or 0, gene, region or 0]
     genes: dict[str, tuple[str, ...]] = {}
     parse = cache(genes_in)
-    for probe, cell, place in read_columns(head, layout, columns, progress):
+    for probe, cell, place in file.columns(columns):
         if region is None or _PROMOTER.search(place):
             genes[probe] = tuple({*genes[probe], *parse(cell)}) if probe in genes else parse(cell)
     if promoters_only and region is None and any(probe.startswith("cg") for probe in genes):

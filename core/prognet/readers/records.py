@@ -7,20 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from prognet.arrays import FloatArray
-from prognet.readers.clinical import find_column, read_columns
-from prognet.readers.layout import Layout
-from prognet.readers.matrix import check_size
-from prognet.readers.tables import Head, Row
-from prognet.runtime.progress import Progress
+from prognet.readers.input_file import InputFile
+from prognet.readers.layout import find_column
+from prognet.readers.rows import Row
+from prognet.readers.tables import check_size
 
-GENE = ("hugo symbol", "gene", "gene symbol", "symbol", "gene id", "entrez gene id")
-SAMPLE = ("tumor sample barcode", "sample id", "sample", "patient id", "patient")
+_GENE = ("hugo symbol", "gene", "gene symbol", "symbol", "gene id", "entrez gene id")
+_SAMPLE = ("tumor sample barcode", "sample id", "sample", "patient id", "patient")
 
 
-def read_records(head: Head, layout: Layout, value: tuple[str, ...], progress: Progress) -> Iterable[Row]:
+def has_records(file: InputFile, value: tuple[str, ...]) -> bool:
+    return all(find_column(file.layout.header, *names) is not None for names in (_GENE, _SAMPLE, value))
+
+
+def read_records(file: InputFile, value: tuple[str, ...]) -> Iterable[Row]:
     """Each row's gene, its sample, and its cell in the column that has one of the names in `value`."""
-    columns = [find_column(layout.header, *names) or 0 for names in (GENE, SAMPLE, value)]
-    return read_columns(head, layout, columns, progress)
+    return file.columns([find_column(file.layout.header, *names) or 0 for names in (_GENE, _SAMPLE, value)])
 
 
 def pivot(path: Path, records: Iterable[tuple[str, str, float]]) -> tuple[list[str], list[str], FloatArray]:

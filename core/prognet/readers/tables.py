@@ -1,144 +1,95 @@
-"""Any container as rows of text cells, with no header assumed."""
+"""What readers hand to `cohort`: a table of cells, or a matrix. Their notes do not name the file."""
 
-import csv
-import datetime
-import io
-import math
-import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
-import clevercsv
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+import pandas as pd
 
+from prognet.arrays import FloatArray
 from prognet.errors import InputError
-from prognet.readers.cells import some
-from prognet.readers.files import explaining_failures, is_workbook, open_bytes
-from prognet.readers.text import MAX_TEXT, text_blocks
-from prognet.runtime.progress import Progress
+from prognet.readers.cells import DecimalMark
 
-Row = list[str]
+# A number where the source knows it for one, and otherwise text; "" if it is empty.
+Cell = str | float
 
-MAX_WORKBOOK = 200_000_000
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_SEPARATORS = "\t;,| "
-_HEAD_ROWS = 60
+MAX_VALUES = 1_000_000_000
+MAX_IDS = 2_000_000
 
 
-@dataclass(frozen=True)
-class Head:
-    """The first rows of a file, one for each line. A workbook has no separator, and all its rows are here."""
+@dataclass(frozen=True, eq=False)
+class InputTable:
+    """`rows` are each as long as `header`. `turned` says that its format has the patients in columns."""
 
     path: Path
-    rows: list[Row]
-    separator: str | None
+    header: list[str]
+    rows: Sequence[Sequence[Cell]]
+    mark: DecimalMark = "."
     notes: tuple[str, ...] = ()
+    turned: bool = False
+
+    def transposed(self) -> Self:
+        header, *rows = zip(self.header, *self.rows, strict=True)
+        notes = (*self.notes, "patients are in columns.")
+        return replace(self, header=list(map(str, header)), rows=rows, notes=notes)
+
+    def take(self, columns: Sequence[int]) -> Self:
+        rows = [[row[column] for column in columns] for row in self.rows]
+        return replace(self, header=[self.header[column] for column in columns], rows=rows)
+
+    def frame(self) -> pd.DataFrame:
+        """The cells under unique names. A repeated name is numbered, unless the cells repeat too."""
+        columns: dict[str, tuple[Cell, ...]] = {}
+        for at, (given, *rest) in enumerate(zip(self.header, *self.rows, strict=True)):
+            stem = name = " ".join(given.split()) or unnamed_column(at)
+            cells, copy = tuple(rest), 1
+            while columns.get(name, cells) != cells:
+                copy += 1
+                name = numbered(stem, copy)
+            if given or set(cells) - {""}:
+                columns[name] = cells
+        return pd.DataFrame(columns, dtype=object)
 
 
-def read_head(path: Path) -> Head:
-    with open_bytes(path) as stream:
-        start = stream.read(4)
-        if start in _WORKBOOK_SIGNATURES:
-            return _read_workbook(path, start + stream.read(MAX_WORKBOOK))
-    lines: list[str] = []
-    body: list[str] = []
-    with closing(text_blocks(path, limit=math.inf, size=1 << 16)) as blocks:
-        for block in blocks:
-            added = block.removesuffix("\n").split("\n")
-            lines += added
-            body += [line for line in added if line.strip() and line[0] not in "#!"]
-            if len(body) > _HEAD_ROWS or len(lines) > 10_000 or sum(map(len, body[2:])) > 2_000_000:
-                break
-    dialect = clevercsv.Sniffer().sniff("\n".join(line[:4000] for line in body[:20]), _SEPARATORS)
-    separator = (dialect and dialect.delimiter) or "\t"
-    return Head(path, list(split_lines(path, lines, separator)), separator)
+def unnamed_column(position: int) -> str:
+    return f"column {position + 1}"
 
 
-def split_lines(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
-    try:
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-            yield [cell.strip() for cell in row]
-    except csv.Error as error:
+def numbered(name: str, copy: int) -> str:
+    return f"{name} ({copy})"
+
+
+@dataclass(frozen=True, eq=False)
+class MutationList:
+    """What a file with a row for each mutation leaves open.
+
+    `unlisted` is each sample's value for a gene that has no row: 0, or NaN if the sample was on a panel.
+    `unknown_classes` counts the rows of each class that may or may not change the protein.
+    """
+
+    unlisted: FloatArray
+    unknown_classes: dict[str, int]
+    panels_without_genes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Numbers as the file lays them out. `labels` holds each column of text beside them, by its name."""
+
+    path: Path
+    labels: dict[str, list[str]]
+    columns: list[str]
+    values: FloatArray
+    notes: tuple[str, ...] = ()
+    platform: str = ""
+    mutations: MutationList | None = None
+
+
+def check_size(path: Path, rows: float, columns: int) -> None:
+    if rows * columns > MAX_VALUES or max(rows, columns) > MAX_IDS:
         raise InputError(
-            f"{path.name} cannot be split into cells ({error}). Look for a quotation mark that is never "
-            "closed, or save the file as CSV, TSV or xlsx."
-        ) from error
-
-
-def sheet_paths(workbook: Path) -> list[Path]:
-    """A path for each visible sheet whose name can end one."""
-    with open_bytes(workbook) as stream, _opened(workbook, stream.read(MAX_WORKBOOK + 1)) as book:
-        return [workbook / name for name in _visible(book) if Path(name).name == name not in ("", "..")]
-
-
-def _visible(book: CalamineWorkbook) -> list[str]:
-    shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    return shown or book.sheet_names
-
-
-@contextmanager
-def _opened(path: Path, content: bytes) -> Iterator[CalamineWorkbook]:
-    if len(content) > MAX_WORKBOOK or _unpacked_size(path, content) > 5 * MAX_WORKBOOK:
-        raise InputError(
-            f"{path.name} is over the limit for workbooks ({MAX_WORKBOOK // 10**6} MB, or five times that "
-            "unpacked). Save it as CSV."
+            f"{path.name} is too large: it has {rows:,.0f} rows or more, of {columns:,} values each. "
+            f"The limit is {MAX_VALUES:,} values, and {MAX_IDS:,} rows or columns. "
+            "Keep fewer probes or patients."
         )
-    try:
-        yield CalamineWorkbook.from_filelike(io.BytesIO(content))
-    except CalamineError as error:
-        raise InputError(
-            f"{path.name} is not a workbook that can be read ({error}). Save it as xlsx, with no password."
-        ) from error
-
-
-def _read_workbook(path: Path, content: bytes) -> Head:
-    named = is_workbook(path.parent)
-    with _opened(path.parent if named else path, content) as book:
-        if named and path.name not in book.sheet_names:
-            raise InputError(
-                f'{path.parent.name} has no sheet "{path.name}". Choose one of {some(book.sheet_names)}.'
-            )
-        names = [path.name] if named else _visible(book)
-        hidden = [] if named else [name for name in book.sheet_names if name not in names]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    if not sheet.height:
-        raise InputError(f"{path.name} is empty. Download or save it again.")
-    unread = [f'"{each.name}" ({each.height:,} rows)' for each in sheets if each.height and each is not sheet]
-    note = (
-        f'{path.name}: only the largest sheet, "{sheet.name}", is read, and not {", ".join(unread)}. '
-        "To use another, save it as a file of its own."
-    )
-    notes: tuple[str, ...] = (note,) if unread else ()
-    if hidden:
-        notes += (f"{path.name}: hidden sheets are not read: {some(hidden)}.",)
-    return Head(path, [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()], None, notes)
-
-
-def _unpacked_size(path: Path, content: bytes) -> int:
-    if not content.startswith(b"PK"):
-        return len(content)
-    with explaining_failures(path), zipfile.ZipFile(io.BytesIO(content)) as parts:
-        return sum(part.file_size for part in parts.infolist())
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
-    if isinstance(cell, datetime.date):
-        return f"{cell:%Y-%m-%d}"
-    return str(cell).strip()
-
-
-def all_rows(head: Head, *, limit: int = MAX_TEXT, progress: Progress | None = None) -> Iterator[Row]:
-    """Every row of the file that `head` begins."""
-
-    def lines() -> Iterator[str]:
-        for block in text_blocks(head.path, limit=limit, size=500_000):
-            if progress:
-                progress.check()
-            yield from io.StringIO(block)
-
-    return split_lines(head.path, lines(), head.separator) if head.separator else iter(head.rows)

@@ -111,6 +111,11 @@ class CohortSettings(Settings):
     def time_columns(self) -> tuple[str, ...]:
         return (self.time,) if isinstance(self.time, str) else self.time
 
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """Each file once."""
+        return tuple(dict.fromkeys([*self.clinical, *self.layers.values(), *self.probes.values()]))
+
     def updated(self, **changes: Any) -> Self:
         """A validated copy with these keys changed."""
         return self.model_validate({key: getattr(self, key) for key in self.model_fields_set} | changes)

@@ -1,8 +1,8 @@
-"""A file with a row for each mutation, as a matrix: 1 if mutated, 0 if not, and NaN if not sequenced."""
+"""MAF, with a row for each mutation, as a matrix: 1 if mutated, 0 if not, and NaN if not sequenced."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -10,14 +10,12 @@ import numpy as np
 
 from prognet.arrays import FloatArray
 from prognet.readers.cells import is_missing, some
-from prognet.readers.layout import Layout
-from prognet.readers.matrix import Matrix, MutationList, check_size
-from prognet.readers.records import pivot, read_records
-from prognet.readers.sequencing import Sequencing, read_sequencing
-from prognet.readers.tables import Head
-from prognet.runtime.progress import Progress
+from prognet.readers.formats.cbioportal import Sequencing, read_sequencing
+from prognet.readers.input_file import Format, InputFile
+from prognet.readers.records import has_records, pivot, read_records
+from prognet.readers.tables import Matrix, MutationList, check_size
 
-EFFECT = ("variant classification", "effect")
+_EFFECT = ("variant classification", "effect")
 
 # The words of the MAF specification, the Sequence Ontology, ANNOVAR and SnpEff, without punctuation.
 _CHANGES_PROTEIN = re.compile(
@@ -41,16 +39,16 @@ def _changes_protein(effect: str) -> bool | None:
     return False if _LEAVES_PROTEIN.search(key) else None
 
 
-def read_mutations(head: Head, layout: Layout, counted: Collection[str], progress: Progress) -> Matrix:
-    """Of the classes whose names do not tell, those in `counted` are mutations."""
-    path, wanted = head.path, set(map(str.casefold, counted))
+def _read(file: InputFile) -> Matrix:
+    """Of the classes whose names do not tell, the `mutation_classes` are mutations."""
+    path, wanted = file.path, set(map(str.casefold, file.mutation_classes))
     classes = Counter[str]()
 
     def counts(effect: str) -> bool:
         return _changes_protein(effect) or effect.casefold() in wanted
 
     def records() -> Iterator[tuple[str, str, float]]:
-        for gene, sample, effect in read_records(head, layout, EFFECT, progress):
+        for gene, sample, effect in read_records(file, _EFFECT):
             if sample:
                 classes[effect] += 1
                 yield gene, sample, float(counts(effect))
@@ -59,7 +57,7 @@ def read_mutations(head: Head, layout: Layout, counted: Collection[str], progres
     notes = ["a gene is 1 where the sample has a mutation that changes the protein, and otherwise 0."]
     if ignored := [f"{name or 'no class'} ({n:,})" for name, n in classes.most_common() if not counts(name)]:
         notes.append(f"rows that do not count as a mutation: {some(ignored, 20)}.")
-    sequencing = read_sequencing(head)
+    sequencing = read_sequencing(file)
     if unmutated := _without_rows(samples, sequencing.samples):
         notes.append(f"{len(unmutated):,} sequenced samples have no row, so no mutation: {some(unmutated)}.")
     samples += unmutated
@@ -80,10 +78,8 @@ def read_mutations(head: Head, layout: Layout, counted: Collection[str], progres
     unknown = {
         name: n for name, n in classes.items() if _changes_protein(name) is None and not is_missing(name)
     }
-    told = tuple(f"{path.name}: {note}" for note in notes)
-    return Matrix(
-        path, {"gene": genes}, samples, values, told, "", MutationList(unlisted, unknown, undescribed)
-    )
+    left_open = MutationList(unlisted, unknown, undescribed)
+    return Matrix(path, {"gene": genes}, samples, values, tuple(notes), mutations=left_open)
 
 
 def _sample_key(name: str) -> str:
@@ -129,3 +125,12 @@ def _filled(
         unlisted[columns] = np.nan
     values[wild_type] = 0
     return values, unlisted
+
+
+FORMAT = Format(
+    "Mutations, one in each row",
+    recognises=lambda file: has_records(file, _EFFECT),
+    matrix=_read,
+    role="layer",
+    layer="mutation",
+)

@@ -1,15 +1,19 @@
-"""Which samples of a cBioPortal study were sequenced, and for which genes: the files beside its MAF."""
+"""A cBioPortal study. Its tables are plain, but other files say who was sequenced, and for which genes."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from prognet.readers.cells import is_missing
-from prognet.readers.clinical import find_column, read_table
+from prognet.readers.clinical import read_table
 from prognet.readers.files import files_in
-from prognet.readers.tables import Head
+from prognet.readers.input_file import Format, InputFile
+from prognet.readers.layout import find_column
 from prognet.readers.text import read_text
 
+_NOT_DATA = re.compile(
+    r"meta_|cases_|data_(timeline|sv|fusions?|gene_(panel|matrix)|resource|mutsig|gistic_genes)", re.I
+)
 _CASE_LIST = re.compile(r"cases?_.*sequenced", re.IGNORECASE)
 _PANEL_MATRIX = re.compile(r"gene_(panel_)?matrix", re.IGNORECASE)
 _PANEL = re.compile(r"gene_panel(?!_matrix)", re.IGNORECASE)
@@ -25,11 +29,11 @@ class Sequencing:
     genes: dict[str, list[str]]
 
 
-def read_sequencing(maf: Head) -> Sequencing:
-    folder = maf.path.parent
-    beside = [path for name in ("", "case_lists", "gene_panels") for path in files_in(folder / name)]
+def read_sequencing(maf: InputFile) -> Sequencing:
+    folders = ("", "case_lists", "gene_panels") if maf.on_disk else ()
+    beside = [path for name in folders for path in files_in(maf.path.parent / name)]
     data = [path for path in beside if not path.name.startswith("meta_")]
-    comments = _fields("\n".join(" ".join(row) for row in maf.rows if row and row[0].startswith("#")))
+    comments = _fields("\n".join(" ".join(row) for row in maf.head.rows if row and row[0].startswith("#")))
     samples = comments.get("#sequenced_samples", [])
     for path in data:
         if _CASE_LIST.match(path.name):
@@ -55,5 +59,18 @@ def _assays(paths: list[Path], *names: str) -> dict[str, str]:
     for table in map(read_table, paths):
         sample, assay = find_column(table.header, "sample id"), find_column(table.header, *names)
         if sample is not None and assay is not None:
-            return {row[sample]: row[assay] for row in table.rows if not is_missing(row[assay])}
+            pairs = ((str(row[sample]), str(row[assay])) for row in table.rows)
+            return {name: panel for name, panel in pairs if not is_missing(panel)}
     return {}
+
+
+def _recognises(file: InputFile) -> bool:
+    typed = any(row[:1] == ["#STRING"] for row in file.head.rows[:5])
+    return typed or file.layout.header[:2] == ["Hugo_Symbol", "Entrez_Gene_Id"]
+
+
+FORMAT = Format(
+    "cBioPortal",
+    recognises=_recognises,
+    companions=lambda files: (path for path in files if _NOT_DATA.match(path.name)),
+)

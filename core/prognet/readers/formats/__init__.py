@@ -1,0 +1,1 @@
+"""One module for each named format. Its `FORMAT` recognises, describes and reads the files."""

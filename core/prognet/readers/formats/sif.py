@@ -1,0 +1,12 @@
+"""Cytoscape's SIF: a gene, the kind of relation, and one or more partners on each row."""
+
+from prognet.readers.edge_lists import read_edge_list
+from prognet.readers.input_file import Format
+
+FORMAT = Format(
+    "SIF network",
+    recognises=lambda file: ".sif" in file.path.name.lower(),
+    edges=lambda file: read_edge_list(file, sif=True),
+    role="network",
+    names=r"\.sif\b",
+)

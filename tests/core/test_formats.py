@@ -1,0 +1,91 @@
+"""One more format is one module."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from prognet.cohort.guessing import inspect_files, propose_settings
+from prognet.cohort.loading import load_cohorts
+from prognet.readers import formats
+from prognet.runtime.registry import defined_in
+from tests.core.cohort_files import GENES, Files
+from tests.core.toys import toy_format
+from tests.core.toys.toy_format import write_toy
+
+
+@pytest.fixture
+def with_toy(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("formats")
+    shutil.copy(Path(toy_format.__file__), folder)
+    monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(folder)])
+    defined_in.cache_clear()
+    yield
+    defined_in.cache_clear()
+
+
+@pytest.fixture
+def files(tmp_path):
+    return Files(tmp_path)
+
+
+def frames(files):
+    return pd.DataFrame(files.columns).set_index("patient"), pd.DataFrame(files.values, files.patients, GENES)
+
+
+def test_a_binary_file_of_no_known_format_is_refused(files):
+    (card,) = inspect_files([write_toy(files.folder / "a.toy", clinical=frames(files)[0])])
+    assert (card.role, "not a text file" in card.problem) == ("unused", True)
+
+
+@pytest.mark.usefixtures("with_toy")
+def test_a_binary_format_gives_labels_dates_and_a_matrix(files):
+    clinical, matrix = frames(files)
+    days = np.arange(12) * 90 + 40
+    start = pd.Timestamp("2010-03-04") + pd.to_timedelta(np.arange(12), "D")
+    clinical = clinical.drop(columns=["os_months", "os_event"]).assign(
+        diagnosis_date=start,
+        last_follow_up_date=start + pd.to_timedelta(days, "D"),
+        vital_status=pd.Categorical(files.coded("Alive", "Dead")),
+    )
+    write_toy(files.folder / "a.toy", clinical=clinical)
+    write_toy(files.folder / "mrna.toy", matrix=matrix)
+    cards = inspect_files([files.folder])
+    assert [(card.role, card.has_survival) for card in cards] == [("clinical", True), ("layer", False)]
+    assert all("toy format" in card.description for card in cards)
+    assert cards[0].preview["diagnosis_date"][0] == "2010-03-04"
+    (cohort,) = load_cohorts([propose_settings(cards)])
+    files.months = days / 30.4375
+    files.assert_clean(cohort)
+    assert cohort.clinical["site"].tolist() == files.columns["site"]
+
+
+@pytest.mark.usefixtures("with_toy")
+def test_one_binary_file_may_hold_a_whole_cohort_inside_an_archive(files, tmp_path_factory):
+    clinical, matrix = frames(files)
+    write_toy(files.folder / "mrna.toy", clinical=clinical, matrix=matrix)
+    archive = shutil.make_archive(tmp_path_factory.mktemp("packed") / "study", "zip", files.folder)
+    cards = inspect_files([Path(archive)])
+    assert [card.role for card in cards] == ["clinical and layer"]
+    files.assert_clean(load_cohorts([propose_settings(cards)])[0])
+
+
+@pytest.mark.parametrize(
+    ("top", "name"),
+    [
+        (lambda header: [["#1.2"], [24, 12], header], "GCT"),
+        (lambda header: [["Hybridization REF", *header[1:]], ["gene", *["RPKM"] * 12]], "Firehose"),
+    ],
+)
+def test_a_card_names_the_format_and_its_container(files, top, name):
+    header, *rows = files.matrix_rows()
+    (card,) = inspect_files([files.write("a.xlsx", [*top(header), *rows])])
+    assert card.description == f"Omics matrix of 12 samples (workbook, {name})"
+
+
+def test_samples_named_like_string_proteins_are_no_network(files):
+    files.samples = [f"{number}.CEL.gz" for number in range(1, 13)]
+    header, *rows = files.matrix_rows()
+    assert inspect_files([files.write("a.tsv", [header[1:], *rows])])[0].role == "layer"
