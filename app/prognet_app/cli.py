@@ -91,23 +91,15 @@ def run(
     threads: Threads = None,
 ) -> None:
     """Run the whole analysis."""
-    from prognet.project.file import open_other_studies
-    from prognet.project.model import Project, Run
-    from prognet.readers.study_file import read_study
-    from prognet.report.outputs import write_outputs
+    from prognet import analyse
     from prognet.runtime.parallel import using_threads
     from prognet.runtime.staging import check_output_folder
-    from prognet.study.run import run_study
 
-    settings = read_study(study)
     check_output_folder(out)
     with terminal.progress_bar() as progress, using_threads(threads):
-        others = open_other_studies(settings.analysis.further, progress)
-        result = run_study(settings, others=others, progress=progress)
-        made = Run("Run 1", result)
-        project = Project(settings, result.cohorts, (made,))
-        write_outputs(made, out, report=not no_report, project=project, progress=progress)
-    print(terminal.describe_result(result), f"The outputs are in {out}.", sep="\n")
+        result = analyse(study, progress=progress)
+        result.export(out, report=not no_report, progress=progress)
+    print(result, f"The outputs are in {out}.", sep="\n\n")
 
 
 @app.command()
@@ -117,17 +109,10 @@ def report(
     run_name: Annotated[str | None, typer.Option("--run", help="Which run; by default the latest.")] = None,
 ) -> None:
     """Write a saved project's outputs again, with no source files and no recomputation."""
-    from prognet.project.file import open_project
-    from prognet.report.outputs import write_outputs
+    from prognet import open_project
 
     with terminal.progress_bar() as progress:
-        project = open_project(project_file, progress)
-        runs = [made for made in project.runs if run_name in (None, made.name)]
-        if not runs:
-            known = ", ".join(made.name for made in project.runs)
-            fix = f"Its runs are: {known}." if known else "Open it, press Run and save it."
-            raise InputError(f"{project_file} has no such run. {fix}")
-        write_outputs(runs[-1], out, report=True, project=project, progress=progress)
+        open_project(project_file, run_name, progress=progress).export(out, progress=progress)
     print(f"The outputs are in {out}.")
 
 
@@ -237,7 +222,9 @@ def _named_files(option: str, given: list[str]) -> dict[str, Path]:
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 on success, and with 2 and one message on bad input."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    commands = {"open", "example", "check", "run", "report", "score", "diffuse"}
+    commands = {
+        command.name or getattr(command.callback, "__name__", "") for command in app.registered_commands
+    }
     if not arguments or not (arguments[0] in commands or arguments[0].startswith("-")):
         arguments = ["open", *arguments]
     try:

@@ -2,14 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prognet.runtime.progress import Progress, Update
-
-if TYPE_CHECKING:
-    from prognet.results.model import StudyResult
-
-_LEADING = 5
 
 
 @contextmanager
@@ -47,22 +42,6 @@ def describe_check(found: dict[str, Any]) -> str:
     lines += found["sources"]
     lines += [f"Warning: {warning}" for warning in found["warnings"]]
     lines += [f"A run would stop: {problem}" for problem in found["problems"]] or ["Ready to run."]
-    return "\n".join(lines)
-
-
-def describe_result(result: "StudyResult") -> str:
-    from prognet.analyses.main.held_out import caveats
-    from prognet.analyses.main.subnetworks import stability_text
-    from prognet.analyses.main.validation import headline_sentence
-
-    lines = [result.empty_reason or f"{len(result.subnetworks)} subnetworks. The leading ones:"]
-    for found in result.subnetworks[:_LEADING]:
-        p_value = "" if found.p_value is None else f"P = {found.p_value:.2g} allowing for selection, "
-        lines.append(f"  {found.subnetwork.name} ({p_value}{stability_text(found)})")
-    lines += caveats(result)
-    if verdict := result.verdict:
-        lines += ["", verdict.sentence, *filter(None, [verdict.detail]), verdict.added_sentence, ""]
-    lines += [f"In {validation.name}: {headline_sentence(validation)}" for validation in result.validation]
     return "\n".join(lines)
 
 

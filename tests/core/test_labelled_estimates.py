@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from prognet.analyses.catalogue import study_tables
 from prognet.analyses.further.common.variables import variable
+from prognet.analyses.main.overview import describe_result
 from prognet.analyses.main.risk_curves import signature_curves, subnetwork_curves
 from prognet.analyses.main.validation import validation_sentence
 from prognet.analyses.main.validation_charts import validation_forest
@@ -23,7 +24,6 @@ from prognet.figures.survival import survival_chart
 from prognet.results.populations import whole_populations
 from prognet.survival.curves import compare_groups, kaplan_meier
 from prognet.survival.prediction import predictive_values, roc_curve, time_auc
-from prognet_app.terminal import describe_result
 from tests.studies import run_cohorts, with_values
 
 QUICK = {"permutations": 0, "repeats": 1, "folds": 3, "further": {"analyses": ("subgroups",)}}

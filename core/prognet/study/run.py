@@ -11,6 +11,7 @@ from prognet.cohort.model import Cohort
 from prognet.cohort.overlap import without_overlap
 from prognet.errors import InputError
 from prognet.evidence.batches import stratified
+from prognet.readers.input_file import NOTHING_GIVEN, Given
 from prognet.results.model import StudyResult
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
@@ -24,6 +25,7 @@ def run_study(
     settings: StudySettings,
     *,
     cohorts: tuple[Cohort, ...] | None = None,
+    given: Given = NOTHING_GIVEN,
     earlier: Sequence[StudyResult] = (),
     others: Sequence[OtherStudy] = (),
     threads: int | None = None,
@@ -32,9 +34,9 @@ def run_study(
 ) -> StudyResult:
     """The whole analysis. One seed gives the same result on any number of `threads`.
 
-    `cohorts` spares reading the files again, and `earlier` results stand in for network and pathway files
-    that are gone. `others` are the opened `other_projects` of the further analyses. `on_result` is given a
-    fuller result as each stage ends.
+    `cohorts` spares reading the files again. `given` tables stand in for their paths, and `earlier` results
+    stand in for network and pathway files that are gone. `others` are the opened `other_projects` of the
+    further analyses. `on_result` is given a fuller result as each stage ends.
     """
     progress = progress or Progress()
     analysis = settings.analysis.resolved()
@@ -46,6 +48,7 @@ def run_study(
                     settings.cohort,
                     covariates=analysis.covariates,
                     keep_ids=analysis.keep_ids,
+                    given=given,
                     progress=progress,
                 )
         else:

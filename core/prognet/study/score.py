@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray
+from prognet.cohort.model import Layer
 from prognet.cohort.new_patients import load_layers
 from prognet.cohort.patients import join_tables
 from prognet.discovery.centring import has_levels
@@ -52,18 +54,7 @@ def score_files(
     """
     progress = progress or Progress()
     stratum = _stratum(signature, cohort)
-    patients, loaded, import_notes = load_layers(
-        layers,
-        known_features={layer.name: layer.features for layer in signature.layers},
-        transforms={layer.name: layer.transform for layer in signature.layers},
-        centres={
-            layer.name: np.ma.masked_invalid(layer.centre).mean(axis=0).filled(np.nan).tolist()
-            for layer in signature.layers
-        },
-        probes=probes,
-        keep_ids=signature.keep_ids,
-        progress=progress,
-    )
+    patients, loaded, import_notes = read_new_patients(signature, layers, probes=probes, progress=progress)
     name = " and ".join(path.name for path in layers.values())
     applied = apply_saved(signature, loaded, name=name, scale=scale, stratum=stratum)
     risk = absolute_risk(signature, applied, stratum=stratum)
@@ -97,6 +88,23 @@ def score_files(
                 "that no training patient had, or lies far outside their range."
             )
     return ScoredPatients(table, import_notes, tuple(cautions))
+
+
+def read_new_patients(
+    signature: Signature, layers: Mapping[str, Path], **reading: Any
+) -> tuple[tuple[str, ...], dict[str, Layer], tuple[str, ...]]:
+    """As `load_layers`, with the signature's features and transforms."""
+    return load_layers(
+        layers,
+        known_features={layer.name: layer.features for layer in signature.layers},
+        transforms={layer.name: layer.transform for layer in signature.layers},
+        centres={
+            layer.name: np.ma.masked_invalid(layer.centre).mean(axis=0).filled(np.nan).tolist()
+            for layer in signature.layers
+        },
+        keep_ids=signature.keep_ids,
+        **reading,
+    )
 
 
 def _stratum(signature: Signature, cohort: str | None) -> int | None:

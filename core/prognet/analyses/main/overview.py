@@ -1,0 +1,24 @@
+"""A run in a few plain lines, for the terminal and a notebook."""
+
+from prognet.analyses.main.held_out import caveats
+from prognet.analyses.main.subnetworks import stability_text
+from prognet.analyses.main.validation import headline_sentence
+from prognet.results.model import StudyResult
+
+_LEADING = 5
+
+
+def answers(result: StudyResult) -> list[str]:
+    """The verdict and the validation, after whatever a reader must know beside them."""
+    lines = caveats(result)
+    if verdict := result.verdict:
+        lines += filter(None, [verdict.sentence, verdict.detail, verdict.added_sentence])
+    return lines + [f"In {one.name}: {headline_sentence(one)}" for one in result.validation]
+
+
+def describe_result(result: StudyResult) -> str:
+    lines = [result.empty_reason or f"{len(result.subnetworks)} subnetworks. The leading ones:"]
+    for found in result.subnetworks[:_LEADING]:
+        p_value = "" if found.p_value is None else f"P = {found.p_value:.2g} allowing for selection, "
+        lines.append(f"  {found.subnetwork.name} ({p_value}{stability_text(found)})")
+    return "\n".join([*lines, "", *answers(result)])

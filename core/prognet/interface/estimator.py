@@ -1,0 +1,108 @@
+"""The signature as a scikit-learn estimator."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+from sksurv.util import check_y_survival
+
+from prognet.arrays import FloatArray
+from prognet.cohort.endpoint_names import UNNAMED
+from prognet.cohort.loading import load_cohorts
+from prognet.cohort.model import Outcome
+from prognet.discovery.search import describe
+from prognet.discovery.training_pool import pool_cohorts
+from prognet.errors import InputError
+from prognet.interface.studies import study_of
+from prognet.runtime.parallel import using_threads
+from prognet.runtime.progress import Progress
+from prognet.signature.applying import apply_saved
+from prognet.signature.freezing import freeze
+from prognet.signature.learning import learn
+from prognet.study.networks import load_networks, search_space
+from prognet.study.score import read_new_patients
+from prognet.survival.concordance import harrell_c
+
+# Only the order of the times matters to a signature, so they may be in any unit, and are mapped onto this.
+_MONTHS = 120.0
+
+
+class SignatureEstimator(BaseEstimator):
+    """Finds subnetworks and combines them into a risk score, as each fold of Prognet's own cross-validation.
+
+    `X` is a DataFrame of patients by genes; for several layers, its columns have two levels, layer and gene.
+    `y` is scikit-survival's array of event and time. Parameters are the keys of `[analysis]`, None meaning
+    the default, and `settings` takes any other. It gives no verdict, and does not allow for batches.
+    """
+
+    def __init__(
+        self,
+        *,
+        networks: Sequence[str] | None = None,
+        modules: Sequence[str] | None = None,
+        learner: str | None = None,
+        top_modules: int | None = None,
+        seed: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.networks, self.modules, self.learner = networks, modules, learner
+        self.top_modules, self.seed, self.settings = top_modules, seed, settings
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
+        """Sets `signature_` and `subnetworks_`."""
+        layers, (event, time), progress = _layers(X), check_y_survival(y), Progress()
+        if len(time) != len(X):
+            raise InputError(
+                f"X has {len(X):,} patients and y has {len(time):,}. Give one outcome for each row."
+            )
+        months = pd.Series(time).rank(pct=True) * _MONTHS
+        clinical = pd.DataFrame({"patient": _ids(X), "months": months, "event": event.astype(int)})
+        keys = {key: value for key, value in self.get_params(deep=False).items() if value is not None}
+        cohort = {"name": "X", "clinical": clinical, "layers": layers, "time": "months", "event": "event"}
+        study, given = study_of([cohort], {**keys.pop("settings", {}), **keys})
+        analysis = study.analysis
+        pool = pool_cohorts(load_cohorts(study.cohort, keep_ids=analysis.keep_ids, given=given))
+        with using_threads(None):
+            space = search_space(pool, analysis, load_networks(pool, analysis, progress), progress)
+            discovery, model = learn(space, pool.patients, progress)
+        self.subnetworks_ = describe(space, discovery)
+        genes = {subnetwork.name: subnetwork.genes for subnetwork in self.subnetworks_}
+        self.signature_ = freeze(space, model, genes, endpoint=UNNAMED, horizon=_MONTHS / 2)
+        self.n_features_in_ = X.shape[1]
+        return self
+
+    def predict(self, X: pd.DataFrame) -> FloatArray:
+        """Higher means higher risk, in SDs of the training patients' scores. `X` must be on their scale."""
+        check_is_fitted(self)
+        given = {Path(name): table for name, table in _layers(X).items()}
+        if not self.signature_.formula.term_weights().any() and self.signature_.formula.linear:
+            return np.zeros(len(X))
+        patients, layers, _ = read_new_patients(
+            self.signature_, {path.name: path for path in given}, given=given
+        )
+        scores = apply_saved(self.signature_, layers, name="X", scale="training").score.values
+        return pd.Series(scores, patients).reindex(_ids(X), fill_value=0.0).to_numpy()
+
+    def score(self, X: pd.DataFrame, y: np.ndarray) -> float:
+        """Harrell's C-index."""
+        event, time = check_y_survival(y)
+        return harrell_c(self.predict(X), Outcome.of(time, event))
+
+
+def _ids(X: pd.DataFrame) -> list[str]:
+    """Rows meet their outcomes by position, as everywhere in scikit-learn."""
+    return [f"row{number}" for number in range(len(X))]
+
+
+def _layers(X: pd.DataFrame) -> dict[str, object]:
+    if not isinstance(X, pd.DataFrame):
+        raise InputError(
+            "X must be a DataFrame, whose columns name the genes. In a pipeline, keep the names with "
+            'set_output(transform="pandas").'
+        )
+    X = X.set_axis(_ids(X))
+    return {name: X[name] for name in X.columns.unique(0)} if X.columns.nlevels > 1 else {"mrna": X}
