@@ -11,8 +11,7 @@ from prognet.errors import InputError
 from prognet.runtime.parallel import random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.applying import apply_formula
-from prognet.signature.freezing import layer_scalings
-from prognet.signature.learning import learn
+from prognet.signature.learning import layer_scalings, learn
 from tests.benchmarks.tables import print_table
 from tests.studies import DISEASES, disease_cohort, space_for, with_values
 

@@ -11,7 +11,7 @@ from prognet.datasets.simulation import simulate_cohorts
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.evidence import cross_validation
-from prognet.evidence.performance import fold_mean
+from prognet.evidence.cross_validation import fold_mean
 from prognet.evidence.verdict import added_value_test, clinical_outcome, sequential_test
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress

@@ -19,8 +19,7 @@ from prognet.discovery.weights import CALLS, call_levels
 from prognet.network.modules import Module, ModuleCollection
 from prognet.settings.analysis import AnalysisSettings
 from prognet.signature.applying import apply_formula
-from prognet.signature.freezing import layer_scalings
-from prognet.signature.learning import plain_model
+from prognet.signature.learning import layer_scalings, plain_model
 from prognet.survival.split_fits import fit_edges, fit_node_levels, fit_nodes
 from tests.core.references import pathway_cases
 

@@ -1,21 +1,30 @@
-"""The whole discovery, redone without each fold's patients and then applied to them."""
+"""The whole discovery redone without each fold's patients, and the models measured on those held out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.subnetwork import Candidate
-from prognet.discovery.training_pool import Patients
+from prognet.discovery.training_pool import Patients, Pool
+from prognet.evidence.results import MODEL_LABELS, HeldOut, ModelKind, Performance
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.groups import RiskScores
 from prognet.signature.learning import baseline_terms, learn, plain_model
+from prognet.signature.model import Signature
+from prognet.signature.risk import fit_predictor, fit_risk, risk_design
 from prognet.survival.concordance import harrell_c
+from prognet.survival.estimate import Estimate
 from prognet.survival.folds import stratified_folds
+from prognet.survival.prediction import brier_score, uno_c
 
 # With fewer, a held-out fold has next to no pairs of patients to compare.
 EVENTS_PER_FOLD = 2
@@ -113,3 +122,116 @@ def nested_repeat(
         Fold(predictions[fold], training, signature[fold, training], baseline[fold, training])
         for fold, training in enumerate(trainings)
     ]
+
+
+class _Model(NamedTuple):
+    """A score in a fold's training and held-out patients, and whether the clinical variables join it."""
+
+    inner: FloatArray
+    held_out: FloatArray
+    clinical: bool
+
+
+def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon: float) -> HeldOut:
+    patients = pool.patients
+    rows = []
+    for repeat, folds in enumerate(repeats, 1):
+        for number, fold in enumerate(folds, 1):
+            parts = fold.parts(patients)
+            training, tested = (part.outcome for part in parts)
+            for name, model in _models(patients, fold).items():
+                score, risk = _predictor(*parts, model), _risk(*parts, model, horizon, len(pool.strata))
+                uno, brier = (
+                    uno_c(score, tested, training, horizon),
+                    brier_score(risk, tested, training, horizon),
+                )
+                rows.append((repeat, number, name, harrell_c(score, tested), uno, brier))
+    table = pd.DataFrame(rows, columns=["repeat", "fold", "model", "harrell_c", "uno_c", "brier"])
+
+    first = [fold.held_out for fold in repeats[0]]
+    order = np.argsort(np.concatenate([prediction.rows for prediction in first]))
+    scores = RiskScores.joined([prediction.signature for prediction in first]).take(order)
+    by_cohort = {name: scores.take(members) for name, members in pool.rows_by_cohort().items()}
+    return HeldOut(_summarise(table, len(first)), table.replace({"model": MODEL_LABELS}), by_cohort)
+
+
+def clinical_gain(patients: Patients, folds: Sequence[Fold]) -> float:
+    """The mean gain in held-out C from adding the signature to the clinical variables."""
+    gains = []
+    for fold in folds:
+        (training, tested), models = fold.parts(patients), _models(patients, fold)
+        clinical, combined = (
+            harrell_c(_predictor(training, tested, model), tested.outcome)
+            for model in (models["clinical"], models["combined"])
+        )
+        gains.append(combined - clinical)
+    return float(np.mean(gains))
+
+
+def with_absolute_risk(
+    signature: Signature, patients: Patients, repeats: Sequence[Sequence[Fold]]
+) -> Signature:
+    """The signature with its risk models, fitted to each patient's mean held-out score."""
+    score = np.zeros(len(patients))
+    for fold in (fold for folds in repeats for fold in folds):
+        score[fold.held_out.rows] += fold.held_out.signature.values / len(repeats)
+    fit = partial(fit_risk, patients=patients, horizon=signature.horizon, strata=len(signature.cohorts))
+    signature = replace(signature, risk=fit(score, clinical=False))
+    if not patients.covariates.size:
+        return signature
+    return replace(
+        signature, clinical_risk=fit(0 * score, clinical=True), combined_risk=fit(score, clinical=True)
+    )
+
+
+def fold_mean(values: FloatArray, folds: int, *, lowest: float = 0.0) -> Estimate | None:
+    """The mean over folds, with the corrected resampled t interval of Nadeau and Bengio (2003).
+
+    Folds share most of their training patients, so more repeats cannot shrink the interval to nothing.
+    """
+    values = values[np.isfinite(values)]
+    if len(values) < 2:
+        return None
+    error = np.sqrt(values.var(ddof=1) * (1 / len(values) + 1 / (folds - 1)))
+    mean, margin = float(values.mean()), float(stdtrit(len(values) - 1, 0.975) * error)
+    return Estimate(mean, max(mean - margin, lowest), min(mean + margin, 1.0))
+
+
+def _models(patients: Patients, fold: Fold) -> dict[ModelKind, _Model]:
+    score = fold.held_out.signature.values
+    models: dict[ModelKind, _Model] = {"signature": _Model(fold.inner_signature, score, clinical=False)}
+    if patients.covariates.size:
+        models["clinical"] = _Model(np.zeros(len(fold.training)), score, clinical=True)
+        models["combined"] = _Model(fold.inner_signature, score, clinical=True)
+    if fold.held_out.baseline is not None:
+        models["baseline"] = _Model(fold.inner_baseline, fold.held_out.baseline, clinical=False)
+    return models
+
+
+def _predictor(training: Patients, tested: Patients, model: _Model) -> FloatArray:
+    """What ranks the held-out patients over the whole follow-up."""
+    if not model.clinical:
+        return model.held_out
+    coefficients, _ = fit_predictor(model.inner, training, clinical=True)
+    return risk_design(model.held_out, tested, clinical=True) @ coefficients
+
+
+def _risk(training: Patients, tested: Patients, model: _Model, horizon: float, strata: int) -> FloatArray:
+    fitted = fit_risk(model.inner, training, horizon, strata, clinical=model.clinical)
+    columns = tested.coding.with_bends(tested.covariates)
+    return fitted.risks(model.held_out, columns, tested.outcome.strata, horizon)[:, 0]
+
+
+def _summarise(table: pd.DataFrame, folds: int) -> tuple[Performance, ...]:
+    by_model = {kind: rows for kind in MODEL_LABELS if len(rows := table[table["model"] == kind])}
+    c = {model: rows["harrell_c"].to_numpy() for model, rows in by_model.items()}
+    performances = []
+    for model, rows in by_model.items():
+        lead = c["combined"] - c["clinical"] if model == "combined" else c["signature"] - c[model]
+        harrell, uno, brier = (
+            fold_mean(rows[key].to_numpy(), folds) for key in ("harrell_c", "uno_c", "brier")
+        )
+        assert harrell is not None
+        paired = None if model == "signature" else fold_mean(lead, folds, lowest=-1.0)
+        performances.append(Performance(model, harrell, uno, brier, paired))
+    return tuple(performances)

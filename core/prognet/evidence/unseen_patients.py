@@ -21,9 +21,8 @@ from prognet.runtime.parallel import random_stream
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.applying import Applied, apply_formula
-from prognet.signature.freezing import layer_scalings
 from prognet.signature.groups import RiskScores
-from prognet.signature.learning import Model, fit_model, plain_model
+from prognet.signature.learning import Model, fit_model, layer_scalings, plain_model
 from prognet.survival.concordance import harrell_c_columns
 from prognet.survival.estimate import FEWEST_EVENTS, q_values
 from prognet.survival.folds import stratified_folds

@@ -12,8 +12,14 @@ from prognet.cohort.model import Outcome
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.training_pool import Patients
-from prognet.evidence.cross_validation import Fold, Prediction, mean_c_index, nested_repeat, plain_repeat
-from prognet.evidence.performance import clinical_gain
+from prognet.evidence.cross_validation import (
+    Fold,
+    Prediction,
+    clinical_gain,
+    mean_c_index,
+    nested_repeat,
+    plain_repeat,
+)
 from prognet.evidence.results import HeldOut, NullTest, Verdict
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress

@@ -21,8 +21,7 @@ from prognet.interface.studies import study_of
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.signature.applying import apply_saved
-from prognet.signature.freezing import freeze
-from prognet.signature.learning import learn
+from prognet.signature.learning import freeze, learn
 from prognet.study.networks import load_networks, search_space
 from prognet.study.score import read_new_patients
 from prognet.survival.concordance import harrell_c

@@ -10,13 +10,13 @@ from prognet.discovery.search import weigh
 from prognet.discovery.search_space import SearchSpace, index_modules
 from prognet.discovery.subnetwork import Candidate, Subnetwork
 from prognet.discovery.training_pool import pool_cohorts
-from prognet.evidence.subnetwork_validation import validate_subnetworks
+from prognet.evidence.subnetwork_tests import validate_subnetworks
 from prognet.evidence.unseen_patients import Fitted
 from prognet.evidence.validation import ScoredCohort
 from prognet.results.model import StudyResult, SubnetworkResult
 from prognet.runtime.progress import Progress
-from prognet.signature.freezing import thaw
 from prognet.signature.groups import RiskScores
+from prognet.signature.learning import thaw
 from prognet.survival.concordance import harrell_c_columns
 
 

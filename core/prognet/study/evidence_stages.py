@@ -5,8 +5,13 @@ from dataclasses import replace
 
 from prognet.discovery.search import Discovery
 from prognet.discovery.search_space import SearchSpace
-from prognet.evidence.cross_validation import Fold, nested_fits, nested_repeat
-from prognet.evidence.performance import held_out_performance, with_absolute_risk
+from prognet.evidence.cross_validation import (
+    Fold,
+    held_out_performance,
+    nested_fits,
+    nested_repeat,
+    with_absolute_risk,
+)
 from prognet.evidence.subnetwork_tests import chance_stability, selection_p_values, stability
 from prognet.evidence.unseen_patients import Fitted, score_cohort
 from prognet.evidence.validation import ScoredCohort, validate

@@ -19,8 +19,7 @@ from prognet.results.model import StudyResult
 from prognet.results.subnetworks import in_training, ranked
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
-from prognet.signature.freezing import freeze
-from prognet.signature.learning import learn
+from prognet.signature.learning import freeze, learn
 from prognet.study.networks import NetworkInputs, load_networks, network_notes, search_space
 from prognet.study.warm_up import warm_up
 

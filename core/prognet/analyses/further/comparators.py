@@ -12,8 +12,7 @@ from prognet.analyses.further.common.module_scores import all_modules, pathway_s
 from prognet.analyses.further.common.samples import trial_in
 from prognet.arrays import BoolArray, FloatArray
 from prognet.discovery.patient_scores import Terms, subnetwork_terms
-from prognet.evidence.cross_validation import assign_folds
-from prognet.evidence.performance import fold_mean
+from prognet.evidence.cross_validation import assign_folds, fold_mean
 from prognet.evidence.unseen_patients import Trial, features_of, standardised_design, weighted_terms
 from prognet.evidence.validation import c_estimate
 from prognet.figures.charts import ForestChart, ForestRow

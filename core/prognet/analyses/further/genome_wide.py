@@ -16,7 +16,7 @@ from prognet.citations import References
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.discovery.scaling import feature_values, standardise
 from prognet.discovery.training_pool import Patients, Pool, pool_cohorts
-from prognet.evidence.performance import fold_mean
+from prognet.evidence.cross_validation import fold_mean
 from prognet.evidence.random_splits import PARTS, SPLIT_MODEL, Split, draw_splits
 from prognet.figures.charts import PlotChart
 from prognet.figures.marks import Axis, Boxes, Mark, Rule

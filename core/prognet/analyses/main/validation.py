@@ -8,7 +8,7 @@ import pandas as pd
 from prognet.analyses.exhibits import Table, estimate_columns, or_nan, stacked
 from prognet.citations import References
 from prognet.evidence.results import Adjustment, AtHorizon, Validation
-from prognet.evidence.subnetwork_validation import RANDOM_SETS
+from prognet.evidence.subnetwork_tests import RANDOM_SETS
 from prognet.figures.formatting import estimate_text, number_text, tested_text
 from prognet.results.model import StudyResult
 from prognet.survival.estimate import FEWEST_EVENTS, Estimate
