@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -78,12 +79,20 @@ def program(first_run, tmp_path):
         ("callee.py", "x +", "100 * x +", "202 compiled"),
         ("limits.py", "OFFSET = 1", "OFFSET = 2", "6 compiled"),
         ("prognet/runtime/compiled.py", '"reassoc", ', "", "4 compiled"),
-        ("prognet/survival/_lanes.py", "ir.IRBuilder.fadd", "ir.IRBuilder.fsub", "4 compiled"),
+        ("prognet/survival/_kernels/lanes.py", "ir.IRBuilder.fadd", "ir.IRBuilder.fsub", "4 compiled"),
     ],
 )
 def test_an_edit_to_what_a_kernel_uses_takes_effect(program, name, old, new, result):
     program.edit(name, old, new)
     assert program.run() == result
+
+
+def test_every_file_that_imports_numba_is_in_the_fingerprint():
+    imports = re.compile(rb"^\s*(import|from) numba", re.MULTILINE)
+    files = {
+        path for path in Path(prognet.__file__).parent.rglob("*.py") if imports.search(path.read_bytes())
+    }
+    assert files == set(fingerprints._files_that_extend_numba())
 
 
 def test_other_edits_compile_nothing(program):

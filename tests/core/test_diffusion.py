@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from prognet.errors import CancelledError, InputError
 from prognet.network import column_store, diffusion
 from prognet.network.columns import FULL_PRECISION, TOLERANCE, ColumnSolver
-from prognet.network.diffusion import Diffusion
+from prognet.network.diffusion import Diffusion, warm_diffusion
 from prognet.network.graph import load_network
-from prognet.network.warmup import warm_diffusion
 from prognet.readers.gene_scores import read_gene_scores
 from prognet.runtime.parallel import parallel_map, using_threads
 from prognet.runtime.progress import Progress

@@ -14,7 +14,7 @@ from prognet.cohort.model import Outcome
 from prognet.errors import CancelledError, InputError
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
-from prognet.survival._forest_kernel import CUTS, Splits, log_rank_tests
+from prognet.survival._kernels.forest import CUTS, Splits, log_rank_tests
 from prognet.survival.concordance import harrell_c
 from prognet.survival.forest import Forest, _in_bag, _training_data, grow_forest
 from tests.core.model_data import simulate

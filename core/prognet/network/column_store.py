@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.network._relaxation import keep_large_entries, relax
+from prognet.network._kernels.relaxation import keep_large_entries, relax
 from prognet.network.columns import Columns
 from prognet.network.graph import Network
 from prognet.runtime import fingerprints

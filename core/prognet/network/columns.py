@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.network._relaxation import LANES, keep_large_entries, relax
+from prognet.network._kernels.relaxation import LANES, keep_large_entries, relax
 from prognet.network.graph import Network
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress

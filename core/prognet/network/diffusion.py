@@ -1,6 +1,7 @@
 """HotNet2's subnetworks (Leiserson et al. 2015): hot genes that pass at least delta of heat among them."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from prognet.errors import InputError
 from prognet.network.column_store import ColumnStore, ColumnTable, stored_at
 from prognet.network.columns import FULL_PRECISION, ColumnSolver
 from prognet.network.exchange import Exchange
-from prognet.network.graph import Network
+from prognet.network.graph import Network, build_network
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import DEFAULT_BETA
 
@@ -137,3 +138,10 @@ class Diffusion:
         # Going deeper than asked spares solving the column again for the next, slightly lower delta.
         floors = np.where(wanted[lacking] >= _USUAL_FLOOR, _USUAL_FLOOR, wanted[lacking] / 4)
         return self._store.add(self._solver.solve(sources[lacking], floors))
+
+
+@cache
+def warm_diffusion() -> None:
+    """Compile the kernels, or load them from the cache."""
+    chain = build_network("chain", ["A", "B", "C"], np.array([[0, 1], [1, 2]]))
+    Diffusion(chain, 0.5, np.arange(3), on_disk=False).subnetworks(np.ones(3), largest=2)

@@ -7,7 +7,12 @@ from typing import Self
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.network._strong_components import WORK_ROWS, critical_weight, gather_arcs, label_components
+from prognet.network._kernels.strong_components import (
+    WORK_ROWS,
+    critical_weight,
+    gather_arcs,
+    label_components,
+)
 from prognet.network.column_store import ColumnTable
 
 

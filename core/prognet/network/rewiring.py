@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from prognet.arrays import IntArray
-from prognet.network._swaps import swap_edges, tally_edges
+from prognet.network._kernels.swaps import swap_edges, tally_edges
 from prognet.network.graph import Network
 from prognet.runtime.progress import Progress
 

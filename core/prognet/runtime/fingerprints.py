@@ -32,7 +32,8 @@ def of_sources(files: Iterable[Path]) -> str:
 
 def _files_that_extend_numba() -> Iterator[Path]:
     """They set the compiler's options and define operators, which a kernel uses without naming them."""
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+    package = Path(__file__).parents[1]
+    for path in sorted([*package.glob("runtime/*.py"), *package.glob("*/_kernels/*.py")]):
         source = path.read_bytes()
         if b"import numba" in source or b"from numba" in source:
             yield path

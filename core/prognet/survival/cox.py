@@ -6,8 +6,8 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
-from prognet.survival._cox_kernel import Fit, Hazards, maximise, partial_likelihood, standardise
-from prognet.survival.risk_sets import risk_sets
+from prognet.survival._kernels.cox import Fit, Hazards, maximise, partial_likelihood, standardise
+from prognet.survival._kernels.risk_sets import risk_sets
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ import numpy as np
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
 from prognet.runtime.progress import Progress
-from prognet.survival._penalised_fit import solve
-from prognet.survival._penalised_path import follow, set_up
+from prognet.survival._kernels.penalised_fit import solve
+from prognet.survival._kernels.penalised_path import follow, set_up
 
 _PATH = np.linspace(0.0, 1.0, 100)
 # Ridge has no penalty that empties the model, so its path starts where this alpha's would.

@@ -14,9 +14,9 @@ from prognet.cohort.model import Outcome
 from prognet.errors import InputError
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
-from prognet.survival._forest_kernel import CUTS, LEAF, Nodes, Splits, Training, drop_down, grow_trees
+from prognet.survival._kernels.forest import CUTS, LEAF, Nodes, Splits, Training, drop_down, grow_trees
+from prognet.survival._kernels.risk_sets import risk_sets
 from prognet.survival.curves import kaplan_meier
-from prognet.survival.risk_sets import risk_sets
 
 _SAMPLE_SHARE = 0.66
 _LEAF_SIZE = 15

@@ -9,20 +9,20 @@ import numpy as np
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
 from prognet.runtime.progress import Progress
-from prognet.survival import _screen_kernel as kernels
-from prognet.survival._batch_kernel import Batch, for_each_chunk, share_columns
-from prognet.survival._cox_kernel import (
+from prognet.survival._kernels import screen as kernels
+from prognet.survival._kernels.batch import Batch, for_each_chunk, share_columns
+from prognet.survival._kernels.cox import (
     Hazards,
     chi_square_tail,
     partial_likelihood,
     risk_set_means,
     standardise,
 )
-from prognet.survival._lanes import in_blocks
-from prognet.survival._screen_block import NullModel, Results
-from prognet.survival._screen_kernel import Flag
+from prognet.survival._kernels.lanes import in_blocks
+from prognet.survival._kernels.risk_sets import risk_sets
+from prognet.survival._kernels.screen import Flag
+from prognet.survival._kernels.screen_block import NullModel, Results
 from prognet.survival.cox import fit_cox
-from prognet.survival.risk_sets import risk_sets
 
 __all__ = ["Flag", "Screen", "screen_features"]
 

@@ -11,11 +11,11 @@ import numpy as np
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
 from prognet.runtime.progress import Progress
-from prognet.survival._batch_kernel import Batch, for_each_chunk, share_columns
-from prognet.survival._cell_kernel import Tally, fit_cell_blocks
-from prognet.survival._cox_kernel import chi_square_tail
-from prognet.survival._lanes import in_blocks
-from prognet.survival.risk_sets import risk_sets
+from prognet.survival._kernels.batch import Batch, for_each_chunk, share_columns
+from prognet.survival._kernels.cells import Tally, fit_cell_blocks
+from prognet.survival._kernels.cox import chi_square_tail
+from prognet.survival._kernels.lanes import in_blocks
+from prognet.survival._kernels.risk_sets import risk_sets
 
 
 @dataclass(frozen=True, eq=False)

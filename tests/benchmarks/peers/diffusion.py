@@ -8,9 +8,8 @@ import scipy.linalg
 from scipy.sparse.csgraph import breadth_first_order
 
 from prognet.network.columns import ColumnSolver
-from prognet.network.diffusion import Diffusion
+from prognet.network.diffusion import Diffusion, warm_diffusion
 from prognet.network.graph import build_network, load_network
-from prognet.network.warmup import warm_diffusion
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from tests.core.small_networks import dense_components, random_heat

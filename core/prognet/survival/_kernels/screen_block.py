@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from prognet.runtime.compiled import kernel
-from prognet.survival._batch_kernel import Batch
-from prognet.survival._lanes import WIDTH, Lanes, any_lane, gather, gather_run, scatter, where
-from prognet.survival.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
+from prognet.survival._kernels.batch import Batch
+from prognet.survival._kernels.lanes import WIDTH, Lanes, any_lane, gather, gather_run, scatter, where
+from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
 
 
 class NullModel(NamedTuple):

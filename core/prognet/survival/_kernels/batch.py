@@ -1,6 +1,6 @@
 """Newton's method for 16 small Cox models at once, one in each lane.
 
-The formulas and tolerances are those of `_cox_kernel`, which spreads one wide model over the vector
+The formulas and tolerances are those of `cox`, which spreads one wide model over the vector
 instead. The last column is the one under test. No lane's result depends on the other lanes.
 """
 
@@ -14,7 +14,7 @@ from prognet.arrays import IntArray
 from prognet.runtime.compiled import kernel
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
-from prognet.survival._cox_kernel import (
+from prognet.survival._kernels.cox import (
     BOUNDLESS_ERROR,
     COLLINEAR,
     CONVERGED,
@@ -24,7 +24,7 @@ from prognet.survival._cox_kernel import (
     SLOW_SHRINKAGE,
     solve,
 )
-from prognet.survival._lanes import WIDTH, Lanes, any_lane, lane_array, where
+from prognet.survival._kernels.lanes import WIDTH, Lanes, any_lane, lane_array, where
 
 # Models times patients in one piece of work: few enough for their data to stay in the processor's cache.
 _CHUNK_VALUES = 2_000_000

@@ -7,10 +7,10 @@ import numpy as np
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
 from prognet.runtime.compiled import kernel
-from prognet.survival._cox_kernel import standardise
-from prognet.survival._lanes import WIDTH, lane_array
-from prognet.survival._penalised_fit import Problem, Workspace, likelihood, solve
-from prognet.survival.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM, risk_sets
+from prognet.survival._kernels.cox import standardise
+from prognet.survival._kernels.lanes import WIDTH, lane_array
+from prognet.survival._kernels.penalised_fit import Problem, Workspace, likelihood, solve
+from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM, risk_sets
 
 # Rows are padded to whole vectors, since a loop's scalar remainder costs as much as the rest of a short row.
 _VECTOR = 32

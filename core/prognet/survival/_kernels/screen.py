@@ -6,12 +6,12 @@ from enum import IntEnum
 import numpy as np
 
 from prognet.runtime.compiled import kernel
-from prognet.survival._batch_kernel import Batch, factorise
-from prognet.survival._batch_likelihood import count_events, evaluate, maximise
-from prognet.survival._cox_kernel import solve
-from prognet.survival._lanes import Lanes, any_lane, gather, scatter, spread, where
-from prognet.survival._screen_block import NullModel, Results, load_block, orders_events
-from prognet.survival.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
+from prognet.survival._kernels.batch import Batch, factorise
+from prognet.survival._kernels.batch_likelihood import count_events, evaluate, maximise
+from prognet.survival._kernels.cox import solve
+from prognet.survival._kernels.lanes import Lanes, any_lane, gather, scatter, spread, where
+from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
+from prognet.survival._kernels.screen_block import NullModel, Results, load_block, orders_events
 
 # The rows of the table of results, which has a column for each feature.
 COEFFICIENT, ERROR, SCORE_Z, CHI_SQUARE, CEILING, FLAG, PATIENTS = range(7)

@@ -10,10 +10,19 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from prognet.runtime.compiled import kernel
-from prognet.survival._batch_kernel import ERROR, Batch, begin_search, search_on
-from prognet.survival._cox_kernel import LARGEST_EXPONENT, MAX_ITERATIONS
-from prognet.survival._lanes import Lanes, exponent, gather, lane_array, mantissa, scatter, spread, where
-from prognet.survival.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
+from prognet.survival._kernels.batch import ERROR, Batch, begin_search, search_on
+from prognet.survival._kernels.cox import LARGEST_EXPONENT, MAX_ITERATIONS
+from prognet.survival._kernels.lanes import (
+    Lanes,
+    exponent,
+    gather,
+    lane_array,
+    mantissa,
+    scatter,
+    spread,
+    where,
+)
+from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
 
 
 class Tally(NamedTuple):

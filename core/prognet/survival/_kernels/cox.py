@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from prognet.runtime.compiled import kernel
-from prognet.survival.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
+from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
 
 MAX_ITERATIONS = 60
 LARGEST_EXPONENT = 600.0
