@@ -1,7 +1,9 @@
 import hashlib
 import json
+import shutil
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -38,6 +40,15 @@ def test_a_new_run_leaves_nothing_of_the_earlier_one_and_all_of_the_users(tmp_pa
     assert not (tmp_path / "figures").exists()
 
 
+def test_outputs_may_lie_in_any_subfolder(tmp_path):
+    publish(tmp_path, {"manuscript/text.md": "1", "manuscript/panels/a.svg": "1"})
+    put(tmp_path, {"manuscript/text.md": "edited"})
+    assert found(tmp_path) == {"manuscript/text.md": "edited", "manuscript/panels/a.svg": "1"}
+    publish(tmp_path, SECOND)
+    assert found(tmp_path) == SECOND | {"manuscript/text (edited).md": "edited"}
+    assert not (tmp_path / "manuscript/panels").exists()
+
+
 def test_outputs_that_the_user_edited_are_kept_under_another_name(tmp_path):
     publish(tmp_path, FIRST)
     put(tmp_path, {"tables/a.tsv": "edited", "figures/a.svg": "edited"})
@@ -71,6 +82,7 @@ def test_checking_a_new_folder_does_not_create_it(tmp_path):
 
 def test_a_file_that_is_open_elsewhere_undoes_the_whole_move(tmp_path, monkeypatch):
     publish(tmp_path, FIRST)
+    put(tmp_path, {"tables/a.tsv": "edited"})
     move = Path.replace
 
     def locked(source, target):
@@ -82,9 +94,28 @@ def test_a_file_that_is_open_elsewhere_undoes_the_whole_move(tmp_path, monkeypat
         patch.setattr(Path, "replace", locked)
         with pytest.raises(InputError, match="open in another program"):
             publish(tmp_path, SECOND)
-    assert found(tmp_path) == FIRST
+    assert found(tmp_path) == FIRST | {"tables/a.tsv": "edited"}
     publish(tmp_path, SECOND)
-    assert found(tmp_path) == SECOND
+    assert found(tmp_path) == SECOND | {"tables/a (edited).tsv": "edited"}
+
+
+@pytest.mark.parametrize("moves", range(8))
+def test_the_next_run_repairs_one_that_was_killed_among_the_moves(tmp_path, monkeypatch, moves):
+    folder, killed = tmp_path / "out", tmp_path / "killed"
+    publish(folder, FIRST)
+    move, made = Path.replace, count()
+
+    def copy_before_moving(source, target):
+        if next(made) == moves:
+            shutil.copytree(folder, killed, ignore=shutil.ignore_patterns(".prognet-staging-*", "*.part"))
+        return move(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", copy_before_moving)
+        publish(folder, SECOND)
+    assert killed.exists()
+    publish(killed, FIRST)
+    assert found(killed) == FIRST
 
 
 def test_a_process_that_dies_while_writing_leaves_the_earlier_outputs(tmp_path):
@@ -99,7 +130,8 @@ def test_a_process_that_dies_while_writing_leaves_the_earlier_outputs(tmp_path):
 
 
 def test_a_manifest_cannot_lead_out_of_its_folder(tmp_path):
-    manifest = json.dumps({"../mine.txt": [hashlib.sha256(b"mine").hexdigest()]})
+    digests = [hashlib.sha256(b"mine").hexdigest()]
+    manifest = json.dumps({"../mine.txt": digests, str(tmp_path / "mine.txt"): digests})
     put(tmp_path, {"mine.txt": "mine", f"out/{MANIFEST}": manifest})
     publish(tmp_path / "out", SECOND)
     assert (tmp_path / "mine.txt").read_text() == "mine"

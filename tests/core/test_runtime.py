@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from prognet.errors import CancelledError
 from prognet.runtime.atomic import atomic_write
 from prognet.runtime.parallel import parallel_map, thread_count, using_threads
+from prognet.runtime.progress import Progress
 
 
 def test_maps_keep_their_order_and_do_not_nest():
@@ -31,6 +33,18 @@ def test_a_failure_is_raised_only_after_the_work_under_way_has_ended():
     with using_threads(2), pytest.raises(KeyError):
         parallel_map(work, range(50))
     assert ended == [1]
+
+
+def test_no_item_starts_after_a_cancellation():
+    progress, started = Progress(), []
+
+    def work(item):
+        started.append(item)
+        progress.cancel()
+
+    with using_threads(2), pytest.raises(CancelledError):
+        parallel_map(work, range(50), progress)
+    assert set(started) <= {0, 1}
 
 
 def test_the_next_write_removes_an_abandoned_draft(tmp_path):

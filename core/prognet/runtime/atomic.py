@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from prognet.errors import InputError
+
 _ABANDONED_AFTER_SECONDS = 30
 
 
@@ -33,3 +35,14 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def explaining_write_failures(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. Close any of its files that are open in "
+            "another program, free some space, or choose another place."
+        ) from error

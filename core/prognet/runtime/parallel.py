@@ -3,9 +3,10 @@
 import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 import numpy as np
@@ -34,7 +35,7 @@ def using_threads(count: int | None) -> Iterator[None]:
 
 
 def thread_count() -> int:
-    return _threads.get() or joblib.cpu_count()
+    return _threads.get() or joblib.cpu_count()  # it heeds a container's limits
 
 
 def parallel_map(
@@ -44,10 +45,9 @@ def parallel_map(
 
     After an error or a cancellation no item starts, and those under way end before it is raised.
     """
-    failures: list[BaseException] = []
     failed = threading.Event()
 
-    def attempt(item: Item) -> Result | None:
+    def attempt(item: Item) -> Any:
         if failed.is_set():
             return None
         token = _threads.set(1)
@@ -55,26 +55,19 @@ def parallel_map(
             result = work(item)
             if progress:
                 progress.advance()
-        except BaseException as error:
-            # joblib would raise at once and leave the other threads running.
-            failures.append(error)
-            failed.set()
-            return None
+        except BaseException:
+            failed.set()  # the pool would go on until the map reaches this item
+            raise
         finally:
             _threads.reset(token)
         return result
 
     queue = list(items)
     threads = min(thread_count(), len(queue))
-    if threads > 1:
-        results = joblib.Parallel(threads, backend="threading")(
-            joblib.delayed(attempt)(item) for item in queue
-        )
-    else:
-        results = [attempt(item) for item in queue]
-    if failures:
-        raise failures[0]
-    return results
+    if threads <= 1:
+        return [attempt(item) for item in queue]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(attempt, queue))
 
 
 def random_stream(seed: int, purpose: str, *indices: int) -> np.random.Generator:
