@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from prognet.cohort.model import Outcome
 from prognet.survival.baseline import baseline_hazard
-from prognet.survival.cox import fit_cox, log_likelihood, martingale_residuals
+from prognet.survival.cox import fit_cox, martingale_residuals
 from tests.core.slow_cox import R_VALUES, r_cohort, r_models, random_outcome, slow_likelihood
 
 COHORTS = pytest.mark.parametrize("name", ["veteran", "gbsg"])
@@ -58,10 +58,9 @@ def test_ridge_fit_is_the_maximum_of_the_slow_likelihood(seed, patients, columns
     likelihood, gradient, information = slow_likelihood(design, fit.coefficients, outcome)
     assert fit.converged
     assert fit.log_likelihood == pytest.approx(likelihood)
-    assert log_likelihood(design @ fit.coefficients + 1e4, outcome) == pytest.approx(likelihood, abs=1e-8)
     np.testing.assert_allclose(gradient, ridge * fit.coefficients, atol=1e-5)
     np.testing.assert_allclose(
-        martingale_residuals(design @ fit.coefficients, outcome) @ design, gradient, atol=1e-8
+        martingale_residuals(design @ fit.coefficients + 1e4, outcome) @ design, gradient, atol=1e-8
     )
     np.testing.assert_allclose(fit.covariance, np.linalg.inv(information + np.diag(ridge)), atol=1e-8)
 

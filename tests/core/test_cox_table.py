@@ -1,10 +1,14 @@
+from dataclasses import astuple, replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from prognet.cohort.model import Outcome
+from prognet.survival.cox import fit_cox
 from prognet.survival.cox_table import cox_table, proportional_hazards_p
+from prognet.survival.estimate import UNKNOWN
 from prognet.survival.event_moments import moments_by_stratum
 from prognet.survival.hazard_ratios import hazard_ratios
 from tests.core.slow_cox import r_cohort, r_models, random_outcome, slow_likelihood
@@ -15,7 +19,7 @@ def test_table_matches_coxph_and_cox_zph(name):
     data, outcome = r_cohort(name)
     models = r_models(name)
     terms, efron = models["variables"], models["efron"]
-    table = cox_table(data[terms].to_numpy(), terms, outcome)
+    table = cox_table(data[terms].to_numpy(), terms, outcome, variables=terms)
     assert table.term.tolist() == terms
     np.testing.assert_allclose(np.log(table.multivariable_hazard_ratio), [*efron["coef"].values()], atol=1e-6)
     for ours, theirs in {"lower": "hr_lo95", "upper": "hr_hi95", "p": "wald_p"}.items():
@@ -24,13 +28,42 @@ def test_table_matches_coxph_and_cox_zph(name):
     np.testing.assert_allclose(table.proportional_hazards_p, expected, rtol=1e-5)
 
 
+def test_lifelines_reaches_the_maximum_from_a_poor_start(monkeypatch):
+    def poor_fit(design, outcome):
+        fit = fit_cox(design, outcome)
+        return replace(fit, coefficients=0 * fit.coefficients, covariance=0 * fit.covariance)
+
+    monkeypatch.setattr("prognet.survival.cox_table.fit_cox", poor_fit)
+    data, outcome = r_cohort("veteran")
+    terms, efron = (r_models("veteran")[key] for key in ("variables", "efron"))
+    table = cox_table(data[terms].to_numpy(), terms, outcome, variables=["all"] * len(terms))
+    np.testing.assert_allclose(table.multivariable_upper, [*efron["hr_hi95"].values()], rtol=1e-6)
+
+
+@given(st.integers(0, 1000), st.sampled_from([4, 12, 60]), st.sampled_from([1e-6, 1, 1e6]))
+def test_table_agrees_with_the_kernel_with_strata_ties_and_any_units(seed, patients, unit):
+    rng = np.random.default_rng(seed)
+    outcome, design = random_outcome(rng, patients, strata=3), rng.normal(size=(patients, 3))
+    design[:, 0] *= unit
+    design[0, 1] = np.nan
+    table = cox_table(design, ["time", "event", "a: `b`"], outcome, variables=["all"] * 3)
+    expected = [astuple(ratio or UNKNOWN) for ratio in hazard_ratios(design, outcome)]
+    found = table[[f"multivariable_{part}" for part in ("hazard_ratio", "lower", "upper", "p")]]
+    np.testing.assert_allclose(found[1:], np.array(expected, dtype=float)[1:], rtol=1e-6)
+    np.testing.assert_allclose(found.multivariable_p, np.array(expected, dtype=float)[:, 3], rtol=1e-6)
+
+
 def test_levels_of_one_variable_share_their_univariable_model():
     data, outcome = r_cohort("veteran")
     design = data[["adeno", "h_missing", "large"]].to_numpy()
-    table = cox_table(design, ["type: adeno vs other", "karno", "type: large vs other"], outcome)
+    table = cox_table(
+        design, ["adeno", "type: karno", "type: large"], outcome, variables=["type", "karno", "type"]
+    )
     adeno, large = hazard_ratios(design[:, [0, 2]], outcome)
     (karno,) = hazard_ratios(design[:, [1]], outcome)
-    assert table.univariable_hazard_ratio.tolist() == [adeno.value, karno.value, large.value]
+    assert table.univariable_hazard_ratio.tolist() == pytest.approx(
+        [adeno.value, karno.value, large.value], rel=1e-9
+    )
     complete = data.h_missing.count()
     assert table.univariable_patients.tolist() == [137, complete, 137]
     assert table.multivariable_patients.tolist() == [complete] * 3
@@ -39,17 +72,17 @@ def test_levels_of_one_variable_share_their_univariable_model():
 @pytest.mark.parametrize("column", ["h_constant", "h_age_copy", "h_sep_no_events", "h_sep_early"])
 def test_a_hard_column_is_blank_and_spares_the_others(column):
     data, outcome = r_cohort("gbsg")
-    table = cox_table(data[["age", column]].to_numpy(), ["age", column], outcome)
+    table = cox_table(data[["age", column]].to_numpy(), ["age", column], outcome, variables="ab")
     numbers = table[["multivariable_hazard_ratio", "multivariable_p", "proportional_hazards_p"]]
     assert numbers.notna().to_numpy().tolist() == [[True] * 3, [False] * 3]
 
 
 def test_tables_without_terms_or_complete_rows_are_empty():
     data, outcome = r_cohort("veteran")
-    blank = cox_table(data[["age", "h_all_missing"]].to_numpy(), ["age", "unknown"], outcome)
+    blank = cox_table(data[["age", "h_all_missing"]].to_numpy(), ["age", "unknown"], outcome, variables="ab")
     assert blank.multivariable_hazard_ratio.isna().all()
     assert blank.univariable_hazard_ratio.notna().tolist() == [True, False]
-    assert cox_table(np.empty((137, 0)), [], outcome).columns.equals(blank.columns)
+    assert cox_table(np.empty((137, 0)), [], outcome, variables=[]).columns.equals(blank.columns)
 
 
 def test_crossing_hazards_are_found_within_strata():

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from prognet.cohort.model import Outcome
 from prognet.errors import CancelledError
 from prognet.runtime.progress import Progress
 from prognet.survival import elastic_net
-from prognet.survival.elastic_net import cross_validated_elastic_net, elastic_net_path
+from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.folds import stratified_folds
 from tests.core.model_data import simulate
 from tests.core.slow_cox import R_VALUES, r_cohort, r_models, random_outcome
@@ -26,6 +28,16 @@ def breslow(design, coefficients, outcome):
         total += predictor[i] - np.log(risk.sum())
         gradient += design[i] - risk @ design / risk.sum()
     return total, gradient
+
+
+def elastic_net_path(design, outcome, *, alpha, penalties=None, standardise=True, unpenalised=None):
+    """Fits to all patients, at glmnet's 100 penalties unless others are given."""
+    everyone = np.ones((1, len(outcome)), dtype=bool)
+    fits = elastic_net._Fits(design, outcome, everyone, alpha, standardise, unpenalised)
+    penalties, beta = fits.usual_penalties() if penalties is None else penalties, np.zeros(design.shape[1])
+    return SimpleNamespace(
+        penalties=penalties, coefficients=np.array([fits.refine(beta, at) for at in penalties])
+    )
 
 
 def with_folds(seed, *shape, **options):

@@ -17,6 +17,10 @@ def test_q_values_match_scipy_and_keep_nan(values):
     np.testing.assert_allclose(q[tested], stats.false_discovery_control(p[tested]), atol=1e-300)
 
 
+def test_q_values_of_a_worked_case():
+    np.testing.assert_allclose(q_values(np.array([0.04, np.nan, 0.01, 0.03])), [0.04, np.nan, 0.03, 0.04])
+
+
 def test_an_interval_that_touches_no_effect_has_a_p_of_five_percent():
     ratio = ratio_estimate(0.7, 0.7 / stats.norm.ppf(0.975))
     assert (ratio.value, ratio.lower, ratio.p_value) == pytest.approx((np.exp(0.7), 1, 0.05))

@@ -48,6 +48,17 @@ def test_weights_reproduce_kaplan_meier_despite_ties(seed, horizon):
     assert (weights.control.mean(), weights.case.mean()) == pytest.approx((survival, 1 - survival))
 
 
+@given(st.integers(0, 1000), st.sampled_from([2, 8, 40]), st.sampled_from([0, 0.6, 1]), st.integers(0, 8))
+def test_brier_score_has_the_same_weights_despite_ties_and_short_training(seed, trained, events, horizon):
+    rng = np.random.default_rng(seed)
+    training, test = random_outcome(rng, trained, events=events), random_outcome(rng, 20, events=events)
+    test, risk = Outcome.of(test.time + 1, test.event), np.append(np.nan, rng.random(19))
+    weights = horizon_weights(test, horizon, training)
+    expected = np.nanmean(weights.case * (1 - risk) ** 2 + weights.control * risk**2)
+    assert weights.control.any()
+    assert brier_score(risk, test, training, horizon) == pytest.approx(expected, rel=1e-12)
+
+
 def test_follow_up_cut_at_the_horizon_changes_nothing():
     score, _, outcome = patients(0)
     cut = Outcome.of(np.minimum(outcome.time, HORIZON), outcome.event & (outcome.time <= HORIZON))

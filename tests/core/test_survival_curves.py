@@ -40,6 +40,10 @@ def test_curve_is_read_at_any_time():
     assert np.isnan(curve.survival_at(8.1).value)
 
 
+def test_a_median_on_a_plateau_is_its_middle():
+    assert kaplan_meier(Outcome.of([1, 2, 6, 9], [1, 1, 1, 1])).median == 4
+
+
 def test_log_rank_matches_survdiff():
     table, outcome = r_cohort("veteran")
     cell_type = (table.smallcell + 2 * table.adeno + 3 * table.large).to_numpy()
@@ -86,7 +90,13 @@ def test_nothing_to_compare_gives_no_statistics(patients, groups, events):
     assert comparison.hazard_ratios == (None,) * min(patients, groups)
 
 
-def test_curves_and_tables_import_no_slow_library():
-    code = "import sys, prognet.survival.cox_table, prognet.survival.folds; print(*sys.modules)"
+def test_importing_the_statistics_imports_no_slow_library():
+    code = """
+import importlib, pkgutil, sys, prognet.survival
+for module in pkgutil.iter_modules(prognet.survival.__path__, "prognet.survival."):
+    importlib.import_module(module.name)
+print(*sys.modules)
+"""
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert not {"scipy.stats", "sklearn", "sksurv"} & set(loaded.stdout.split())
+    assert "prognet.survival.cox_table" in loaded.stdout.split()
+    assert not {"lifelines", "scipy.stats", "sklearn", "sksurv"} & set(loaded.stdout.split())

@@ -11,9 +11,15 @@ from prognet_app.pages.registry import PAGES
 _IN_ORDER_OF_NEED = (
     "pandas",
     "prognet.cohort.loading",
+    # The core imports these at its first curve, which the Cohort page draws on the GUI thread.
+    "scipy.stats",
+    "sksurv",
+    "sksurv.nonparametric",
     *(entry.module for entry in PAGES.values() if ".pages." in entry.module),
     "prognet.study.run",
     *(entry.module for entry in PAGES.values() if ".results." in entry.module),
+    "sksurv.metrics",
+    "lifelines",
 )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
-from prognet.survival.curves import kaplan_meier
+from prognet.survival.curves import risk_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,5 @@ def horizon_weights(outcome: Outcome, horizon: float, reference: Outcome | None 
 
 def _followed_until(times: FloatArray, outcome: Outcome) -> FloatArray:
     """The probability of not being censored before each time. At a tie, events come first."""
-    curve = kaplan_meier(outcome)
-    followed = np.cumprod(1 - curve.censored / np.maximum(curve.at_risk - curve.events, 1))
-    return followed[np.searchsorted(curve.time[1:], times)]
+    time, at_risk, events, censored = risk_table(outcome)
+    return np.cumprod(1 - censored / np.maximum(at_risk - events, 1))[np.searchsorted(time[1:], times)]

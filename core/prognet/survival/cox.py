@@ -63,20 +63,9 @@ def fit_cox(
     return CoxFit(fit.coefficients * scale, covariance, likelihood, null, fit.estimable, fit.diverging)
 
 
-def log_likelihood(linear_predictor: FloatArray, outcome: Outcome) -> float:
-    """The log partial likelihood of given log relative hazards."""
-    return _evaluate(linear_predictor, outcome)[0]
-
-
 def martingale_residuals(linear_predictor: FloatArray, outcome: Outcome) -> FloatArray:
     """Each patient's observed less expected events, which is also the likelihood's gradient."""
-    return outcome.event - _evaluate(linear_predictor, outcome)[1]
-
-
-def _evaluate(linear_predictor: FloatArray, outcome: Outcome) -> tuple[float, FloatArray]:
     order, steps = risk_sets(outcome, len(linear_predictor))
     hazards = Hazards.blank(len(order))
-    likelihood = partial_likelihood(np.asarray(linear_predictor, dtype=np.float64)[order], steps, hazards)
-    expected = np.empty(len(order))
-    expected[order] = hazards.expected
-    return likelihood, expected
+    partial_likelihood(np.asarray(linear_predictor, dtype=np.float64)[order], steps, hazards)
+    return outcome.event - hazards.expected[np.argsort(order)]

@@ -1,7 +1,7 @@
 """The table of univariable and multivariable Cox models, with a check of proportional hazards."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -9,31 +9,35 @@ from scipy.special import chdtrc
 
 from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
-from prognet.survival.cox import fit_cox
-from prognet.survival.curves import kaplan_meier
+from prognet.survival.cox import CoxFit, fit_cox
+from prognet.survival.curves import product_limit
 from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN
 from prognet.survival.event_moments import moments_by_stratum
 from prognet.survival.hazard_ratios import complete_rows, finite_terms, hazard_ratios
 
 _COLUMN_NAMES = {"value": "hazard_ratio", "lower": "lower", "upper": "upper", "p_value": "p"}
+# By default lifelines may stop 4e-4 standard errors short of the maximum; with these, 2e-7.
+_CONVERGENCE = {"precision": 1e-14, "r_precision": 0.0}
+# Beyond this range among the patients, lifelines' squared hazards may overflow.
+_WIDEST_LOG_HAZARD = 300.0
 
 
 def cox_table(
-    design: FloatArray, terms: Sequence[str], outcome: Outcome, *, variables: Sequence[str] | None = None
+    design: FloatArray, terms: Sequence[str], outcome: Outcome, *, variables: Sequence[str]
 ) -> pd.DataFrame:
     """One row per column of the design; NaN where a number can't be estimated.
 
     Columns: `term`; then `univariable_` and `multivariable_` before each of `hazard_ratio`, `lower`,
     `upper`, `p`, `patients` and `events`; then `proportional_hazards_p` of the multivariable model.
     Terms that code one variable share their univariable model, so that each level is compared with the
-    reference level. `variables` names each term's variable; by default it is the text before ": ".
+    reference level. `variables` names each term's variable.
     """
     design = np.asarray(design, dtype=np.float64)
-    names = np.array([term.partition(": ")[0] for term in terms] if variables is None else variables)
-    alone = [_model_rows(design, np.flatnonzero(names == name), outcome) for name in dict.fromkeys(names)]
-    together = _model_rows(design, np.arange(len(terms)), outcome)
-    table = (pd.concat(alone).sort_index() if alone else together).add_prefix("univariable_")
-    table = table.join(together.add_prefix("multivariable_"))
+    names = np.array(list(variables))
+    alone = together = _model_rows(design, np.arange(len(terms)), outcome)
+    if len(set(names)) > 1:
+        alone = pd.concat(_model_rows(design, np.flatnonzero(names == name), outcome) for name in set(names))
+    table = alone.sort_index().add_prefix("univariable_").join(together.add_prefix("multivariable_"))
     table.insert(0, "term", list(terms))
     table["proportional_hazards_p"] = proportional_hazards_p(design, outcome)
     return table.reset_index(drop=True)
@@ -41,9 +45,32 @@ def cox_table(
 
 def _model_rows(design: FloatArray, columns: np.ndarray, outcome: Outcome) -> pd.DataFrame:
     design, outcome = complete_rows(design[:, columns], outcome)
-    ratios = [asdict(ratio or UNKNOWN) for ratio in hazard_ratios(design, outcome)]
+    ratios = [asdict(ratio or UNKNOWN) for ratio in hazard_ratios(design, outcome, _fit_with_lifelines)]
     rows = pd.DataFrame(ratios, index=columns, columns=list(_COLUMN_NAMES), dtype=float)
     return rows.rename(columns=_COLUMN_NAMES).assign(patients=len(outcome), events=outcome.events)
+
+
+def _fit_with_lifelines(design: FloatArray, outcome: Outcome) -> CoxFit:
+    """lifelines fails on collinear or separating columns, so the kernel finds those, and a place to start.
+
+    A model that separates, or nearly so, keeps the kernel's estimates.
+    """
+    from lifelines import CoxPHFitter
+
+    fit = fit_cox(design, outcome)
+    kept = fit.estimable
+    if not (kept.any() and fit.converged) or np.ptp(design @ fit.coefficients) > _WIDEST_LOG_HAZARD:
+        return fit
+    sd = design[:, kept].std(axis=0, ddof=1)  # it warns of a column in small units
+    table = pd.DataFrame(design[:, kept] / sd).add_prefix("column")
+    table = table.assign(time=outcome.time, event=outcome.event, stratum=outcome.strata)
+    model = CoxPHFitter(strata="stratum").fit(
+        table, "time", "event", initial_point=fit.coefficients[kept] * sd, fit_options=_CONVERGENCE
+    )
+    coefficients, covariance = np.zeros_like(fit.coefficients), np.zeros_like(fit.covariance)
+    coefficients[kept] = model.params_ / sd
+    covariance[np.ix_(kept, kept)] = model.variance_matrix_ / np.outer(sd, sd)
+    return replace(fit, coefficients=coefficients, covariance=covariance)
 
 
 def proportional_hazards_p(design: FloatArray, outcome: Outcome) -> FloatArray:
@@ -61,10 +88,10 @@ def proportional_hazards_p(design: FloatArray, outcome: Outcome) -> FloatArray:
     if not testable.any():
         return p_values
     scale = np.where(fit.estimable, design.std(axis=0), 1.0)
-    curve = kaplan_meier(outcome)
+    time, survival, _ = product_limit(outcome)
     score, information = np.zeros(testable.sum()), np.zeros((3, testable.sum(), testable.sum()))
     for moments in moments_by_stratum(design / scale, fit.coefficients * scale, outcome):
-        elapsed = 1 - curve.survival[np.searchsorted(curve.time[1:], moments.time)]
+        elapsed = 1 - survival[np.searchsorted(time[1:], moments.time)]
         score += elapsed @ moments.residual[:, testable]
         information += [moments.information(elapsed**power)[np.ix_(testable, testable)] for power in range(3)]
     fixed, mixed, varying = information

@@ -65,48 +65,47 @@ def kaplan_meier(outcome: Outcome, label: str = "", weight: FloatArray | None = 
 
     A `weight` for each patient changes the curve and its band, but none of the counts.
     """
-    time, survival, log_variance = product_limit(outcome, weight)
-    step = np.searchsorted(time[1:], outcome.time) + 1
-    leaving = np.bincount(step, minlength=len(time))
-    events = np.bincount(step[outcome.event], minlength=len(time))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        power = np.exp(-Z_95 * np.sqrt(log_variance) / np.log(survival))
-    power = np.where((survival > 0) & (survival < 1), power, 1.0)
-    lower, upper = survival**power, survival ** (1 / power)
-    return Curve(
-        label,
-        time,
-        survival,
-        lower,
-        upper,
-        _remaining(leaving),
-        events,
-        leaving - events,
-        _median(time, survival),
+    from sksurv import nonparametric
+
+    time, *counts = risk_table(outcome)
+    at_risk, events, censored = np.array(counts, dtype=np.int64)
+    if weight is None and len(outcome):
+        _, steps, band = nonparametric.kaplan_meier_estimator(
+            outcome.event, outcome.time, conf_type="log-log"
+        )
+        survival, lower, upper = (np.append(1.0, values) for values in (steps, *band))
+    else:  # scikit-survival takes neither weights nor an empty group
+        _, survival, log_variance = product_limit(outcome, weight)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            power = np.exp(-Z_95 * np.sqrt(log_variance) / np.log(survival))
+        power = np.where((survival > 0) & (survival < 1), power, 1.0)
+        lower, upper = survival**power, survival ** (1 / power)
+    return Curve(label, time, survival, lower, upper, at_risk, events, censored, _median(time, survival))
+
+
+def risk_table(outcome: Outcome, weight: FloatArray | float = 1.0) -> FloatArray:
+    """Rows: month 0 and each follow-up time; and the weight at risk, with an event, and censored then."""
+    times, step = np.unique(outcome.time, return_inverse=True)
+    events, censored = (
+        np.bincount(step + 1, weight * leaves, len(times) + 1) for leaves in (outcome.event, ~outcome.event)
     )
+    return np.array([np.append(0.0, times), np.cumsum((events + censored)[::-1])[::-1], events, censored])
 
 
 def product_limit(
     outcome: Outcome, weight: FloatArray | None = None
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """Month 0 and each follow-up time; survival from then on; and the variance of its logarithm.
+    """For loops and weights: the times of `risk_table`, survival from then on, and its logarithm's variance.
 
     The variance is Xie and Liu's (2005), which for equal weights is Greenwood's.
     """
     weight = np.ones(len(outcome)) if weight is None else weight
-    times, step = np.unique(outcome.time, return_inverse=True)
-    leaving, events, squares = (
-        np.bincount(step + 1, part, len(times) + 1) for part in (weight, weight * outcome.event, weight**2)
-    )
-    at_risk = _remaining(leaving)
+    time, at_risk, events, _ = risk_table(outcome, weight)
+    _, squares, _, _ = risk_table(outcome, weight**2)
     hazard = np.divide(events, at_risk, out=np.zeros(len(events)), where=events > 0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        log_variance = np.cumsum(hazard / (1 - hazard) * _remaining(squares) / at_risk**2)
-    return np.append(0.0, times), np.cumprod(1 - hazard), log_variance
-
-
-def _remaining(leaving: np.ndarray) -> np.ndarray:
-    return np.cumsum(leaving[::-1])[::-1]
+        log_variance = np.cumsum(hazard / (1 - hazard) * squares / at_risk**2)
+    return time, np.cumprod(1 - hazard), log_variance
 
 
 def balancing_weights(groups: IntArray, strata: IntArray) -> FloatArray:
@@ -143,16 +142,16 @@ def compare_groups(
     groups = np.asarray(groups, dtype=np.int64)
     outcome = outcome.take(groups >= 0)
     present, groups = np.unique(groups[groups >= 0], return_inverse=True)
+    balanced = len(np.unique(outcome.strata)) > 1
     weight = balancing_weights(groups, outcome.strata)
     curves = tuple(
-        kaplan_meier(outcome.take(groups == i), labels[group], weight[groups == i])
+        kaplan_meier(outcome.take(groups == i), labels[group], weight[groups == i] if balanced else None)
         for i, group in enumerate(present)
     )
     if len(curves) < 2:
         return GroupComparison(curves, (None,) * len(curves), None)
     members = np.eye(len(curves))[groups]
     ratios = hazard_ratios(members[:, 1:], outcome)
-    balanced = bool(np.ptp(outcome.strata))
     if not tested:
         return GroupComparison(curves, (None, *(ratio and bare(ratio) for ratio in ratios)), None, balanced)
     p_value = log_rank_p(members, outcome) if outcome.events >= FEWEST_EVENTS else None

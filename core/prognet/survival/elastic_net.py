@@ -32,14 +32,6 @@ _ENTRIES_PER_CALL = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class ElasticNetPath:
-    """`coefficients` is penalties by columns."""
-
-    penalties: FloatArray
-    coefficients: FloatArray
-
-
-@dataclass(frozen=True, eq=False)
 class ElasticNetFit:
     """The fit to all patients at `penalty`, the one of `penalties` with the lowest held-out `deviance`.
 
@@ -50,22 +42,6 @@ class ElasticNetFit:
     penalty: float
     penalties: FloatArray
     deviance: FloatArray
-
-
-def elastic_net_path(
-    design: FloatArray,
-    outcome: Outcome,
-    *,
-    alpha: float,
-    penalties: FloatArray | None = None,
-    standardise: bool = True,
-    unpenalised: BoolArray | None = None,
-) -> ElasticNetPath:
-    """Fits at positive `penalties`, by default glmnet's 100. `standardise` penalises per SD of a column."""
-    fits = _Fits(design, outcome, np.ones((1, len(outcome)), dtype=np.bool_), alpha, standardise, unpenalised)
-    penalties = fits.usual_penalties() if penalties is None else np.array(penalties, dtype=np.float64)
-    beta = np.zeros(design.shape[1])
-    return ElasticNetPath(penalties, np.array([fits.refine(beta, penalty) for penalty in penalties]))
 
 
 def cross_validated_elastic_net(
@@ -81,8 +57,9 @@ def cross_validated_elastic_net(
 ) -> ElasticNetFit:
     """cv.glmnet's lambda.min, with each of `folds` (numbered from 0) standardised on its own training part.
 
-    A fold without events is not tested on. With `stop_early`, the path ends once the held-out deviance has
-    clearly passed its minimum: the smallest penalties, which overfit, cost far more than all the others.
+    `standardise` penalises per SD of a column. A fold without events is not tested on. With `stop_early`,
+    the path ends once the held-out deviance has clearly passed its minimum: the smallest penalties, which
+    overfit, cost far more than all the others.
     """
     tested = np.bincount(folds[outcome.event]).nonzero()[0].tolist()
     count = len(tested)

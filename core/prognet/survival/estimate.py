@@ -81,9 +81,9 @@ def out_of_fold(ratio: Estimate) -> Estimate:
 
 def q_values(p_values: FloatArray) -> FloatArray:
     """Benjamini and Hochberg's adjusted P values. NaN stays NaN and does not count as a test."""
-    p_values = np.asarray(p_values, dtype=np.float64)
-    tests = int(np.count_nonzero(~np.isnan(p_values)))
-    largest_first = np.argsort(p_values)[:tests][::-1]
-    q = np.full(len(p_values), np.nan)
-    q[largest_first] = np.minimum.accumulate(p_values[largest_first] * tests / np.arange(tests, 0, -1))
+    from scipy import stats
+
+    q = np.array(p_values, dtype=np.float64)
+    tested = ~np.isnan(q)
+    q[tested] = stats.false_discovery_control(q[tested])
     return q

@@ -16,7 +16,7 @@ from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.survival._kernels.forest import CUTS, LEAF, Nodes, Splits, Training, drop_down, grow_trees
 from prognet.survival._kernels.risk_sets import risk_sets
-from prognet.survival.curves import kaplan_meier
+from prognet.survival.curves import product_limit
 
 _SAMPLE_SHARE = 0.66
 _LEAF_SIZE = 15
@@ -105,8 +105,8 @@ def _training_data(design: FloatArray, outcome: Outcome) -> tuple[IntArray, Trai
     elapsed = np.empty(len(outcome))
     for stratum in np.unique(outcome.strata):
         members = outcome.strata == stratum
-        curve = kaplan_meier(outcome.take(members))
-        elapsed[members] = 1 - curve.survival[np.searchsorted(curve.time, outcome.time[members], "right") - 1]
+        time, survival, _ = product_limit(outcome.take(members))
+        elapsed[members] = 1 - survival[np.searchsorted(time, outcome.time[members], "right") - 1]
     order, _ = risk_sets(Outcome.of(elapsed, outcome.event), len(design))
     event_times = np.unique(elapsed[outcome.event])
     later_times = len(event_times) - np.searchsorted(event_times, elapsed[order])

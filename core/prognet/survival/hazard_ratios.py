@@ -1,5 +1,7 @@
 """Hazard ratios of a multivariable Cox model."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray
@@ -8,7 +10,9 @@ from prognet.survival.cox import CoxFit, fit_cox
 from prognet.survival.estimate import Estimate, given_events, ratio_estimate
 
 
-def hazard_ratios(design: FloatArray, outcome: Outcome) -> tuple[Estimate | None, ...]:
+def hazard_ratios(
+    design: FloatArray, outcome: Outcome, fitter: Callable[[FloatArray, Outcome], CoxFit] = fit_cox
+) -> tuple[Estimate | None, ...]:
     """The hazard ratio per unit of each column, adjusted for the others, with Wald's interval and P.
 
     Only complete rows are used. None marks a constant, collinear or separating column.
@@ -16,7 +20,7 @@ def hazard_ratios(design: FloatArray, outcome: Outcome) -> tuple[Estimate | None
     design, outcome = complete_rows(design, outcome)
     if not outcome.events:
         return (None,) * design.shape[1]
-    fit = fit_cox(design, outcome)
+    fit = fitter(design, outcome)
     variances = np.diag(fit.covariance)
     return tuple(
         given_events(ratio_estimate(fit.coefficients[column], np.sqrt(variances[column])), outcome.events)

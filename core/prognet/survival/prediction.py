@@ -20,6 +20,8 @@ from prognet.survival.estimate import UNKNOWN, Estimate, given_events, share_est
 
 _ROC_COLUMNS = ["threshold", "false_positive_rate", "sensitivity"]
 _ROC_POINTS = 201
+_MOMENT = 1e-9  # months
+_RECORD = np.dtype([("event", np.bool_), ("time", np.float64)])
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,31 @@ def brier_score(risk: FloatArray, outcome: Outcome, training_outcome: Outcome, h
 
     Lower is better. `training_outcome` is as for `uno_c`. Patients without a risk are left out.
     """
-    weights = horizon_weights(outcome, horizon, training_outcome)
-    if not weights.control.any():
+    from sksurv import metrics
+
+    known = np.isfinite(risk)
+    tested, training = _cut_at(horizon, outcome), _cut_at(horizon, training_outcome)
+    if not known.any() or tested["time"].max() <= horizon:
         return math.nan
-    errors = (weights.case * (1 - risk) ** 2 + weights.control * risk**2)[np.isfinite(risk)]
-    return float(errors.mean()) if len(errors) else math.nan
+    # scikit-survival refuses follow-up that does not span the horizon. So the training patients' last event,
+    # whose time changes no weight, moves past it; and two patients who add no error join the tested.
+    last = training["time"].argmax()
+    training["time"][last] = horizon + 1
+    reference = training if training["event"][last] else tested
+    padded = np.append(tested[known], np.array([(False, 0), (True, horizon + 1)], _RECORD))
+    _, (score,) = metrics.brier_score(reference, padded, np.append(1 - risk[known], [1, 1]), horizon)
+    return float(score * len(padded) / known.sum())
+
+
+def _cut_at(horizon: float, outcome: Outcome) -> np.ndarray:
+    """The outcome as scikit-survival needs it to weight patients as `horizon_weights` does.
+
+    Censoring comes a moment after the events of its day. All who pass the horizon end together, since
+    it refuses a test patient who is followed for longer than any training patient.
+    """
+    time = outcome.time + _MOMENT * ~outcome.event
+    passed = time > horizon
+    return np.rec.fromarrays([outcome.event | passed, np.where(passed, horizon + 1, time)], _RECORD)
 
 
 def time_auc(score: FloatArray, outcome: Outcome, horizon: float) -> Estimate:

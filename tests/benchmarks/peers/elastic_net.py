@@ -7,11 +7,11 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.util import Surv
 
 from prognet.runtime.parallel import using_threads
-from prognet.survival.cox import log_likelihood
 from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.folds import stratified_folds
 from tests.benchmarks.peers.r import run_r
 from tests.core.model_data import simulate
+from tests.core.slow_cox import slow_likelihood
 
 PATIENTS, EVENTS, COHORTS, ALPHA, REPEATS = 95, 15, 10, 0.5, 20
 # The peers' paths end at a hundredth of the largest penalty, which spares them their slowest fits.
@@ -51,7 +51,7 @@ def time_glmnet(cohorts, fits):
 
 def cost(beta, design, outcome, penalty):
     size = ALPHA * np.abs(beta).sum() + (1 - ALPHA) * beta @ beta / 2
-    return penalty * size - log_likelihood(design @ beta, outcome) / PATIENTS
+    return penalty * size - slow_likelihood((design @ beta)[:, None], np.ones(1), outcome)[0] / PATIENTS
 
 
 def time_coxnet(cohorts, fits):
