@@ -61,6 +61,11 @@ class Bundle:
         return {path: path.stat().st_ino for path in self.cache.rglob("*.nbc")}
 
 
+def check_licences(bundle: Bundle) -> None:
+    for terms in ("lifelines-*/LICENSE", "scikit-survival-*/COPYING"):
+        _require(any(bundle.folder.glob(f"licences/{terms}")), f"there is no licences/{terms}")
+
+
 def check_window(bundle: Bundle) -> None:
     """The window shows, imports every page and only then compiles, so a first kernel proves the rest."""
     print("prognet", flush=True)
@@ -122,6 +127,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="Prognet à l'essai ") as temporary:
         scratch = Path(temporary)
         bundle = Bundle(archive, scratch)
+        check_licences(bundle)
         check_window(bundle)
         check_example(bundle, scratch / "first", scratch / "second")
         check_other_commands(bundle, scratch / "first")

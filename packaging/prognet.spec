@@ -17,14 +17,16 @@ import prognet
 from prognet_resources.catalogue import ICON
 
 WITH_DATA = ("prognet", "prognet_app", "prognet_resources", "qtawesome")
-WITH_VERSIONS = ("prognet", "numpy", "scipy", "pandas", "numba")  # a result records these
+# A result records these.
+WITH_VERSIONS = ("prognet", "numpy", "scipy", "pandas", "numba", "lifelines", "scikit-survival")
 # A bundle's cache is named after a hash of the executable, which must therefore differ by build.
 BUILD_STAMP = [(f"X build={uuid.uuid4().hex}", None, "OPTION")]
 
 analysis = Analysis(
     [str(Path(SPECPATH, "start.py"))],
-    # The window imports its pages by name.
-    hiddenimports=collect_submodules("prognet_app"),
+    # The window imports its pages by name, and the core lists its formats, learners, sources and analyses
+    # with pkgutil.iter_modules, which in a bundle finds the modules that were collected.
+    hiddenimports=[*collect_submodules("prognet_app"), *collect_submodules("prognet", on_error="raise")],
     datas=[
         *(file for package in WITH_DATA for file in collect_data_files(package)),
         *(file for name in WITH_VERSIONS for file in copy_metadata(name)),
