@@ -3,23 +3,22 @@
 import gc
 import importlib
 import time
+from contextlib import nullcontext
 
+from prognet.runtime.late_import import LATE_IMPORT
 from prognet.runtime.progress import Progress
 from prognet_app.jobs import IMPORTING, LASTING, JobRunner
 from prognet_app.pages.registry import PAGES
 
+# The core imports these only when it first needs them.
+_STATISTICS = ("scipy.stats", "sksurv.nonparametric", "sksurv.metrics", "lifelines")
 _IN_ORDER_OF_NEED = (
     "pandas",
     "prognet.cohort.loading",
-    # The core imports these at its first curve, which the Cohort page draws on the GUI thread.
-    "scipy.stats",
-    "sksurv",
-    "sksurv.nonparametric",
+    *_STATISTICS,  # before the Cohort page, which computes its curve on the GUI thread
     *(entry.module for entry in PAGES.values() if ".pages." in entry.module),
     "prognet.study.run",
     *(entry.module for entry in PAGES.values() if ".results." in entry.module),
-    "sksurv.metrics",
-    "lifelines",
 )
 
 
@@ -31,7 +30,7 @@ def preload(jobs: JobRunner) -> None:
 def _load(progress: Progress) -> None:
     for module in _IN_ORDER_OF_NEED:
         progress.check()
-        with IMPORTING:
+        with IMPORTING, LATE_IMPORT if module in _STATISTICS else nullcontext():
             importlib.import_module(module)
         time.sleep(0.002)  # lets a job that the user waits for take the lock
     with IMPORTING:

@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 
 from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
+from prognet.runtime.late_import import LATE_IMPORT
 from prognet.survival.cox import CoxFit, fit_cox
 from prognet.survival.curves import product_limit
 from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN
@@ -55,7 +56,8 @@ def _fit_with_lifelines(design: FloatArray, outcome: Outcome) -> CoxFit:
 
     A model that separates, or nearly so, keeps the kernel's estimates.
     """
-    from lifelines import CoxPHFitter
+    with LATE_IMPORT:
+        from lifelines import CoxPHFitter
 
     fit = fit_cox(design, outcome)
     kept = fit.estimable

@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
+from prognet.runtime.late_import import LATE_IMPORT
 from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN, Z_95, Estimate, bare
 from prognet.survival.hazard_ratios import hazard_ratios
 
@@ -65,7 +66,8 @@ def kaplan_meier(outcome: Outcome, label: str = "", weight: FloatArray | None = 
 
     A `weight` for each patient changes the curve and its band, but none of the counts.
     """
-    from sksurv import nonparametric
+    with LATE_IMPORT:
+        from sksurv import nonparametric
 
     time, *counts = risk_table(outcome)
     at_risk, events, censored = np.array(counts, dtype=np.int64)

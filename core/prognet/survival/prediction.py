@@ -14,6 +14,7 @@ import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
+from prognet.runtime.late_import import LATE_IMPORT
 from prognet.survival.censoring import HorizonWeights, horizon_weights, stratified_weights
 from prognet.survival.curves import balancing_weights, kaplan_meier, product_limit
 from prognet.survival.estimate import UNKNOWN, Estimate, given_events, share_estimate
@@ -56,7 +57,8 @@ def brier_score(risk: FloatArray, outcome: Outcome, training_outcome: Outcome, h
 
     Lower is better. `training_outcome` is as for `uno_c`. Patients without a risk are left out.
     """
-    from sksurv import metrics
+    with LATE_IMPORT:
+        from sksurv import metrics
 
     known = np.isfinite(risk)
     tested, training = _cut_at(horizon, outcome), _cut_at(horizon, training_outcome)
