@@ -23,9 +23,8 @@ from prognet.report.first_page import first_page, report_title
 from prognet.report.formula import formula_section, provenance_section
 from prognet.report.remark import remark_section
 from prognet.report.subnetwork_pages import ranking_section, subnetwork_pages
-from prognet.runtime.atomic import atomic_write
+from prognet.runtime.atomic import atomic_write, explaining_write_failures
 from prognet.runtime.progress import Progress
-from prognet.runtime.staging import explaining_failures
 
 _TEMPLATE = Path(__file__).with_name("template.typ")
 
@@ -58,7 +57,7 @@ def write_report(
 ) -> None:
     """`figures` are the keys, in the catalogue, of those to include; by default all."""
     content = _whole_report(run, figures, progress or Progress())
-    with explaining_failures(path), atomic_write(path) as file:
+    with explaining_write_failures(path), atomic_write(path) as file:
         file.write(content)
 
 

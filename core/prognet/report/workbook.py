@@ -11,9 +11,8 @@ from xlsxwriter.worksheet import Worksheet
 
 from prognet.analyses.exhibits import Table
 from prognet.errors import InputError
-from prognet.runtime.atomic import atomic_write
+from prognet.runtime.atomic import atomic_write, explaining_write_failures
 from prognet.runtime.progress import Progress
-from prognet.runtime.staging import explaining_failures
 from prognet.wording import distinct, slug
 
 # Beyond this a sheet takes minutes to write and to open. Tables this long are sorted, strongest first.
@@ -29,7 +28,7 @@ def export_table(frame: pd.DataFrame, path: Path, progress: Progress | None = No
     if suffix == ".xlsx":
         write_workbook([Table(slug(path.stem), path.stem, frame)], path, progress)
     elif suffix in _SEPARATORS:
-        with explaining_failures(path), atomic_write(path) as file:
+        with explaining_write_failures(path), atomic_write(path) as file:
             for start in range(0, max(len(frame), 1), 5 * _ROWS_AT_ONCE):
                 (progress or Progress()).check()
                 part = frame.iloc[start : start + 5 * _ROWS_AT_ONCE]
@@ -52,7 +51,7 @@ def write_workbook(tables: Sequence[Table], path: Path, progress: Progress | Non
         rows = [(name, t.title, len(t.frame), _note(t)) for name, t in zip(names, tables, strict=True)]
         sheets = {"contents": pd.DataFrame(rows, columns=["sheet", "title", "rows", "note"])} | sheets
     content = io.BytesIO()
-    with explaining_failures(path):
+    with explaining_write_failures(path):
         with xlsxwriter.Workbook(content, {"constant_memory": True}) as workbook:
             bold = workbook.add_format({"bold": True, "bottom": 1})
             for name, frame in sheets.items():

@@ -11,7 +11,7 @@ from prognet.discovery.search import weigh
 from prognet.discovery.search_space import SearchSpace, index_modules
 from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import pool_cohorts
-from prognet.network.warmup import warm_diffusion
+from prognet.network.diffusion import warm_diffusion
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import AnalysisSettings
 from prognet.signature.learning import fit_model

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import FloatArray
+from prognet.runtime.late_import import LATE_IMPORT
 
 Z_95 = 1.959963984540054
 # With fewer, large-sample tests call noise significant: the C-index's in 11% of cohorts at 5 events.
@@ -81,9 +82,10 @@ def out_of_fold(ratio: Estimate) -> Estimate:
 
 def q_values(p_values: FloatArray) -> FloatArray:
     """Benjamini and Hochberg's adjusted P values. NaN stays NaN and does not count as a test."""
-    p_values = np.asarray(p_values, dtype=np.float64)
-    tests = int(np.count_nonzero(~np.isnan(p_values)))
-    largest_first = np.argsort(p_values)[:tests][::-1]
-    q = np.full(len(p_values), np.nan)
-    q[largest_first] = np.minimum.accumulate(p_values[largest_first] * tests / np.arange(tests, 0, -1))
+    with LATE_IMPORT:
+        from scipy import stats
+
+    q = np.array(p_values, dtype=np.float64)
+    tested = ~np.isnan(q)
+    q[tested] = stats.false_discovery_control(q[tested])
     return q
