@@ -7,15 +7,18 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from PIL import Image
 from pypdf import PdfReader
 
 from prognet.errors import InputError
 from prognet.figures.charts import WIDTHS, ForestChart, ForestRow, HeatMap, PlotChart
-from prognet.figures.drawing.render import draw, encode, export_chart, render_image
+from prognet.figures.drawing.panel import Panel, lay_out
+from prognet.figures.drawing.render import draw, encode, export_chart, paint, render_image
+from prognet.figures.drawing.style import style
 from prognet.figures.marks import Axis, Bars, Boxes, Line, Points, Rule
 from prognet.figures.network import network_chart
-from prognet.figures.palette import DARK, SIGNED_RAMP, ColourScale, rgba
+from prognet.figures.palette import DARK, LIGHT, SIGNED_RAMP, ColourScale, rgba
 from prognet.figures.survival import survival_chart
 from prognet.study.explore.curves import signature_curves
 from prognet.study.explore.populations import populations
@@ -65,7 +68,7 @@ def test_the_at_risk_numbers_are_right_and_under_their_ticks(planted_result, cur
     expected = [
         (tick, np.sum(time[groups == group] >= tick)) for group in range(3) for tick in axes.get_xticks()
     ]
-    numbers = [text for text in figure.texts if text.get_text().isdigit()]
+    numbers = [text for text in axes.texts if text.get_text().isdigit()]
     assert len(expected) >= 9
     for text, (tick, count) in zip(numbers, expected, strict=True):
         assert int(text.get_text()) == count
@@ -145,6 +148,50 @@ def test_users_text_stays_text_and_inside_the_figure(chart):
     assert (inked.max <= figure.get_size_inches() + 0.01).all()
 
 
+LONG = "A very long name, typed without a thought for the room that it takes in a figure"
+
+
+def test_a_legend_wraps_and_leaves_no_name_out():
+    at, names = np.arange(2.0), ["_control", LONG, *(f"Group {n}" for n in range(9))]
+    figure = rendered(
+        PlotChart(title="", x=Axis(""), y=Axis(""), marks=tuple(Line(at, at, n) for n in names))
+    )
+    texts = [text for legend in figure.legends for text in legend.get_texts()]
+    assert [text.get_text()[:20] for text in texts] == [name[:20] for name in names]
+    boxes = [text.get_window_extent() for text in texts]
+    assert all(box.x1 <= figure.bbox.x1 for box in boxes)
+    assert not any(a.overlaps(b) for a, b in combinations([*boxes, figure.axes[0].get_tightbbox()], 2))
+
+
+def test_a_log_axis_has_plain_numbers():
+    row = ForestRow("A", Estimate(1.5, 0.4, 12))
+    chart = ForestChart(title="", axis=Axis("HR", log=True), reference=1, rows=(row,))
+    (axes,) = rendered(chart, width=89).axes
+    assert [label.get_text() for label in axes.get_xticklabels(which="both")] == ["0.5", "1", "2", "5", "10"]
+
+
+def test_charts_with_long_names_keep_to_their_own_subfigures(curves):
+    boxes = Boxes(np.arange(2.0), (np.arange(9) * -1e4,) * 2)
+    rows = (ForestRow(LONG * 2, heading=True), ForestRow(LONG, Estimate(2, 1, 3)))
+    charts = [
+        curves,
+        PlotChart(title=LONG, x=Axis(LONG * 2, (LONG, LONG)), y=Axis(LONG), marks=(boxes,)),
+        ForestChart(title="Forest", axis=Axis("HR", log=True), reference=1, rows=rows),
+        next(chart for chart in awkward_charts() if isinstance(chart, HeatMap)),
+    ]
+    with style():
+        places = Figure((7.2, 6)).subfigures(2, 2).ravel()
+        panels = [Panel(place, LIGHT) for place in places]
+        for panel, chart in zip(panels, charts, strict=True):
+            paint(panel, chart)
+        FigureCanvasAgg(lay_out(*panels)).draw()
+    for place in places:
+        for part in (*place.texts, *place.legends, *place.subfigs[0].axes):
+            inked = part.get_tightbbox()
+            assert (inked.min >= place.bbox.min).all()
+            assert (inked.max <= place.bbox.max).all()
+
+
 def test_threads_draw_the_same_file_whatever_matplotlib_is_set_to(curves):
     expected = encode(draw(curves), "svg")
     with mpl.rc_context({"font.size": 30, "axes.grid": True}), ThreadPoolExecutor(3) as pool:
@@ -156,3 +203,9 @@ def test_an_image_for_the_screen_has_its_size_and_theme(curves):
     image = render_image(curves, 501, 333, pixel_ratio=2, dark=True)
     assert image.shape == (666, 1002, 4)
     assert tuple(image[0, 0]) == rgba(DARK.background)
+
+
+def test_a_low_image_gets_smaller_text_and_loses_nothing(curves):
+    image = render_image(replace(curves, curves=curves.curves * 3), 280, 150)
+    assert image.shape == (150, 280, 4)
+    assert (image[[0, -1]] == rgba(LIGHT.background)).all()

@@ -53,7 +53,10 @@ def _sunflower(count: int) -> FloatArray:
 
 
 def _stress_layout(distances: FloatArray) -> FloatArray:
-    """Stress majorisation (Gansner, Koren and North 2004), from a classical scaling on a few pivots."""
+    """Stress majorisation (Gansner, Koren and North 2004), from a classical scaling on a few pivots.
+
+    networkx's `kamada_kawai_layout` has the same aim, but is too slow to show a large network at a click.
+    """
     count = len(distances)
     squares = distances[:, :: max(1, count // 30)] ** 2
     squares = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()

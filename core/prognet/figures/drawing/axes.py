@@ -1,118 +1,87 @@
-"""Ticks and their labels, and the room that they take."""
+"""The ticks and the label of an axis, given about how long it will be in points."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.axis import XAxis, YAxis
+from matplotlib.ticker import FixedLocator, Locator, MaxNLocator, NullLocator
 
-from prognet.arrays import FloatArray, IntArray
-from prognet.figures.drawing.canvas import LINE, TEXT, Canvas, fitted, widest, wrapped
+from prognet.figures.drawing.text import LINE, TEXT, fitted, widest, wrapped
 from prognet.figures.marks import Axis, Range
 
-TICK_ROOM = 5.0
+# About what numbers and a label take up beside a vertical axis.
+NUMBERS_BREADTH = 38.0
 _SLANT = 40
+_RISE, _RUN = math.sin(math.radians(_SLANT)), math.cos(math.radians(_SLANT))
 _LONGEST_SLANTED = 110.0
+_LOG_STEPS = ((1, 1.2, 1.5, 2, 3, 4, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
-@dataclass(frozen=True, eq=False)
-class Ticks:
-    axis: Axis
-    limits: Range
-    at: FloatArray | IntArray
-    labels: list[str]
-    size: float = TEXT
-    slanted: bool = False
-
-    @property
-    def widest(self) -> float:
-        return widest(self.labels, self.size)
-
-    @property
-    def depth(self) -> float:
-        """The room that a horizontal axis needs below it."""
-        labels = self.widest * math.sin(math.radians(_SLANT)) + TEXT if self.slanted else LINE
-        labels *= bool(self.labels)
-        return TICK_ROOM + labels + (LINE + 1 if self.axis.label else 0)
-
-    @property
-    def breadth(self) -> float:
-        """The room that a vertical axis needs beside it. Categories speak for themselves."""
-        return TICK_ROOM + self.widest + (LINE + 3 if self.axis.label and not self.axis.categories else 0)
-
-    @property
-    def overhang(self) -> float:
-        return self.widest * math.cos(math.radians(_SLANT)) if self.slanted else 0.0
-
-
-def number_ticks(axis: Axis, limits: Range, most: int) -> Ticks:
-    low, high = sorted(limits)
-    most = max(most, 3)
+def mark_numbers(side: XAxis | YAxis, axis: Axis, length: float, most: int = 7) -> None:
+    """The scale and the limits must be set already."""
+    most = int(np.clip(length / (24 if isinstance(side, XAxis) else 17), 3, most))
+    low, high = sorted(side.get_view_interval())
     if axis.log:
-        at = _log_ticks(low, high, most)
+        side.set_major_locator(_log_locator(low, high, most))
+        side.set_minor_locator(NullLocator())
     else:
-        at = np.asarray(
-            MaxNLocator(max(most - 1, 3), steps=[1, 2, 5, 10], integer=axis.whole).tick_values(low, high)
-        )
-        at = at[(at >= low - 1e-9 * (high - low)) & (at <= high + 1e-9 * (high - low))].round(12) + 0.0
+        side.set_major_locator(MaxNLocator(max(most - 1, 3), steps=[1, 2, 5, 10], integer=axis.whole))
+    if axis.log or not 1e-4 < max(-low, high) < 1e6:
+        side.set_major_formatter("{x:g}")  # plain numbers, with no power of ten set apart
     if axis.percent:
-        return Ticks(axis, limits, at, [f"{100 * value:g}%".replace("-", "−") for value in at])
-    decimals = max((len(f"{value:g}".partition(".")[2]) for value in at), default=0)
-    labels = [f"{value:g}" if axis.log or "e" in f"{value:g}" else f"{value:.{decimals}f}" for value in at]
-    return Ticks(axis, limits, at, [label.replace("-", "−") for label in labels])
+        side.set_major_formatter(lambda share, _: f"{round(100 * share, 9) + 0:g}%".replace("-", "−"))
+    name_axis(side, axis.label, length)
 
 
-def _log_ticks(low: float, high: float, most: int) -> FloatArray:
+def _log_locator(low: float, high: float, most: int) -> Locator:
+    """The finest round steps that fit. `LogLocator` leaves a hazard ratio's short range one or two ticks."""
     decades = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for steps in ((1, 1.2, 1.5, 2, 3, 4, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
+    for steps in _LOG_STEPS:
         at = np.outer(decades, steps).ravel()
         if len(at := at[(at >= low) & (at <= high)]) <= most:
-            return at
-    return at[np.log10(at).round() % math.ceil(len(at) / most) == 0]
+            break
+    return FixedLocator(at.tolist(), nbins=most)
 
 
-def category_ticks(axis: Axis, limits: Range, length: float, *, widest_label: float | None = None) -> Ticks:
-    """Vertical if a `widest_label` is given. Where not all labels fit, every second or third is written."""
-    low, high = sorted(limits)
-    at = np.arange(max(math.ceil(low), 0), min(math.floor(high) + 1, len(axis.categories)))
-    pitch = length / max(high - low, 1)
-    names = [axis.categories[place] for place in at]
-    slanted = widest_label is None and widest(names) > pitch - 3
-    spacing = pitch * (math.sin(math.radians(_SLANT)) if slanted else 1.0)
-    size = float(np.clip(spacing * 0.9, 5.0, TEXT))
-    step = math.ceil(size * 0.98 / spacing)
-    room = widest_label or (_LONGEST_SLANTED if slanted else pitch)
-    return Ticks(
-        axis, limits, at[::step], [fitted(name, room, size) for name in names[::step]], size, slanted
-    )
+def name_axis(side: XAxis | YAxis, label: str, length: float) -> None:
+    """The layout makes no room for a label that is longer than its axis."""
+    side.set_label_text("\n".join(wrapped(label, length + 8)))
 
 
-def mark_x(canvas: Canvas, axes: Axes, ticks: Ticks, left: float, width: float, bottom: float) -> None:
-    if ticks.axis.log:
-        axes.set_xscale("log")
-        axes.xaxis.set_minor_locator(NullLocator())
-    slant: dict[str, Any] = (
-        {"rotation": _SLANT, "ha": "right", "rotation_mode": "anchor"} if ticks.slanted else {}
-    )
-    axes.set_xticks(ticks.at, ticks.labels, size=ticks.size, **slant)
-    axes.set_xlim(ticks.limits)
-    if ticks.axis.label:
-        middle = left + width / 2
-        label = fitted(ticks.axis.label, 2 * min(middle, canvas.width - middle))
-        canvas.text(middle, bottom + ticks.depth - LINE / 2, label, ha="center")
+def mark_columns(side: XAxis, axis: Axis, limits: Range, room: float, indent: float) -> float:
+    """The axis starts at least `indent` into the `room`. Returns about the height of the names and label."""
+    names, count = axis.categories, max(abs(limits[1] - limits[0]), 1)
+    pitch = (room - indent) / count
+    if not names or widest(names) <= pitch - 3:
+        depth = LINE * bool(mark_names(side, names, limits, pitch, pitch))
+    else:
+        longest = min(widest(names), _LONGEST_SLANTED, room / 2)
+        indent = max(indent, longest * _RUN)
+        depth = mark_names(side, names, limits, (room - indent) / count * _RISE, longest) * _RISE + TEXT
+        for label in side.get_ticklabels():
+            label.set(rotation=_SLANT, ha="right", rotation_mode="anchor")
+    name_axis(side, axis.label, room - indent)
+    return depth + depth_of_label(side)
 
 
-def mark_y(canvas: Canvas, axes: Axes, ticks: Ticks, left: float, top: float, height: float) -> None:
-    if ticks.axis.log:
-        axes.set_yscale("log")
-        axes.yaxis.set_minor_locator(NullLocator())
-    axes.set_yticks(ticks.at, ticks.labels, size=ticks.size)
-    axes.set_ylim(ticks.limits)
-    if ticks.axis.categories:
-        axes.tick_params(axis="y", length=0, pad=3)
-    elif ticks.axis.label:
-        x = left - ticks.breadth + LINE
-        label = "\n".join(wrapped(ticks.axis.label, height + 8, lines=2 if x > 2 * LINE else 1))
-        canvas.text(x, top + height / 2, label, rotation=90, ha="center", va="bottom", rotation_mode="anchor")
+def depth_of_label(side: XAxis) -> float:
+    return 5 + (LINE + 1) * len(side.get_label_text().splitlines())
+
+
+def mark_rows(side: YAxis, names: tuple[str, ...], limits: Range, length: float, room: float) -> None:
+    side.set_tick_params(length=0, pad=3)
+    side.set_label_coords(0, 0)  # or every drawing measures the names again, to place an empty label
+    mark_names(side, names, limits, length / max(abs(limits[1] - limits[0]), 1), room)
+
+
+def mark_names(
+    side: XAxis | YAxis, names: tuple[str, ...], limits: Range, pitch: float, room: float
+) -> float:
+    """Where small type does not fit, every second or third name is written. Returns their width."""
+    size = float(np.clip(pitch * 0.9, 5.0, TEXT))
+    first, last = max(math.ceil(min(limits)), 0), min(math.floor(max(limits)), len(names) - 1)
+    at = range(first, last + 1, math.ceil(size / pitch))
+    labels = [fitted(names[place], room, size) for place in at]
+    side.set_tick_params(labelsize=size)
+    side.set_ticks(at, labels)
+    return widest(labels, size)

@@ -1,15 +1,22 @@
-"""Legends: keys that flow like words, in rows across the figure."""
+"""Legends. matplotlib's do not wrap to a width, so each row is a legend of its own."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.offsetbox import DrawingArea
 from matplotlib.patches import Rectangle
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D
 
-from prognet.figures.drawing.canvas import LINE, SMALL, TEXT, Canvas, fitted, text_width
-from prognet.figures.palette import ColourScale, LineStyle
+from prognet.figures.drawing.panel import MARGIN, Panel
+from prognet.figures.drawing.text import LINE, TEXT, fitted, text_width
+from prognet.figures.palette import GREY, ColourScale, LineStyle, Theme
 
 DASHES: dict[LineStyle, Any] = {
     "solid": "solid",
@@ -18,111 +25,107 @@ DASHES: dict[LineStyle, Any] = {
     "dashdot": (0, (4.5, 1.2, 1, 1.2)),
 }
 ROW = LINE + 1.5
-_GAP = 8.0
-_BAR, _BAR_STEPS = 44.0, 44
+_GAP, _SPACE = 7.0, 3.0
+_BAR = 44
+# From the baseline of a label to the middle of its capitals.
+_RISE = 0.35 * TEXT
+
+
+@dataclass(frozen=True, eq=False)
+class Key:
+    """The `symbol` spans 0 to `width` points, around a height of 0. A `group` name is written before it."""
+
+    label: str
+    width: float = 0.0
+    symbol: Sequence[Artist] = ()
+    group: str = ""
+
+    @property
+    def before(self) -> float:
+        """The name of a group, and a gap that parts it from the last group."""
+        return _GAP + text_width(self.group) + _SPACE if self.group else 0.0
+
+    @property
+    def span(self) -> float:
+        """Up to where the label starts."""
+        return self.before + self.width + _SPACE * bool(self.symbol)
 
 
 @dataclass(frozen=True)
-class Key:
-    """`paint` takes the left edge and the middle of the row."""
+class _Handler:
+    """Gives each key the width that it needs, where matplotlib's own handlers give all the same."""
 
-    width: float
-    paint: Callable[[float, float], None]
+    theme: Theme
+    first: Key
 
-
-def labelled(canvas: Canvas, label: str, width: float, symbol: Callable[[float, float], None]) -> Key:
-    label = fitted(label, canvas.right - canvas.left - width - 3)
-
-    def paint(x: float, y: float) -> None:
-        symbol(x, y)
-        canvas.text(x + width + 3, y, label)
-
-    return Key(width + 3 + text_width(label), paint)
-
-
-def word_key(canvas: Canvas, text: str) -> Key:
-    text = fitted(text, canvas.right - canvas.left)
-    return Key(text_width(text) - _GAP / 2, lambda x, y: canvas.text(x, y, text, color=canvas.theme.muted))
+    def legend_artist(self, legend: Legend, key: Key, size: float, box: DrawingArea) -> None:
+        needless_gap = _GAP if key.group and key is self.first else 0.0
+        box.width, box.xdescent = key.span - needless_gap, key.before - needless_gap
+        for artist in key.symbol:
+            artist.set_transform(Affine2D().translate(0, _RISE) + box.get_transform())
+            box.add_artist(artist)
+        if key.group:
+            box.add_artist(Text(-_SPACE, 0, key.group, ha="right", color=self.theme.muted))
 
 
-def note_key(canvas: Canvas, note: str) -> Key:
-    note = fitted(note, canvas.right - canvas.left)
-    return Key(text_width(note) + _GAP / 2, lambda x, y: canvas.text(x, y, note))
+def line_key(label: str, colour: str, style: LineStyle = "solid", weight: float = 1.3) -> Key:
+    line = Line2D([0, 15], [0, 0], color=colour, ls=DASHES[style], lw=weight, solid_capstyle="butt")
+    return Key(label, 15, [line])
 
 
-def line_key(canvas: Canvas, label: str, colour: str, style: LineStyle = "solid", weight: float = 1.3) -> Key:
-    def symbol(x: float, y: float) -> None:
-        canvas.line(
-            [x, x + 15],
-            [y, y],
-            color=colour,
-            linestyle=DASHES[style],
-            linewidth=weight,
-            solid_capstyle="butt",
-        )
-
-    return labelled(canvas, label, 15, symbol)
+def marker_key(label: str, colour: str, marker: str = "o", size: float = 4.5) -> Key:
+    return Key(label, size, [Line2D([size / 2], [0], color=colour, marker=marker, markersize=size)])
 
 
-def marker_key(canvas: Canvas, label: str, colour: str, marker: str = "o", size: float = 4.5) -> Key:
-    def symbol(x: float, y: float) -> None:
-        canvas.line([x + size / 2], [y], color=colour, marker=marker, markersize=size, markeredgewidth=0)
-
-    return labelled(canvas, label, size, symbol)
+def swatch_key(label: str, colour: str) -> Key:
+    return Key(label, 6, [Rectangle((0, -3), 6, 6, facecolor=colour, edgecolor=GREY, linewidth=0.3)])
 
 
-def swatch_key(canvas: Canvas, label: str, colour: str) -> Key:
-    def symbol(x: float, y: float) -> None:
-        canvas.add(Rectangle((x, y - 3), 6, 6, facecolor=colour, edgecolor=canvas.theme.muted, linewidth=0.3))
-
-    return labelled(canvas, label, 6, symbol)
-
-
-def scale_key(canvas: Canvas, scale: ColourScale) -> Key:
+def scale_key(scale: ColourScale) -> Key:
     low, high = (f"{end:.3g}".replace("-", "−") for end in (scale.low, scale.high))
-    start = text_width(scale.label) + 4 + text_width(low, SMALL) + 2
-
-    def paint(x: float, y: float) -> None:
-        canvas.text(x, y, scale.label)
-        left, right = x + start, x + start + _BAR
-        canvas.text(left - 2, y, low, size=SMALL, ha="right")
-        canvas.text(right + 2, y, high, size=SMALL)
-        # Each step reaches to the end, under the next, so that no seams show.
-        starts = np.linspace(left, right, _BAR_STEPS, endpoint=False)
-        steps = [[(at, y - 3), (right, y - 3), (right, y + 3), (at, y + 3)] for at in starts]
-        colours = scale.colours(np.linspace(scale.low, scale.high, _BAR_STEPS))
-        canvas.add(PolyCollection(steps, facecolors=colours, linewidths=0))
-        canvas.add(Rectangle((left, y - 3), _BAR, 6, fill=False, edgecolor=canvas.theme.muted, linewidth=0.3))
-
-    return Key(start + _BAR + 2 + text_width(high, SMALL), paint)
+    start = text_width(low) + _SPACE
+    end = start + _BAR
+    # Each step reaches to the end, under the next, so that no seams show.
+    steps = [[(at, -3), (end, -3), (end, 3), (at, 3)] for at in start + np.arange(_BAR)]
+    colours = scale.colours(np.linspace(scale.low, scale.high, _BAR))
+    bar = PolyCollection(steps, facecolors=colours, linewidths=0)
+    frame = Rectangle((start, -3), _BAR, 6, fill=False, edgecolor=GREY, linewidth=0.3)
+    return Key(high, end, [Text(0, -_RISE, low), bar, frame], f"{scale.label}:")
 
 
-def joined(keys: Sequence[Key], room: float) -> list[Key]:
-    """One key that stays on one row; or the keys as they were, if that would not fit."""
-    starts = np.cumsum([0, *(key.width + _GAP * 0.75 for key in keys)])
-
-    def paint(x: float, y: float) -> None:
-        for key, start in zip(keys, starts, strict=False):
-            key.paint(x + start, y)
-
-    return [Key(float(starts[-1]), paint)] if starts[-1] <= room else list(keys)
+def named(name: str, keys: Sequence[Key]) -> list[Key]:
+    return [replace(key, group=f"{name}:") for key in keys[:1]] + list(keys[1:])
 
 
-def _places(canvas: Canvas, keys: Sequence[Key], left: float) -> list[tuple[float, int]]:
-    places, x, row = [], left, 0
-    for key in keys:
-        if x > left and x + key.width > canvas.right:
-            x, row = left, row + 1
-        places.append((x, row))
-        x += key.width + _GAP
-    return places
+def legend_rows(panel: Panel, groups: Sequence[Sequence[Key]]) -> list[list[Key]]:
+    """Keys flow like words, and a group stays on one row if it can."""
+    rows: list[list[Key]] = []
+    free = 0.0
+    for group in groups:
+        keys = [replace(key, group=fitted(key.group, 0.6 * panel.room)) for key in group]
+        keys = [replace(key, label=fitted(key.label, panel.room - key.span)) for key in keys]
+        widths = [key.span + text_width(key.label) + _GAP for key in keys]
+        if free < sum(widths) <= panel.room + _GAP:
+            free = 0.0
+        for key, width in zip(keys, widths, strict=True):
+            if width > free:
+                rows.append([])
+                free = panel.room + _GAP
+            rows[-1].append(key)
+            free -= width
+    return rows
 
 
-def legend_height(canvas: Canvas, keys: Sequence[Key]) -> float:
-    return (_places(canvas, keys, canvas.left)[-1][1] + 1) * ROW if keys else 0.0
-
-
-def draw_legend(canvas: Canvas, keys: Sequence[Key]) -> None:
-    for key, (x, row) in zip(keys, _places(canvas, keys, canvas.left), strict=True):
-        key.paint(x, canvas.top + row * ROW + TEXT * 0.75)
-    canvas.top += legend_height(canvas, keys)
+def draw_legend(panel: Panel, rows: Sequence[Sequence[Key]]) -> None:
+    for row in rows:
+        panel.figure.legend(
+            cast(Sequence[Artist], row),
+            [key.label for key in row],
+            handler_map={Key: _Handler(panel.theme, row[0])},
+            ncols=len(row),
+            columnspacing=_GAP / TEXT,
+            loc="center left",
+            bbox_to_anchor=(MARGIN, panel.top + ROW / 2),
+            bbox_transform=panel.from_corner,
+        )
+        panel.top += ROW

@@ -3,45 +3,45 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.patches import Polygon
 
 from prognet.arrays import FloatArray
 from prognet.figures.charts import LABEL_DROP, LABEL_SIZE, RING_RADIUS, Arc, NetworkChart
-from prognet.figures.drawing.canvas import Canvas, printable, text_width
 from prognet.figures.drawing.keys import (
+    ROW,
     Key,
     draw_legend,
-    joined,
-    labelled,
-    legend_height,
+    legend_rows,
     line_key,
     marker_key,
+    named,
     scale_key,
-    word_key,
 )
-from prognet.figures.palette import GREY, HIGHER_RISK, LOWER_RISK
+from prognet.figures.drawing.panel import Panel
+from prognet.figures.drawing.text import printable, text_width
+from prognet.figures.palette import GREY, HIGHER_RISK, LOWER_RISK, Theme
 
 # In points for each unit of the layout.
 _LARGEST_SCALE, READABLE_SCALE = 0.9, 0.66
 _USUAL_HEIGHT, _TALLEST = 215.0, 520.0
 
 
-def draw_network(canvas: Canvas, chart: NetworkChart) -> None:
+def draw_network(panel: Panel, chart: NetworkChart) -> None:
     (x0, x1), (y0, y1) = chart.x_range or chart.bounds[0], chart.y_range or chart.bounds[1]
-    keys, width = _keys(canvas, chart), canvas.right - canvas.left
+    legend = legend_rows(panel, _keys(chart, panel.theme))
+    foot = ROW * len(legend)
     tallest = float(np.clip(READABLE_SCALE * (y1 - y0), _USUAL_HEIGHT, _TALLEST))
-    scale = min(width / (x1 - x0), canvas.room(tallest, legend_height(canvas, keys) + 4) / (y1 - y0))
+    scale = min(panel.room / (x1 - x0), panel.axes_height(tallest, foot) / (y1 - y0))
     if not chart.x_range:
         scale = min(scale, _LARGEST_SCALE)
-    across, down = scale * (x1 - x0), scale * (y1 - y0)
-    height = canvas.room(max(down, 110), legend_height(canvas, keys) + 4)
-    axes = canvas.axes(canvas.left + (width - across) / 2, canvas.top + (height - down) / 2, across, down)
-    axes.set(xlim=(x0, x1), ylim=(y0, y1))
+    height = panel.axes_height(max(scale * (y1 - y0), 110), foot)
+    # The size of the labels depends on that of the axes, so the layout must not move them.
+    across, down = scale * (x1 - x0) / panel.width, scale * (y1 - y0) / height
+    axes = panel.body.add_axes(((1 - across) / 2, (1 - down) / 2, across, down), xlim=(x0, x1), ylim=(y0, y1))
     axes.set_axis_off()
     _draw_edges(axes, chart, scale)
-    _draw_nodes(canvas, axes, chart, scale)
-    canvas.top += height + 4
-    draw_legend(canvas, keys)
+    _draw_nodes(axes, chart, scale, panel.theme)
+    panel.reserve_body(height, foot)
+    draw_legend(panel, legend)
 
 
 def _draw_edges(axes: Axes, chart: NetworkChart, scale: float) -> None:
@@ -67,8 +67,8 @@ def _wedge(arc: Arc, radius: float, width: float) -> FloatArray:
     return np.vstack([_arc(radius, arc.start, arc.span), _arc(radius + width, arc.start, arc.span)[::-1]])
 
 
-def _draw_nodes(canvas: Canvas, axes: Axes, chart: NetworkChart, scale: float) -> None:
-    theme, corners = canvas.theme, np.array([(-1, 0), (1, 0), (1, -1), (-1, -1)])
+def _draw_nodes(axes: Axes, chart: NetworkChart, scale: float, theme: Theme) -> None:
+    corners = np.array([(-1, 0), (1, 0), (1, -1), (-1, -1)])
     plates, discs, arcs, colours = [], [], [], []
     for node in chart.nodes:
         centre, drop = np.array([node.x, node.y]), LABEL_DROP
@@ -99,28 +99,17 @@ def _draw_nodes(canvas: Canvas, axes: Axes, chart: NetworkChart, scale: float) -
         axes.add_collection(collection)
 
 
-def _keys(canvas: Canvas, chart: NetworkChart) -> list[Key]:
+def _keys(chart: NetworkChart, theme: Theme) -> list[list[Key]]:
     def layer_key(shown: Arc) -> Key:
-        def symbol(x: float, y: float) -> None:
-            for arc in chart.ring_key:
-                outline = _wedge(arc, 2.4, 1.9) * (1, -1) + (x + 4.3, y)
-                canvas.add(
-                    Polygon(outline, facecolor=canvas.theme.ink if arc is shown else (GREY, 0.4), linewidth=0)
-                )
+        wedges = [np.add(_wedge(arc, 2.4, 1.9), (4.3, 0)) for arc in chart.ring_key]
+        fills = [theme.ink if arc is shown else (GREY, 0.4) for arc in chart.ring_key]
+        return Key(shown.layer, 8.6, [PolyCollection(wedges, facecolors=fills, linewidths=0)])
 
-        return labelled(canvas, shown.layer, 8.6, symbol)
-
-    room, directions = canvas.right - canvas.left, (HIGHER_RISK, LOWER_RISK)
-    rings = [
-        line_key(canvas, text, colour, weight=2.5) for text, colour in chart.legend if colour in directions
-    ]
+    directions = (HIGHER_RISK, LOWER_RISK)
+    rings = [line_key(text, colour, weight=2.5) for text, colour in chart.legend if colour in directions]
     return [
-        scale_key(canvas, chart.scale),
-        *(
-            marker_key(canvas, text, colour, size=6)
-            for text, colour in chart.legend
-            if colour not in directions
-        ),
-        *joined([word_key(canvas, "Ring:"), *map(layer_key, chart.ring_key)], room),
-        *joined([*rings, line_key(canvas, "P ≥ 0.05", GREY, weight=0.6)], room),
+        [scale_key(chart.scale)],
+        *([marker_key(text, colour, size=6)] for text, colour in chart.legend if colour not in directions),
+        named("Ring", [layer_key(arc) for arc in chart.ring_key]),
+        [*rings, line_key("P ≥ 0.05", GREY, weight=0.6)],
     ]

@@ -1,73 +1,75 @@
 """A general plot: its axes, its legend and the names of its points."""
 
-import numpy as np
+from matplotlib.axes import Axes
 
-from prognet.arrays import FloatArray
 from prognet.figures.charts import PlotChart
-from prognet.figures.drawing.axes import Ticks, category_ticks, mark_x, mark_y, number_ticks
-from prognet.figures.drawing.canvas import Canvas
-from prognet.figures.drawing.keys import draw_legend, marker_key, note_key, scale_key
-from prognet.figures.drawing.marks import draw_mark, extent, mark_key
+from prognet.figures.drawing.axes import (
+    NUMBERS_BREADTH,
+    depth_of_label,
+    mark_columns,
+    mark_numbers,
+    mark_rows,
+)
+from prognet.figures.drawing.keys import Key, draw_legend, legend_rows, marker_key, scale_key
+from prognet.figures.drawing.marks import draw_mark, mark_key
+from prognet.figures.drawing.panel import Panel
 from prognet.figures.drawing.point_names import name_points
-from prognet.figures.marks import Axis, Bars, Points, Range
+from prognet.figures.drawing.text import LINE, widest
+from prognet.figures.marks import Points
 from prognet.figures.palette import GREY
 
 _TALLEST = 560.0
+_HEADROOM = 6.0
 
 
-def draw_plot(canvas: Canvas, chart: PlotChart) -> None:
-    keys = [mark_key(canvas, mark) for mark in chart.marks if mark.label]
-    keys += [scale_key(canvas, chart.scale)] if chart.scale else []
-    keys += [marker_key(canvas, text, GREY, size=size) for text, size in chart.size_key]
-    draw_legend(canvas, keys + [note_key(canvas, note) for note in chart.notes])
-    canvas.top += 4
-
-    x_limits, y_limits = chart.x_range or _limits(chart, 0), chart.y_range or _limits(chart, 1)
-    rows, label_room = len(chart.y.categories), 0.5 * canvas.width
-    if rows:
-        y_limits = (max(y_limits), min(y_limits))
-    natural = (
-        min(max(rows * (8 if rows > 12 else 13), 45), _TALLEST) if rows else min(0.56 * canvas.width, 190)
-    )
-
-    def y_ticks(height: float) -> Ticks:
-        if rows:
-            return category_ticks(chart.y, y_limits, height, widest_label=label_room)
-        return number_ticks(chart.y, y_limits, min(int(height / 18), 7))
-
-    def x_ticks(width: float) -> Ticks:
-        if chart.x.categories:
-            return category_ticks(chart.x, x_limits, width)
-        return number_ticks(chart.x, x_limits, min(int(width / 24), 7))
-
-    left = canvas.left + y_ticks(canvas.room(natural, 30)).breadth + 2
-    left = max(left, canvas.left + x_ticks(canvas.right - left).overhang)
-    width = canvas.right - left - 8
-    height = canvas.room(min(0.72 * width, 220) if chart.square else natural, x_ticks(width).depth)
-    if chart.square:
-        width = height = min(width, height)
-    axes = canvas.axes(left, canvas.top, width, height)
-    if rows and not chart.x.categories and any(isinstance(mark, Points) for mark in chart.marks):
-        axes.set_axisbelow(True)
-        axes.grid(axis="y", color=GREY, alpha=0.3, linewidth=0.4)  # leads the eye from a name to its points
+def draw_plot(panel: Panel, chart: PlotChart) -> None:
+    keys = [mark_key(mark, panel.theme) for mark in chart.marks if mark.label]
+    keys += [scale_key(chart.scale)] if chart.scale else []
+    keys += [marker_key(text, GREY, size=size) for text, size in chart.size_key]
+    draw_legend(panel, legend_rows(panel, [[key] for key in (*keys, *map(Key, chart.notes))]))
+    axes = panel.body.add_subplot()
     for mark in chart.marks:
-        draw_mark(axes, mark, chart.scale, canvas.theme)
-    mark_x(canvas, axes, x_ticks(width), left, width, canvas.top + height)
-    mark_y(canvas, axes, y_ticks(height), left, canvas.top, height)
-    name_points(canvas, axes, chart, np.array([width, height]))
-    canvas.top += height + x_ticks(width).depth
+        draw_mark(axes, mark, chart.scale, panel.theme)
+    _set_limits(axes, chart)
+
+    rows, name_room = len(chart.y.categories), 0.5 * panel.width
+    indent = min(widest(chart.y.categories), name_room) + 8 if rows else NUMBERS_BREADTH
+    width = panel.room - indent
+    if chart.x.categories:
+        labels = _HEADROOM + mark_columns(axes.xaxis, chart.x, axes.get_xlim(), panel.room, indent)
+    else:
+        mark_numbers(axes.xaxis, chart.x, width)
+        labels = _HEADROOM + LINE + depth_of_label(axes.xaxis)
+    if chart.square:
+        height = min(panel.axes_height(min(0.72 * width, 220), labels), width)
+        mark_numbers(axes.xaxis, chart.x, height)
+        axes.set(box_aspect=1, anchor="SW")
+    elif rows:
+        height = panel.axes_height(min(max(rows * (8 if rows > 12 else 13), 45), _TALLEST), labels)
+    else:
+        height = panel.axes_height(min(0.56 * panel.width, 190), labels)
+    if rows:
+        mark_rows(axes.yaxis, chart.y.categories, axes.get_ylim(), height, name_room)
+    else:
+        mark_numbers(axes.yaxis, chart.y, height)
+    if rows and not chart.x.categories and any(isinstance(mark, Points) for mark in chart.marks):
+        axes.grid(axis="y", color=GREY, alpha=0.3, linewidth=0.4)  # leads the eye from a name to its points
+    panel.reserve_body(height + labels)
+    panel.after_layout.append(lambda: name_points(axes, chart, panel.theme))
 
 
-def _limits(chart: PlotChart, dimension: int) -> Range:
-    axis: Axis = (chart.x, chart.y)[dimension]
-    if axis.categories:
-        return -0.6, len(axis.categories) - 0.4
-    values: FloatArray = np.concatenate([np.empty(0), *(extent(mark)[dimension] for mark in chart.marks)])
-    values = np.log(values[values > 0]) if axis.log else values
-    values = values[np.isfinite(values)]
-    low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
-    named = any(isinstance(mark, Points) and mark.labelled for mark in chart.marks)
-    margin = (0.16 if named else 0.05) * (high - low) or 0.5
-    from_zero = low == 0 and any(isinstance(m, Bars) and m.horizontal != dimension for m in chart.marks)
-    low, high = 0.0 if from_zero else low - (margin / 4 if dimension and named else margin), high + margin
-    return (float(np.exp(low)), float(np.exp(high))) if axis.log else (float(low), float(high))
+def _set_limits(axes: Axes, chart: PlotChart) -> None:
+    """Where the chart gives neither a range nor categories, matplotlib takes them from the marks."""
+    if chart.x.log:
+        axes.set_xscale("log", nonpositive="mask")
+    if chart.y.log:
+        axes.set_yscale("log", nonpositive="mask")
+    if any(isinstance(mark, Points) and mark.labelled for mark in chart.marks):
+        axes.margins(0.16, 0.04)
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, high + 0.11 * (high - low))
+    columns, rows = len(chart.x.categories), len(chart.y.categories)
+    axes.set_xlim(chart.x_range or ((-0.6, columns - 0.4) if columns else axes.get_xlim()))
+    axes.set_ylim(chart.y_range or ((-0.6, rows - 0.4) if rows else axes.get_ylim()))
+    if rows:
+        axes.yaxis.set_inverted(True)

@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from prognet.arrays import FloatArray
 from prognet.figures.charts import PlotChart
-from prognet.figures.drawing.canvas import SMALL, Canvas, printable, text_width
+from prognet.figures.drawing.text import SMALL, printable, text_width
 from prognet.figures.marks import Points, Rule
+from prognet.figures.palette import Theme
 
 # From a point to the near end of its name, in points, the shortest first.
 _REACHES = np.array(
@@ -23,12 +23,13 @@ _REACHES = np.array(
 _CLOSE = 6.0
 
 
-def name_points(canvas: Canvas, axes: Axes, chart: PlotChart, size: FloatArray) -> None:
-    """`size` is that of the axes, in points. A name for which there is no room is left out."""
+def name_points(axes: Axes, chart: PlotChart, theme: Theme) -> None:
+    """The axes must be laid out already. A name for which there is no room is left out."""
     series = [mark for mark in chart.marks if isinstance(mark, Points)]
     named = [(mark.names[i], (mark.x[i], mark.y[i])) for mark in series for i in mark.labelled]
     if not named:
         return
+    size = np.array(axes.bbox.size) * 72 / axes.figure.dpi
     to_share = (axes.transScale + axes.transLimits).transform
     dots = np.vstack([to_share(np.column_stack([mark.x, mark.y])) for mark in series]) * size
     dots = np.unique((dots @ [1, 1j]).round())
@@ -46,8 +47,9 @@ def name_points(canvas: Canvas, axes: Axes, chart: PlotChart, size: FloatArray) 
         centre, reach = centres[free.argmax()], _REACHES[free.argmax()]
         boxes = np.vstack([boxes, [*centre, *half]])
         x, y = centre / size
-        text = axes.text(x, y, printable(name), transform=axes.transAxes, ha="center", va="center_baseline")
-        text.set(size=SMALL, color=canvas.theme.ink)
+        axes.text(
+            x, y, printable(name), size=SMALL, transform=axes.transAxes, ha="center", va="center_baseline"
+        )
         if np.hypot(*reach) > _CLOSE:
             leader = np.array([spot, spot + reach]) / size
-            axes.plot(*leader.T, transform=axes.transAxes, color=canvas.theme.muted, linewidth=0.3)
+            axes.plot(*leader.T, transform=axes.transAxes, color=theme.muted, linewidth=0.3)

@@ -1,19 +1,14 @@
 """From a chart to a figure, an image or a file. Any thread may call these."""
 
 import io
-import threading
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from PIL import Image
 
 from prognet.errors import InputError
 from prognet.figures.charts import (
@@ -26,22 +21,25 @@ from prognet.figures.charts import (
     PlotChart,
     SurvivalChart,
 )
-from prognet.figures.drawing.canvas import FONT, MARGIN, POINTS_PER_MM, Canvas, widest
 from prognet.figures.drawing.flow import draw_flow
 from prognet.figures.drawing.forest import draw_forest
 from prognet.figures.drawing.heat_map import draw_heat_map
 from prognet.figures.drawing.network import READABLE_SCALE, draw_network
+from prognet.figures.drawing.panel import MARGIN, Panel, lay_out
 from prognet.figures.drawing.plot import draw_plot
+from prognet.figures.drawing.style import style
 from prognet.figures.drawing.survival import draw_survival
+from prognet.figures.drawing.text import widest
 from prognet.figures.drawing.typesetting import svg_to_pdf
-from prognet.figures.palette import DARK, LIGHT, Pixels
+from prognet.figures.palette import DARK, LIGHT, Pixels, Theme
 from prognet.runtime.atomic import atomic_write
 
 FORMATS = ("svg", "pdf", "png")
 DPI = 300
+POINTS_PER_MM = 72 / 25.4
 ONE_COLUMN, TWO_COLUMNS = WIDTHS["One column"], WIDTHS["Two columns"]
 
-_PAINTERS: dict[type, Callable[[Canvas, Any], None]] = {
+_PAINTERS: dict[type, Callable[[Panel, Any], None]] = {
     SurvivalChart: draw_survival,
     NetworkChart: draw_network,
     HeatMap: draw_heat_map,
@@ -49,41 +47,10 @@ _PAINTERS: dict[type, Callable[[Canvas, Any], None]] = {
     FlowChart: draw_flow,
     PlotChart: draw_plot,
 }
-# No date, so that the same chart gives the same file.
-_SAVING: dict[str, dict[str, Any]] = {
-    "svg": {"metadata": {"Date": None}},
-    "png": {"pil_kwargs": {"compress_level": 3}},
-}
-# For scripts that DejaVu lacks, whichever of these the computer has.
-_OTHER_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Hiragino Sans", "Arial Unicode MS")
 # Print is small: on a screen, 7-point text is shown 12 pixels high.
 _PIXELS_PER_POINT, _FEWEST_PIXELS_PER_POINT = 1.7, 1.35
 # The share of its natural height in which a chart still reads well.
 _SQUEEZED = 0.85
-
-_settings_lock = threading.RLock()
-
-
-@cache
-def _settings() -> dict[Any, Any]:
-    installed = {font.name for font in fontManager.ttflist}
-    defaults = {key: value for key, value in dict.items(mpl.rcParamsDefault) if key != "backend"}
-    return defaults | {
-        "font.family": ["sans-serif", *(name for name in _OTHER_FONTS if name in installed)],
-        "font.sans-serif": [FONT, "Verdana", "Arial"],
-        "text.parse_math": False,
-        "text.hinting": "none",
-        "svg.fonttype": "none",
-        "svg.hashsalt": "prognet",
-    }
-
-
-@contextmanager
-def _style() -> Iterator[None]:
-    """matplotlib's settings are global, so one thread draws at a time, and a notebook's own are put back."""
-    with _settings_lock, mpl.rc_context(_settings()), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        yield
 
 
 def natural_width(chart: Chart) -> int:
@@ -93,7 +60,7 @@ def natural_width(chart: Chart) -> int:
             across, down = (READABLE_SCALE * (high - low) for low, high in chart.bounds)
             wide = max(across, down) > ONE_COLUMN * POINTS_PER_MM - 2 * MARGIN
         case PlotChart():
-            with _style():
+            with style():
                 wide = len(chart.x.categories) > 12 or widest(chart.y.categories) > 120
         case ForestChart():
             wide = chart.wide
@@ -104,6 +71,25 @@ def natural_width(chart: Chart) -> int:
     return TWO_COLUMNS if wide else ONE_COLUMN
 
 
+def paint(panel: Panel, chart: Chart, *, titled: bool = True) -> None:
+    """Call this within `style`, and `lay_out` once all of a page's panels are painted."""
+    if titled:
+        panel.heading(chart)
+    _PAINTERS[type(chart)](panel, chart)
+
+
+def _painted(
+    chart: Chart, width: float, height: float | None, dpi: float, theme: Theme, titled: bool
+) -> Panel:
+    """A page with one chart on it. Sizes are in points."""
+    page = Figure((width / 72, (height or width) / 72), dpi)
+    FigureCanvasAgg(page)
+    panel = Panel(page, theme, fixed=bool(height))
+    paint(panel, chart, titled=titled)
+    page.set_figheight(panel.height / 72)
+    return panel
+
+
 def draw(
     chart: Chart,
     *,
@@ -112,14 +98,10 @@ def draw(
     dark: bool = False,
     titled: bool = True,
 ) -> Figure:
-    """Sizes are in millimetres, and text keeps its size at any of them."""
-    across = (width or natural_width(chart)) * POINTS_PER_MM
-    with _style():
-        canvas = Canvas(across, height * POINTS_PER_MM if height else None, DARK if dark else LIGHT)
-        if titled:
-            canvas.heading(chart)
-        _PAINTERS[type(chart)](canvas, chart)
-        return canvas.finish()
+    """Sizes are in millimetres, and text keeps its size at any of them. Too small a height is exceeded."""
+    theme, across = DARK if dark else LIGHT, (width or natural_width(chart)) * POINTS_PER_MM
+    with style(theme):
+        return lay_out(_painted(chart, across, height and height * POINTS_PER_MM, DPI, theme, titled))
 
 
 def render_image(
@@ -133,17 +115,26 @@ def render_image(
 ) -> Pixels:
     """Rows of RGBA, `pixel_ratio` times the size asked for. A small image gets smaller text."""
     narrowest = (0.72 if natural_width(chart) == TWO_COLUMNS else 0.9) * natural_width(chart)
-    per_mm = min(_PIXELS_PER_POINT * POINTS_PER_MM, width_px / narrowest)
-    with _style():
-        figure = draw(chart, width=width_px / per_mm, dark=dark, titled=titled)
+    zoom = min(_PIXELS_PER_POINT, width_px / (narrowest * POINTS_PER_MM))
+    theme = DARK if dark else LIGHT
+
+    def painted(zoom: float, height: int | None) -> Panel:
+        dpi = 72 * zoom * pixel_ratio * (1 + 1e-9)
+        return _painted(chart, width_px / zoom, height and height / zoom, dpi, theme, titled)
+
+    with style(theme):
+        panel = painted(zoom, None)
         if height_px:
-            needed = _SQUEEZED * figure.get_figheight() * 25.4
-            per_mm = min(per_mm, max(height_px / needed, _FEWEST_PIXELS_PER_POINT * POINTS_PER_MM))
-            figure = draw(chart, width=width_px / per_mm, height=height_px / per_mm, dark=dark, titled=titled)
-        figure.set_dpi(25.4 * per_mm * pixel_ratio * (1 + 1e-9))
-        image = FigureCanvasAgg(figure)
-        image.draw()
-        return np.array(image.buffer_rgba())
+            zoom = min(zoom, max(height_px / (_SQUEEZED * panel.height), _FEWEST_PIXELS_PER_POINT))
+            while (panel := painted(zoom, height_px)).height * zoom > height_px + 1e-6:
+                zoom = 0.98 * height_px / panel.height
+        return _pixels(lay_out(panel))
+
+
+def _pixels(figure: Figure) -> Pixels:
+    canvas = cast(FigureCanvasAgg, figure.canvas)
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())
 
 
 def encode(figure: Figure, file_format: str) -> bytes:
@@ -151,8 +142,14 @@ def encode(figure: Figure, file_format: str) -> bytes:
     if file_format == "pdf":
         return svg_to_pdf(encode(figure, "svg"))
     buffer = io.BytesIO()
-    with _style():
-        figure.savefig(buffer, format=file_format, dpi=DPI, **_SAVING[file_format])
+    with style():
+        if file_format == "svg":
+            # No date, so that the same chart gives the same file.
+            figure.savefig(buffer, format="svg", dpi=DPI, metadata={"Date": None})
+        else:
+            # Without the alpha channel of `savefig`, the file is smaller and quicker to compress.
+            image = Image.fromarray(_pixels(figure)).convert("RGB")
+            image.save(buffer, "png", dpi=(figure.dpi, figure.dpi), compress_level=3)
     return buffer.getvalue()
 
 

@@ -1,55 +1,63 @@
 """Survival curves over their at-risk table, whose numbers sit under the ticks at any size."""
 
-import numpy as np
 from matplotlib.axes import Axes
 
+from prognet.arrays import FloatArray, IntArray
 from prognet.figures.charts import StyledCurve, SurvivalChart
-from prognet.figures.drawing.axes import Ticks, mark_x, mark_y, number_ticks
-from prognet.figures.drawing.canvas import LINE, Canvas, fitted, text_width, widest
-from prognet.figures.drawing.keys import DASHES, draw_legend, line_key, note_key
+from prognet.figures.drawing.axes import NUMBERS_BREADTH, depth_of_label, mark_numbers, name_axis
+from prognet.figures.drawing.keys import DASHES, Key, draw_legend, legend_rows, line_key
+from prognet.figures.drawing.panel import Panel, Point
+from prognet.figures.drawing.text import LINE, fitted, text_width, widest
 from prognet.figures.marks import Axis, Range
 
 _TICK_SPACING = 22.0
+_HEADROOM = 5.0
 
 
-def draw_survival(canvas: Canvas, chart: SurvivalChart) -> None:
-    draw_legend(canvas, [line_key(canvas, c.label, c.colour, c.style) for c in chart.curves])
-    canvas.top += 4
-    names = [fitted(styled.curve.label, canvas.width / 4) for styled in chart.curves]
+def draw_survival(panel: Panel, chart: SurvivalChart) -> None:
+    draw_legend(panel, legend_rows(panel, [[line_key(c.label, c.colour, c.style)] for c in chart.curves]))
+    names = [fitted(styled.curve.label, panel.width / 4) for styled in chart.curves]
     count_width = widest([str(styled.curve.patients) for styled in chart.curves])
-    y_axis, shares = Axis(chart.y_label, percent=True), chart.y_range or (0.0, 1.02)
-    left = canvas.left + max(number_ticks(y_axis, shares, 6).breadth, widest(names) + count_width / 2 + 6)
-    width = canvas.right - left - 6
+    indent = max(NUMBERS_BREADTH, widest(names) + count_width / 2 + 6)
+    width = panel.room - indent
     months, at_risk = chart.at_risk(max(int(width / max(_TICK_SPACING, count_width + 6)), 2))
-    start, end = chart.months
-    limits = (start, end if chart.x_range else end * 1.02)
-    x_ticks = Ticks(Axis(chart.x_label), limits, months, [f"{month:g}" for month in months])
-    below, natural = x_ticks.depth + (len(names) + 1) * LINE, min(0.62 * width, 190)
-
-    corner = _free_corner(chart, limits, shares, width, canvas.room(natural, below))
-    if corner is None:
-        draw_legend(canvas, [note_key(canvas, note) for note in chart.notes])
-        canvas.top += 4
-    top, height = canvas.top, canvas.room(natural, below)
-    axes = canvas.axes(left, top, width, height)
+    limits, shares = chart.x_range or (0.0, chart.months[1] * 1.02), chart.y_range or (0.0, 1.02)
+    axes = panel.body.add_subplot()
+    axes.set_xticks(months, [f"{month:g}" for month in months])
+    axes.set(xlim=limits, ylim=shares)
+    name_axis(axes.xaxis, chart.x_label, width)
     for styled in chart.curves:
         _draw_curve(axes, styled, band=0.16 if len(chart.curves) < 3 else 0.09)
-    mark_x(canvas, axes, x_ticks, left, width, top + height)
-    mark_y(canvas, axes, number_ticks(y_axis, shares, min(int(height / 16), 7)), left, top, height)
+
+    labels, table = _HEADROOM + LINE + depth_of_label(axes.xaxis), (len(names) + 1) * LINE
+    natural = min(0.62 * width, 190)
+    corner = _free_corner(chart, limits, shares, width, panel.axes_height(natural, labels + table))
+    if corner is None:
+        draw_legend(panel, legend_rows(panel, [[Key(note)] for note in chart.notes]))
     for line, note in enumerate(chart.notes if corner else ()):
         if corner == "lower left":
-            canvas.text(left + 5, top + height - (len(chart.notes) - line) * LINE + 2, note)
+            panel.attach(axes, (0, 0), note, (5, 2 - (len(chart.notes) - line) * LINE), on=axes.transAxes)
         else:
-            canvas.text(left + width, top + (line + 0.6) * LINE, note, ha="right")
+            panel.attach(axes, (1, 1), note, (0, (line + 0.6) * LINE), on=axes.transAxes, ha="right")
+    height = panel.axes_height(natural, labels + table)
+    mark_numbers(axes.yaxis, Axis(chart.y_label, percent=True), height)
+    _draw_table(panel, axes, months, list(zip(names, at_risk, strict=True)), (-indent, labels - _HEADROOM))
+    panel.reserve_body(height + labels + table)
 
-    canvas.top = top + height + x_ticks.depth
-    canvas.text(canvas.left, canvas.top + LINE / 2, "Number at risk", weight="bold")
-    for name, counts in zip(names, at_risk, strict=True):
-        canvas.top += LINE
-        canvas.text(canvas.left, canvas.top + LINE / 2, name)
-        for x, count in zip(np.interp(months, limits, (left, left + width)), counts, strict=True):
-            canvas.text(x, canvas.top + LINE / 2, str(count), ha="center")
-    canvas.top += LINE
+
+def _draw_table(
+    panel: Panel, axes: Axes, months: FloatArray, rows: list[tuple[str, IntArray]], corner: Point
+) -> None:
+    """`corner` is measured from the origin of the axes."""
+    left, y, under = corner[0], corner[1] + LINE / 2, axes.get_xaxis_transform()
+    panel.attach(axes, (0, 0), "Number at risk", (left, y), on=axes.transAxes, weight="bold")
+    for name, counts in rows:
+        y += LINE
+        panel.attach(axes, (0, 0), name, (left, y), on=axes.transAxes)
+        for month, count in zip(months, counts, strict=True):
+            panel.attach(
+                axes, (month, 0), str(count), (0, y), on=under, ha="center", in_layout=month == months[-1]
+            )
 
 
 def _draw_curve(axes: Axes, styled: StyledCurve, *, band: float) -> None:
