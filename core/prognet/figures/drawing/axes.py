@@ -17,8 +17,8 @@ _LONGEST_SLANTED = 110.0
 _LOG_STEPS = ((1, 1.2, 1.5, 2, 3, 4, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
-def mark_numbers(side: XAxis | YAxis, axis: Axis, length: float, most: int = 7) -> None:
-    """The scale and the limits must be set already."""
+def mark_numbers(side: XAxis | YAxis, axis: Axis, length: float, most: int = 7) -> float:
+    """The scale and the limits must be set already. Returns about the height of the numbers and label."""
     most = int(np.clip(length / (24 if isinstance(side, XAxis) else 17), 3, most))
     low, high = sorted(side.get_view_interval())
     if axis.log:
@@ -30,7 +30,7 @@ def mark_numbers(side: XAxis | YAxis, axis: Axis, length: float, most: int = 7) 
         side.set_major_formatter("{x:g}")  # plain numbers, with no power of ten set apart
     if axis.percent:
         side.set_major_formatter(lambda share, _: f"{round(100 * share, 9) + 0:g}%".replace("-", "−"))
-    name_axis(side, axis.label, length)
+    return LINE + name_axis(side, axis.label, length)
 
 
 def _log_locator(low: float, high: float, most: int) -> Locator:
@@ -43,9 +43,10 @@ def _log_locator(low: float, high: float, most: int) -> Locator:
     return FixedLocator(at.tolist(), nbins=most)
 
 
-def name_axis(side: XAxis | YAxis, label: str, length: float) -> None:
-    """The layout makes no room for a label that is longer than its axis."""
+def name_axis(side: XAxis | YAxis, label: str, length: float) -> float:
+    """The layout makes no room for a label longer than its axis. Returns about its height, with the ticks."""
     side.set_label_text("\n".join(wrapped(label, length + 8)))
+    return 5 + (LINE + 1) * len(side.get_label_text().splitlines())
 
 
 def mark_columns(side: XAxis, axis: Axis, limits: Range, room: float, indent: float) -> float:
@@ -60,12 +61,7 @@ def mark_columns(side: XAxis, axis: Axis, limits: Range, room: float, indent: fl
         depth = mark_names(side, names, limits, (room - indent) / count * _RISE, longest) * _RISE + TEXT
         for label in side.get_ticklabels():
             label.set(rotation=_SLANT, ha="right", rotation_mode="anchor")
-    name_axis(side, axis.label, room - indent)
-    return depth + depth_of_label(side)
-
-
-def depth_of_label(side: XAxis) -> float:
-    return 5 + (LINE + 1) * len(side.get_label_text().splitlines())
+    return depth + name_axis(side, axis.label, room - indent)
 
 
 def mark_rows(side: YAxis, names: tuple[str, ...], limits: Range, length: float, room: float) -> None:

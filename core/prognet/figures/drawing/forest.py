@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from prognet.figures.charts import ForestChart, ForestRow
-from prognet.figures.drawing.axes import depth_of_label, mark_numbers
+from prognet.figures.drawing.axes import mark_numbers
 from prognet.figures.drawing.panel import Panel
 from prognet.figures.drawing.text import LINE, text_width, widest, wrapped
 from prognet.figures.marks import Range
@@ -37,24 +37,23 @@ def draw_forest(panel: Panel, chart: ForestChart) -> None:
     axes = panel.body.add_subplot(xscale="log" if chart.axis.log else "linear", yticks=[])
     axes.set(xlim=chart.x_range or _limits(chart), ylim=(count, 0))
     axes.spines["left"].set_visible(False)
-    mark_numbers(axes.xaxis, chart.axis, spare - margin, most=12)
+    around = LINE + 2 + mark_numbers(axes.xaxis, chart.axis, spare - margin, most=12)
     _draw_reference(panel, axes, chart, margin)
 
     rights, beside = np.cumsum(widths), axes.get_yaxis_transform()
     for right, name in zip(rights, chart.columns, strict=True):
-        panel.attach(axes, (1, 0), name, (right, -2 - LINE / 2), on=beside, ha="right", weight="bold")
+        panel.attach(axes, (1, 0), beside, name, (right, -2 - LINE / 2), ha="right", weight="bold")
     for place, row in enumerate(chart.rows):
         y, label = place + 0.5, "\n".join(labels[place])
         if row.heading:
-            panel.attach(axes, (0, y), label, (-margin, 0), on=beside, weight="bold")
+            panel.attach(axes, (0, y), beside, label, (-margin, 0), weight="bold")
         else:
-            panel.attach(axes, (0, y), label, (indent - margin, 0), on=beside)
+            panel.attach(axes, (0, y), beside, label, (indent - margin, 0))
         for right, cell in zip(rights, row.cells, strict=False):
-            panel.attach(axes, (1, y), cell, (right, 0), on=beside, ha="right", in_layout=False)
+            panel.attach(axes, (1, y), beside, cell, (right, 0), ha="right", in_layout=False)
         _draw_interval(panel, axes, row, y)
 
     pitch = 24.0 if not chart.wide else 19.0 if max(map(len, labels), default=1) > 1 else 13.0
-    around = 2 * LINE + 2 + depth_of_label(axes.xaxis)
     panel.reserve_body(min(panel.axes_height(pitch * count, around), 2.2 * pitch * count) + around)
 
 

@@ -45,7 +45,7 @@ def draw_heat_map(panel: Panel, chart: HeatMap) -> None:
         strips.hlines(np.arange(len(names) - 1) + 0.5, x0, x1, colors=panel.theme.background, linewidths=1)
         beside = strips.get_yaxis_transform()
         for place, name in enumerate(names):
-            panel.attach(strips, (0, place), name, (-3, 0), on=beside, ha="right", color=panel.theme.muted)
+            panel.attach(strips, (0, place), beside, name, (-3, 0), ha="right", color=panel.theme.muted)
         grid.set_height_ratios([_TRACK * len(names), height])
     panel.reserve_body(height + labels, foot)
     panel.top += _GAP

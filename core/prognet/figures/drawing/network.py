@@ -6,16 +6,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 
 from prognet.arrays import FloatArray
 from prognet.figures.charts import LABEL_DROP, LABEL_SIZE, RING_RADIUS, Arc, NetworkChart
-from prognet.figures.drawing.keys import (
-    ROW,
-    Key,
-    draw_legend,
-    legend_rows,
-    line_key,
-    marker_key,
-    named,
-    scale_key,
-)
+from prognet.figures.drawing import keys
 from prognet.figures.drawing.panel import Panel
 from prognet.figures.drawing.text import printable, text_width
 from prognet.figures.palette import GREY, HIGHER_RISK, LOWER_RISK, Theme
@@ -27,8 +18,8 @@ _USUAL_HEIGHT, _TALLEST = 215.0, 520.0
 
 def draw_network(panel: Panel, chart: NetworkChart) -> None:
     (x0, x1), (y0, y1) = chart.x_range or chart.bounds[0], chart.y_range or chart.bounds[1]
-    legend = legend_rows(panel, _keys(chart, panel.theme))
-    foot = ROW * len(legend)
+    legend = keys.legend_rows(panel, _keys(chart, panel.theme))
+    foot = keys.ROW * len(legend)
     tallest = float(np.clip(READABLE_SCALE * (y1 - y0), _USUAL_HEIGHT, _TALLEST))
     scale = min(panel.room / (x1 - x0), panel.axes_height(tallest, foot) / (y1 - y0))
     if not chart.x_range:
@@ -41,7 +32,7 @@ def draw_network(panel: Panel, chart: NetworkChart) -> None:
     _draw_edges(axes, chart, scale)
     _draw_nodes(axes, chart, scale, panel.theme)
     panel.reserve_body(height, foot)
-    draw_legend(panel, legend)
+    keys.draw_legend(panel, legend)
 
 
 def _draw_edges(axes: Axes, chart: NetworkChart, scale: float) -> None:
@@ -99,17 +90,21 @@ def _draw_nodes(axes: Axes, chart: NetworkChart, scale: float, theme: Theme) -> 
         axes.add_collection(collection)
 
 
-def _keys(chart: NetworkChart, theme: Theme) -> list[list[Key]]:
-    def layer_key(shown: Arc) -> Key:
+def _keys(chart: NetworkChart, theme: Theme) -> list[list[keys.Key]]:
+    def layer_key(shown: Arc) -> keys.Key:
         wedges = [np.add(_wedge(arc, 2.4, 1.9), (4.3, 0)) for arc in chart.ring_key]
         fills = [theme.ink if arc is shown else (GREY, 0.4) for arc in chart.ring_key]
-        return Key(shown.layer, 8.6, [PolyCollection(wedges, facecolors=fills, linewidths=0)])
+        return keys.Key(shown.layer, 8.6, [PolyCollection(wedges, facecolors=fills, linewidths=0)])
 
     directions = (HIGHER_RISK, LOWER_RISK)
-    rings = [line_key(text, colour, weight=2.5) for text, colour in chart.legend if colour in directions]
+    rings = [keys.line_key(text, colour, weight=2.5) for text, colour in chart.legend if colour in directions]
     return [
-        [scale_key(chart.scale)],
-        *([marker_key(text, colour, size=6)] for text, colour in chart.legend if colour not in directions),
-        named("Ring", [layer_key(arc) for arc in chart.ring_key]),
-        [*rings, line_key("P ≥ 0.05", GREY, weight=0.6)],
+        [keys.scale_key(chart.scale)],
+        *(
+            [keys.marker_key(text, colour, size=6)]
+            for text, colour in chart.legend
+            if colour not in directions
+        ),
+        keys.named("Ring", [layer_key(arc) for arc in chart.ring_key]),
+        [*rings, keys.line_key("P ≥ 0.05", GREY, weight=0.6)],
     ]

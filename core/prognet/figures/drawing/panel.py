@@ -45,7 +45,7 @@ class Panel:
         """`y` is the middle of the line."""
         self.figure.text(x, y, printable(text), transform=self.from_corner, va="center_baseline", **style)
 
-    def attach(self, axes: Axes, at: Point, text: str, shift: Point, *, on: Transform, **style: Any) -> None:
+    def attach(self, axes: Axes, at: Point, on: Transform, text: str, shift: Point, **style: Any) -> None:
         """Text at a `shift` from a point of the axes. The layout makes room for it."""
         middle = "center" if "\n" in text else "center_baseline"
         axes.text(*shift, printable(text), transform=self._from(at, on), va=middle, **style)
@@ -76,6 +76,8 @@ class Panel:
 def lay_out(*panels: Panel) -> Figure:
     """Returns the panels' page. It keeps no layout engine, which would run again for each file saved."""
     page = panels[0].figure.get_figure(root=True)
+    for axes in page.axes:
+        axes.spines[:].set_in_layout(False)  # measuring one finds all its ticks again
     ConstrainedLayoutEngine(w_pad=MARGIN / 72, h_pad=PAD / 72, wspace=0, hspace=0).execute(page)
     for panel in panels:
         for axes in panel.body.axes:

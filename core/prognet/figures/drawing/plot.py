@@ -3,18 +3,12 @@
 from matplotlib.axes import Axes
 
 from prognet.figures.charts import PlotChart
-from prognet.figures.drawing.axes import (
-    NUMBERS_BREADTH,
-    depth_of_label,
-    mark_columns,
-    mark_numbers,
-    mark_rows,
-)
+from prognet.figures.drawing.axes import NUMBERS_BREADTH, mark_columns, mark_numbers, mark_rows
 from prognet.figures.drawing.keys import Key, draw_legend, legend_rows, marker_key, scale_key
 from prognet.figures.drawing.marks import draw_mark, mark_key
 from prognet.figures.drawing.panel import Panel
 from prognet.figures.drawing.point_names import name_points
-from prognet.figures.drawing.text import LINE, widest
+from prognet.figures.drawing.text import widest
 from prognet.figures.marks import Points
 from prognet.figures.palette import GREY
 
@@ -38,8 +32,7 @@ def draw_plot(panel: Panel, chart: PlotChart) -> None:
     if chart.x.categories:
         labels = _HEADROOM + mark_columns(axes.xaxis, chart.x, axes.get_xlim(), panel.room, indent)
     else:
-        mark_numbers(axes.xaxis, chart.x, width)
-        labels = _HEADROOM + LINE + depth_of_label(axes.xaxis)
+        labels = _HEADROOM + mark_numbers(axes.xaxis, chart.x, width)
     if chart.square:
         height = min(panel.axes_height(min(0.72 * width, 220), labels), width)
         mark_numbers(axes.xaxis, chart.x, height)

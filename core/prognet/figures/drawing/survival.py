@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.figures.charts import StyledCurve, SurvivalChart
-from prognet.figures.drawing.axes import NUMBERS_BREADTH, depth_of_label, mark_numbers, name_axis
+from prognet.figures.drawing.axes import NUMBERS_BREADTH, mark_numbers, name_axis
 from prognet.figures.drawing.keys import DASHES, Key, draw_legend, legend_rows, line_key
 from prognet.figures.drawing.panel import Panel, Point
 from prognet.figures.drawing.text import LINE, fitted, text_width, widest
@@ -25,20 +25,19 @@ def draw_survival(panel: Panel, chart: SurvivalChart) -> None:
     axes = panel.body.add_subplot()
     axes.set_xticks(months, [f"{month:g}" for month in months])
     axes.set(xlim=limits, ylim=shares)
-    name_axis(axes.xaxis, chart.x_label, width)
     for styled in chart.curves:
         _draw_curve(axes, styled, band=0.16 if len(chart.curves) < 3 else 0.09)
 
-    labels, table = _HEADROOM + LINE + depth_of_label(axes.xaxis), (len(names) + 1) * LINE
+    labels, table = _HEADROOM + LINE + name_axis(axes.xaxis, chart.x_label, width), (len(names) + 1) * LINE
     natural = min(0.62 * width, 190)
     corner = _free_corner(chart, limits, shares, width, panel.axes_height(natural, labels + table))
     if corner is None:
         draw_legend(panel, legend_rows(panel, [[Key(note)] for note in chart.notes]))
     for line, note in enumerate(chart.notes if corner else ()):
         if corner == "lower left":
-            panel.attach(axes, (0, 0), note, (5, 2 - (len(chart.notes) - line) * LINE), on=axes.transAxes)
+            panel.attach(axes, (0, 0), axes.transAxes, note, (5, 2 - (len(chart.notes) - line) * LINE))
         else:
-            panel.attach(axes, (1, 1), note, (0, (line + 0.6) * LINE), on=axes.transAxes, ha="right")
+            panel.attach(axes, (1, 1), axes.transAxes, note, (0, (line + 0.6) * LINE), ha="right")
     height = panel.axes_height(natural, labels + table)
     mark_numbers(axes.yaxis, Axis(chart.y_label, percent=True), height)
     _draw_table(panel, axes, months, list(zip(names, at_risk, strict=True)), (-indent, labels - _HEADROOM))
@@ -50,13 +49,13 @@ def _draw_table(
 ) -> None:
     """`corner` is measured from the origin of the axes."""
     left, y, under = corner[0], corner[1] + LINE / 2, axes.get_xaxis_transform()
-    panel.attach(axes, (0, 0), "Number at risk", (left, y), on=axes.transAxes, weight="bold")
+    panel.attach(axes, (0, 0), axes.transAxes, "Number at risk", (left, y), weight="bold")
     for name, counts in rows:
         y += LINE
-        panel.attach(axes, (0, 0), name, (left, y), on=axes.transAxes)
+        panel.attach(axes, (0, 0), axes.transAxes, name, (left, y))
         for month, count in zip(months, counts, strict=True):
             panel.attach(
-                axes, (month, 0), str(count), (0, y), on=under, ha="center", in_layout=month == months[-1]
+                axes, (month, 0), under, str(count), (0, y), ha="center", in_layout=month == months[-1]
             )
 
 
