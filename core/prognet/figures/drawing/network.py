@@ -14,12 +14,13 @@ from prognet.figures.palette import GREY, HIGHER_RISK, LOWER_RISK, Theme
 # In points for each unit of the layout.
 _LARGEST_SCALE, READABLE_SCALE = 0.9, 0.66
 _USUAL_HEIGHT, _TALLEST = 215.0, 520.0
+_GAP = 4.0
 
 
 def draw_network(panel: Panel, chart: NetworkChart) -> None:
     (x0, x1), (y0, y1) = chart.x_range or chart.bounds[0], chart.y_range or chart.bounds[1]
     legend = keys.legend_rows(panel, _keys(chart, panel.theme))
-    foot = keys.ROW * len(legend)
+    foot = _GAP + keys.ROW * len(legend)
     tallest = float(np.clip(READABLE_SCALE * (y1 - y0), _USUAL_HEIGHT, _TALLEST))
     scale = min(panel.room / (x1 - x0), panel.axes_height(tallest, foot) / (y1 - y0))
     if not chart.x_range:
@@ -32,6 +33,7 @@ def draw_network(panel: Panel, chart: NetworkChart) -> None:
     _draw_edges(axes, chart, scale)
     _draw_nodes(axes, chart, scale, panel.theme)
     panel.reserve_body(height, foot)
+    panel.top += _GAP
     keys.draw_legend(panel, legend)
 
 
