@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from prognet.cohort.building import build_cohort
+from prognet.cohort.files import read_cohort_files
 from prognet.cohort.model import Outcome
 from prognet.cohort.selection import subset
-from prognet.cohort.sources import read_sources
 from prognet.settings.cohort import CohortSettings
 from tests.studies import SHARED, with_values
 
@@ -111,6 +111,6 @@ def every_real_cohort(pattern="*"):
             settings = CohortSettings(
                 name=folder.name, clinical=clinical, time=time, event=event, layers=layers
             )
-            sources = sources or read_sources(settings)
+            sources = sources or read_cohort_files(settings)
             cohorts.append(build_cohort(sources, settings))
     return cohorts

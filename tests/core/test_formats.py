@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognet.cohort.guessing import inspect_files, propose_settings
+from prognet.cohort.guessing.proposing import inspect_files, propose_settings
 from prognet.cohort.loading import load_cohorts
 from prognet.readers import formats
 from prognet.runtime.registry import defined_in

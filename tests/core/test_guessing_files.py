@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from prognet.cohort.building import select_patients
-from prognet.cohort.cards import inspect_file
-from prognet.cohort.guessing import inspect_files, propose_settings
+from prognet.cohort.files import read_cohort_files
+from prognet.cohort.guessing.cards import inspect_file
+from prognet.cohort.guessing.proposing import inspect_files, propose_settings
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.new_patients import load_layers
-from prognet.cohort.sources import read_sources
 from prognet.errors import InputError
 from prognet.settings.cohort import CohortSettings
 from tests.core.cohort_files import GENES, Files, left_out, turned
@@ -38,7 +38,7 @@ def test_dropped_files_need_no_typing(tmp_path, turn):
     assert cards[0].preview.iloc[0, 1] == str(files.values[0, 0])
     assert "e.txt is empty" in cards[-1].problem
     files.assert_clean(dropped(*paths))
-    sources = read_sources(propose_settings(cards))
+    sources = read_cohort_files(propose_settings(cards))
     assert any("12 of 12 samples" in note.text for note in sources.notes_on(paths[0]))
     with pytest.raises(InputError, match="Add a clinical table"):
         propose_settings(cards[:1])
@@ -127,7 +127,7 @@ def test_real_clinical_tables(shared, tmp_path, pattern, patient, months, event)
     files = Files(tmp_path)
     files.samples[0] = patient.upper()
     settings = propose_settings(inspect_files([*tables, files.write("mrna.tsv", files.matrix_rows())]))
-    cohort = select_patients(read_sources(settings), settings)
+    cohort = select_patients(read_cohort_files(settings), settings)
     assert (cohort.patients, cohort.endpoint) == ((patient,), "overall survival")
     assert (cohort.outcome.time[0], cohort.outcome.event[0]) == (pytest.approx(months), event)
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prognet.cohort.identity import repeats, same_patients
+from prognet.cohort.identity.overlap import without_overlap
+from prognet.cohort.identity.repeated_patients import repeats, same_patients
 from prognet.cohort.model import Cohort, Layer, Outcome
-from prognet.cohort.overlap import without_overlap
 from prognet.study.revalidate import with_validation
 from tests.core.cohort_files import Files
 from tests.repeats import (

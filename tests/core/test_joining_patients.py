@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from prognet.cohort.building import select_patients
+from prognet.cohort.files import read_cohort_files
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.selection import subset
-from prognet.cohort.sources import read_sources
 from prognet.errors import InputError
 from tests.core.cohort_files import Files, left_out, noted
 
@@ -148,7 +148,7 @@ def test_the_flow_accounts_for_everyone(files):
 
 def test_live_counts_need_no_files(files):
     settings = files.settings()
-    sources = read_sources(settings)
+    sources = read_cohort_files(settings)
     for path in files.folder.iterdir():
         path.unlink()
     filtered = settings.updated(keep={"site": "Zürich"}, follow_up_limit=1)
@@ -198,3 +198,20 @@ def test_a_training_patient_leaves_the_validation_cohort(tmp_path, evidence):
 def test_a_cohort_cannot_validate_itself(files):
     with pytest.raises(InputError, match="12 patients of B are also in the training cohort A"):
         validation_of(files, files)
+
+
+@pytest.mark.parametrize(("count", "public"), [(6, ""), (7, "Filter: code is not among the 7 listed")])
+def test_a_long_filter_has_a_reason_that_names_nobody(tmp_path, count, public):
+    files = Files(tmp_path)
+    files.columns["code"] = [f"MRN-{number}" for number in range(12)]
+    step = files.load(keep={"code": files.columns["code"][:count]}).patient_flow[-1]
+    assert ("MRN-0" in step.reason, step.public_reason) == (True, public)
+
+
+def test_notes_go_to_their_own_file_whatever_it_is_called(tmp_path):
+    files = Files(tmp_path)
+    rows = files.clinical_rows()
+    first = files.write("data.tsv", [row[:3] for row in rows])
+    second = files.write("more data.tsv", [[row[0], *row[3:]] for row in rows])
+    read = read_cohort_files(files.settings(clinical=(first, second)))
+    assert [[note.file for note in read.notes_on(path)] for path in (first, second)] == [[], [second.name]]

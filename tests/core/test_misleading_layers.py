@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import xlsxwriter
 
-from prognet.cohort.guessing import inspect_files
+from prognet.cohort.guessing.proposing import inspect_files
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.new_patients import load_layers
 from prognet.errors import InputError

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from prognet.cohort.guessing import inspect_files, propose_settings
+from prognet.cohort.guessing.proposing import inspect_files, propose_settings
 from prognet.cohort.new_patients import load_layers
 from prognet.errors import InputError
 from tests.core.cohort_files import Files, left_out, noted

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognet.cohort.coding import code_covariates
-from prognet.cohort.covariates import covariate_problems, main_stages, usual_covariates
-from prognet.cohort.endpoint_names import standard_name
+from prognet.cohort.covariates.coding import code_covariates
+from prognet.cohort.covariates.suitability import covariate_problems, main_stages, usual_covariates
+from prognet.cohort.outcome_names import standard_name
 from prognet.cohort.selection import endpoints
 from prognet.errors import InputError
 from tests.core.cohort_files import Files, left_out, noted

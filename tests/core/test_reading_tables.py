@@ -13,7 +13,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prognet.cohort.guessing import inspect_files, propose_settings
+from prognet.cohort.guessing.proposing import inspect_files, propose_settings
 from prognet.cohort.loading import load_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.readers import clinical, tables

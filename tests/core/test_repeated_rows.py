@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from prognet.cohort.guessing import inspect_files, propose_settings
+from prognet.cohort.guessing.proposing import inspect_files, propose_settings
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.selection import endpoints
 from tests.core.cohort_files import Files, left_out, noted

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from prognet.cohort.covariates import MAX_CATEGORIES, main_stages, usual_covariates
+from prognet.cohort.covariates.suitability import MAX_CATEGORIES, main_stages, usual_covariates
 from prognet.cohort.levels import is_numeric, level_counts, level_key, name_words
 from prognet.cohort.model import Cohort
 from prognet_app.inputs.draft import Draft

@@ -7,9 +7,9 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QTabBar
 
+from prognet.cohort.files import CohortFiles
 from prognet.cohort.model import Cohort
 from prognet.cohort.questions import Question
-from prognet.cohort.sources import Sources
 from prognet.readers.cells import some
 from prognet.readers.files import file_on_disk
 from prognet.settings.cohort import CohortSettings
@@ -51,8 +51,8 @@ class EditingPage(Page):
         return cohorts[self.position] if self.position < len(cohorts) else None
 
     @property
-    def sources(self) -> Sources | None:
-        return self.editor.sources(self.settings) if self.settings else None
+    def files(self) -> CohortFiles | None:
+        return self.editor.files(self.settings) if self.settings else None
 
     @property
     def cohort(self) -> Cohort | None:
@@ -112,11 +112,11 @@ class EditingPage(Page):
             self.messages.remove("stuck")
 
     def _show_state_of_files(self) -> None:
-        settings, sources, cohort = self.settings, self.sources, self.cohort
+        settings, files, cohort = self.settings, self.files, self.cohort
         self.messages.remove("files")
         if settings is None or cohort is None or self.editor.pending:
             return
-        if not sources and (missing := missing_files(settings)):
+        if not files and (missing := missing_files(settings)):
             text = (
                 f"{some([path.name for path in missing])} cannot be found. The project holds the cohort, "
                 "so you can explore it and run it again; to change its patients you need the files."

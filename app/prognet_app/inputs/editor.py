@@ -17,9 +17,9 @@ from prognet_app.inputs.question import ask_question
 from prognet_app.jobs import IMPORTING, OPENING
 
 if TYPE_CHECKING:
+    from prognet.cohort.files import CohortFiles
     from prognet.cohort.model import Cohort
     from prognet.cohort.questions import Answer, Question
-    from prognet.cohort.sources import Sources
     from prognet_app.inputs.loader import Attempt, Reading
 
 
@@ -58,9 +58,9 @@ class StudyEditor(QObject):
     def files_changed(self) -> bool:
         """Whether the study's files now hold something else than its cohorts do."""
         for settings, cohort in zip(self._state.cohort_settings, self._state.cohorts, strict=False):
-            reading = next((each for each in self._readings if each.sources.serves(settings)), None)
+            reading = next((each for each in self._readings if each.files.serves(settings)), None)
             if reading and (
-                reading.outdated or set(reading.sources.hashes.values()) != set(cohort.input_hashes.values())
+                reading.outdated or set(reading.files.hashes.values()) != set(cohort.input_hashes.values())
             ):
                 return not self.pending
         return False
@@ -68,9 +68,9 @@ class StudyEditor(QObject):
     def read_again(self) -> None:
         self.propose(self.draft, reread=True)
 
-    def sources(self, settings: CohortSettings) -> Sources | None:
+    def files(self, settings: CohortSettings) -> CohortFiles | None:
         """The cohort's parsed files, if they have been read."""
-        return next((each.sources for each in self._readings if each.sources.serves(settings)), None)
+        return next((each.files for each in self._readings if each.files.serves(settings)), None)
 
     def edit_cohort(self, position: int, **changes: Any) -> None:
         self.propose(self.draft.with_cohort(position, **changes))
@@ -112,15 +112,15 @@ class StudyEditor(QObject):
 
     def look_at(self, settings: CohortSettings) -> None:
         """Read the files of a reopened project's cohort, once, so that the forms can offer its columns."""
-        if self.pending or self.sources(settings) or settings in self._looked_at:
+        if self.pending or self.files(settings) or settings in self._looked_at:
             return
         self._looked_at.append(settings)
-        keep_ids = self._state.analysis.keep_ids
+        analysis = self._state.analysis
 
         def work(progress: Progress) -> Reading:
             with IMPORTING:
-                from prognet_app.inputs.loader import read
-            return read(settings, keep_ids, (), progress)
+                from prognet_app.inputs.loader import RememberingLoader
+            return RememberingLoader(analysis, (), {}, progress).reading(settings)
 
         def done(reading: Reading) -> None:
             self._readings += (reading,)
@@ -158,10 +158,8 @@ class StudyEditor(QObject):
     def _land(self, draft: Draft, attempt: Attempt) -> None:
         if attempt.problem:
             wanted = (*draft.cohorts, *self._state.cohort_settings)
-            earlier = [each for each in self._readings if any(map(each.sources.serves, wanted))]
-            self._readings = tuple(
-                {id(each.sources): each for each in (*attempt.readings, *earlier)}.values()
-            )
+            earlier = [each for each in self._readings if any(map(each.files.serves, wanted))]
+            self._readings = tuple({id(each.files): each for each in (*attempt.readings, *earlier)}.values())
             self.question, self.stuck_at = attempt.question, attempt.stuck_at
             self._stick(attempt.problem)
         else:

@@ -7,14 +7,14 @@ import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from prognet.cohort.cards import FileCard
+from prognet.cohort.files import CohortFiles
+from prognet.cohort.guessing.cards import FileCard
 from prognet.cohort.notes import Note
-from prognet.cohort.scales import kind_by_name
-from prognet.cohort.sources import Sources
+from prognet.cohort.omics.scales import kind_by_name
 from prognet.readers.input_file import Role
 from prognet.settings.cohort import CohortSettings
-from prognet_app.inputs.arranging import CLINICAL, LAYER
-from prognet_app.inputs.mapping import LayerMapping, OutcomeMapping
+from prognet_app.inputs.card_choices import LayerMapping, OutcomeMapping
+from prognet_app.inputs.card_settings import CLINICAL, LAYER
 from prognet_app.theme import set_icon
 from prognet_app.widgets.controls import Choice, button, tick_box
 from prognet_app.widgets.layout import Card, clear, column, holder, row
@@ -102,7 +102,7 @@ class FileCardView(Card):
         self,
         card: FileCard,
         settings: CohortSettings | None,
-        sources: Sources | None,
+        files: CohortFiles | None,
         known_layers: Sequence[str],
         *,
         locked: bool,
@@ -114,17 +114,17 @@ class FileCardView(Card):
         leads = settings is not None and card.role in CLINICAL and card.path == settings.clinical[0]
         self.outcome.setVisible(leads and not locked)
         if settings and leads:
-            self.outcome.show_settings(card, settings, sources)
+            self.outcome.show_settings(card, settings, files)
         self.layer.setVisible(card.role in LAYER and not locked)
         if card.role in LAYER:
-            self.layer.show_settings(card, settings, sources, known_layers)
+            self.layer.show_settings(card, settings, files, known_layers)
         self._promoters.setVisible(
             card.role == "probes" and settings is not None and kind_by_name(card.layer) == "methylation"
         )
         self._promoters.setChecked(bool(settings and settings.promoters_only))
         for control in (self.role, self._promoters):
             control.setEnabled(not locked)
-        notes = _notes(card, sources, locked)
+        notes = _notes(card, files, locked)
         self.notes.show_notes(notes)
         self._left.setVisible(bool(notes) or not (locked or card.role == "unused"))
         self._show_preview(card.preview if card.role != "unused" else None)
@@ -146,13 +146,13 @@ class FileCardView(Card):
         self._sides.setStretch(1, 4 * wanted)
 
 
-def _notes(card: FileCard, sources: Sources | None, locked: bool) -> list[str]:
+def _notes(card: FileCard, files: CohortFiles | None, locked: bool) -> list[str]:
     notes = [] if locked or not card.problem else [card.problem]
     if card.role in _PURPOSES:
         notes.append(_PURPOSES[card.role])
     if card.role == "probes":
         notes.append(f"Names the genes of the probes in the layer {card.layer}.")
-    return notes + [_without_file(note) for note in (sources.notes_on(card.path) if sources else ())]
+    return notes + [_without_file(note) for note in (files.notes_on(card.path) if files else ())]
 
 
 def _without_file(note: Note) -> str:

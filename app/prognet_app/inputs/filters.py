@@ -10,7 +10,7 @@ import pandas as pd
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QHBoxLayout, QMenu
 
-from prognet.cohort.covariates import MAX_CATEGORIES, repeats_outcome
+from prognet.cohort.covariates.suitability import MAX_CATEGORIES, repeats_outcome
 from prognet.cohort.levels import is_numeric, level_counts, level_key, name_words
 from prognet.cohort.model import Cohort
 from prognet.settings.cohort import CohortSettings

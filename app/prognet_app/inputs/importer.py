@@ -18,7 +18,7 @@ from prognet_app.jobs import IMPORTING
 from prognet_app.widgets import dialogs
 
 if TYPE_CHECKING:
-    from prognet.cohort.cards import FileCard
+    from prognet.cohort.guessing.cards import FileCard
 
 _CHECK_IN_THEM, _NEW_STUDY = "Add as a validation cohort", "Start a new study"
 
@@ -58,7 +58,7 @@ class Importer(QObject):
         )
 
     def cards(self, position: int) -> tuple[FileCard, ...]:
-        from prognet_app.inputs.arranging import cards_in
+        from prognet_app.inputs.card_settings import cards_in
 
         draft = self._editor.draft
         if position in self.unsettled or position >= len(draft.cohorts):
@@ -72,8 +72,8 @@ class Importer(QObject):
 
         def work(progress: Progress) -> tuple[FileCard, ...]:
             with IMPORTING:
-                import prognet_app.inputs.arranging  # noqa: F401  (the GUI thread needs it next)
-                from prognet.cohort.guessing import inspect_files
+                import prognet_app.inputs.card_settings  # noqa: F401  (the GUI thread needs it next)
+                from prognet.cohort.guessing.proposing import inspect_files
             return inspect_files(waiting, progress=progress)
 
         self._jobs.start(
@@ -88,7 +88,7 @@ class Importer(QObject):
 
     def inspect_unseen(self, position: int) -> None:
         """Previews for the files of a study that was opened rather than dropped."""
-        from prognet.cohort.cards import inspect_file
+        from prognet.cohort.guessing.cards import inspect_file
 
         def done(cards: list[FileCard]) -> None:
             self._inspected = {card.path: card for card in cards} | self._inspected
@@ -127,7 +127,7 @@ class Importer(QObject):
         self._editor.discard()
 
     def _place(self, cards: tuple[FileCard, ...], position: int) -> None:
-        from prognet_app.inputs.arranging import make_a_cohort
+        from prognet_app.inputs.card_settings import make_a_cohort
 
         self._waiting = []
         if all(card.problem for card in cards):
@@ -157,14 +157,14 @@ class Importer(QObject):
         self.changed.emit()
 
     def _arrange(self, position: int, cards: Sequence[FileCard]) -> None:
-        from prognet.cohort.guessing import named_layers
-        from prognet_app.inputs.arranging import arranged
+        from prognet.cohort.guessing.proposing import named_layers
+        from prognet_app.inputs.card_settings import arranged
 
         draft, layers = self._editor.draft, self.known_layers
         names = [cohort.name for cohort in (self.joining or draft).cohorts]
         role: Literal["training", "validation"] = "validation" if names or self.joining else "training"
         cards = named_layers(cards)
-        self._inspected |= {card.path: card for card in cards if card.description}
+        self._inspected |= {card.path: card for card in cards if card.inspected}
         self.unsettled, self.lacking = {position: cards}, ""
 
         def work(_: Progress) -> Draft:

@@ -4,16 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from prognet.cohort.building import build_cohort
-from prognet.cohort.loading import check_cohort
+from prognet.cohort.files import CohortFiles
+from prognet.cohort.loading import CohortLoader
 from prognet.cohort.model import Cohort
-from prognet.cohort.overlap import without_overlap
 from prognet.cohort.questions import AmbiguousInputError, Question
-from prognet.cohort.sources import Sources, read_sources
 from prognet.errors import InputError
 from prognet.evidence.batches import with_batches
 from prognet.readers.files import file_on_disk
 from prognet.runtime.progress import Progress
+from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.cohort import CohortSettings
 from prognet_app.inputs.draft import Draft
 
@@ -22,7 +21,7 @@ from prognet_app.inputs.draft import Draft
 class Reading:
     """A cohort's files as last read. `cohort` is what they last gave, for the `recipe` beside it."""
 
-    sources: Sources
+    files: CohortFiles
     keep_ids: bool
     modified: tuple[int | None, ...]
     recipe: tuple[CohortSettings, tuple[str, ...]] | None = None
@@ -31,7 +30,7 @@ class Reading:
     @property
     def outdated(self) -> bool:
         """Whether a file has been changed since. One that has gone does not count."""
-        times = map(_modified, self.sources.settings.paths)
+        times = map(_modified, self.files.settings.paths)
         return any(now not in (then, None) for now, then in zip(times, self.modified, strict=True))
 
 
@@ -50,49 +49,64 @@ def missing_files(settings: CohortSettings) -> list[Path]:
     return [path for path in settings.paths if _modified(path) is None]
 
 
-def read(settings: CohortSettings, keep_ids: bool, known: Sequence[Reading], progress: Progress) -> Reading:
-    """Files that have gone since they were read still serve; files that have changed are read again."""
-    modified = tuple(map(_modified, settings.paths))
-    fitting = [
-        reading
-        for reading in known
-        if reading.sources.serves(settings) and reading.keep_ids == keep_ids and not reading.outdated
-    ]
-    if fitting:
-        return max(fitting, key=lambda reading: bool(reading.recipe and reading.recipe[0] == settings))
-    with progress.stage("reading", f"Reading the files of {settings.name}"):
-        return Reading(read_sources(settings, keep_ids=keep_ids, progress=progress), keep_ids, modified)
+class RememberingLoader(CohortLoader):
+    """Files that have gone since they were read still serve; files that have changed are read again.
+
+    `stored` holds, by position, the cohorts that the draft leaves alone; they stand in for lost files.
+    """
+
+    def __init__(
+        self,
+        analysis: AnalysisSettings,
+        known: Sequence[Reading],
+        stored: Mapping[int, Cohort],
+        progress: Progress,
+    ) -> None:
+        super().__init__(analysis.covariates, analysis.keep_ids, progress, {})
+        self._known, self._stored = known, stored
+        self.readings: list[Reading] = []
+        self.position = -1
+
+    def reading(self, settings: CohortSettings) -> Reading:
+        modified = tuple(map(_modified, settings.paths))
+        fitting = [
+            reading
+            for reading in self._known
+            if reading.files.serves(settings) and reading.keep_ids == self.keep_ids and not reading.outdated
+        ]
+        if fitting:
+            return max(fitting, key=lambda reading: bool(reading.recipe and reading.recipe[0] == settings))
+        with self.progress.stage("reading", f"Reading the files of {settings.name}"):
+            return Reading(super().read(settings), self.keep_ids, modified)
+
+    def read(self, settings: CohortSettings) -> CohortFiles:
+        return self.readings[-1].files
+
+    def build(self, settings: CohortSettings) -> Cohort:
+        self.position += 1
+        if self.position in self._stored and missing_files(settings):
+            self.readings += [reading for reading in self._known if reading.files.serves(settings)][:1]
+            return self._stored[self.position]
+        self.readings.append(reading := self.reading(settings))
+        recipe = (settings, self.covariates)
+        cohort = (reading.recipe == recipe and reading.cohort) or super().build(settings)
+        self.readings[-1] = replace(reading, recipe=recipe, cohort=cohort)
+        return cohort
 
 
 def attempt(
     draft: Draft, known: Sequence[Reading], stored: Mapping[int, Cohort], progress: Progress
 ) -> Attempt:
-    """`stored` holds, by position, the cohorts that the draft leaves alone; they stand in for lost files."""
-    readings: list[Reading] = []
-    cohorts: list[Cohort] = []
-    covariates = draft.analysis.covariates
+    loader, cohorts = RememberingLoader(draft.analysis, known, stored, progress), []
     try:
-        for position, settings in enumerate(draft.cohorts):
-            if position in stored and missing_files(settings):
-                readings += [reading for reading in known if reading.sources.serves(settings)][:1]
-                cohorts.append(stored[position])
-                continue
-            readings.append(reading := read(settings, draft.analysis.keep_ids, known, progress))
-            cohort = reading.cohort if reading.recipe == (settings, covariates) else None
-            if cohort is None:
-                progress.check()
-                cohort = build_cohort(reading.sources, settings, covariates=covariates)
-                check_cohort(cohort, settings, covariates=covariates)
-            readings[-1] = replace(reading, recipe=(settings, covariates), cohort=cohort)
-            cohorts.append(cohort)
-        distinct, cohorts = without_overlap(cohorts), []
-        for cohort, settings in zip(distinct, draft.cohorts, strict=True):
-            cohorts.append(with_batches(cohort, settings.batch))
-        return Attempt(tuple(readings), tuple(cohorts))
+        for position, cohort in enumerate(loader.load(draft.cohorts)):
+            loader.position = position
+            cohorts.append(with_batches(cohort, draft.cohorts[position].batch))
+        return Attempt(tuple(loader.readings), tuple(cohorts))
     except InputError as error:
         question = error.question if isinstance(error, AmbiguousInputError) else None
         problem = question.text if question else str(error)
-        return Attempt(tuple(readings), (), problem, question, min(len(cohorts), len(draft.cohorts) - 1))
+        return Attempt(tuple(loader.readings), (), problem, question, loader.position)
 
 
 def _modified(path: Path) -> int | None:

@@ -7,9 +7,9 @@ import pandas as pd
 from PySide6.QtWidgets import QLabel
 
 from prognet.cohort.building import clinical_table
-from prognet.cohort.endpoint_names import EndpointColumns
+from prognet.cohort.endpoint.finding import EndpointColumns
+from prognet.cohort.files import CohortFiles
 from prognet.cohort.model import Cohort
-from prognet.cohort.sources import Sources
 from prognet.errors import InputError
 from prognet.evidence.batches import batch_choices
 from prognet.figures.survival import survival_chart
@@ -17,10 +17,10 @@ from prognet.settings.cohort import CohortSettings
 from prognet.study.explore.curves import cohort_curves
 from prognet.study.readiness import readiness
 from prognet_app.context import Context
+from prognet_app.inputs.card_choices import endpoint_columns
 from prognet_app.inputs.covariates import CovariateCard
 from prognet_app.inputs.editing_page import EditingPage
 from prognet_app.inputs.filters import FilterCard
-from prognet_app.inputs.mapping import endpoint_columns
 from prognet_app.pages.patient_flow import FlowCard
 from prognet_app.results.arranging import split
 from prognet_app.results.panel import ChartPanel
@@ -82,17 +82,17 @@ class CohortPage(EditingPage):
 
     def refresh(self) -> None:
         super().refresh()
-        settings, sources = self.settings, self.sources
+        settings, files = self.settings, self.files
         for card in (self.filters, self.covariates):
-            card.setVisible(sources is not None)
-        self._outcome.setEnabled(sources is not None)
-        self._fixed.setVisible(settings is not None and sources is None)
+            card.setVisible(files is not None)
+        self._outcome.setEnabled(files is not None)
+        self._fixed.setVisible(settings is not None and files is None)
         if settings:
-            self._show_outcome(settings, sources)
+            self._show_outcome(settings, files)
             self._show_batch(settings)
             self._fixed_text.setText(_choices_text(settings, self.editor.draft.analysis.covariates))
-        if settings and sources:
-            self._show_columns(settings, sources)
+        if settings and files:
+            self._show_columns(settings, files)
         self._show_cohort()
 
     def _counts_card(self) -> Card:
@@ -111,13 +111,13 @@ class CohortPage(EditingPage):
         card.body.setContentsMargins(16, 8, 16, 8)
         return card
 
-    def _show_outcome(self, settings: CohortSettings, sources: Sources | None) -> None:
-        chosen = endpoint_columns(sources, settings) if sources else None
-        endpoints = {(each.time, each.event): each for each in (sources.endpoints if sources else ())}
+    def _show_outcome(self, settings: CohortSettings, files: CohortFiles | None) -> None:
+        chosen = endpoint_columns(files, settings) if files else None
+        endpoints = {(each.time, each.event): each for each in (files.endpoints if files else ())}
         endpoints |= {(chosen.time, chosen.event): chosen} if chosen else {}
         options: dict[str, EndpointColumns | None] = {}
         if not chosen:
-            options[self.cohort.endpoint.capitalize() if self.cohort and not sources else "Choose…"] = None
+            options[self.cohort.endpoint.capitalize() if self.cohort and not files else "Choose…"] = None
         options |= {
             f"{each.name.capitalize()} ({each.time[0]}, {each.event})": each for each in endpoints.values()
         }
@@ -138,18 +138,18 @@ class CohortPage(EditingPage):
         if columns:
             self.edit(**columns.changes)
 
-    def _show_columns(self, settings: CohortSettings, sources: Sources) -> None:
-        key = (sources, settings.merge, settings.time, settings.event)
+    def _show_columns(self, settings: CohortSettings, files: CohortFiles) -> None:
+        key = (files, settings.merge, settings.time, settings.event)
         if self._tables_for != key:
             try:
-                self._tables = (_measured(sources, settings), _measured(sources, settings.updated(merge={})))
+                self._tables = (_measured(files, settings), _measured(files, settings.updated(merge={})))
             except InputError:
                 return  # the editor meets the same fault, and reports it
             self._tables_for = key
         # Choosing patients or adjusting by their outcome would make every result meaningless.
-        endpoints = [*sources.endpoints, *filter(None, [endpoint_columns(sources, settings)])]
+        endpoints = [*files.endpoints, *filter(None, [endpoint_columns(files, settings)])]
         outcomes = {name for each in endpoints for name in (*each.time, each.event)}
-        hidden = outcomes | {name for name, _ in sources.patients.lookups}
+        hidden = outcomes | {name for name, _ in files.patients.lookups}
         self.filters.show_table(self._tables[0], hidden, settings, self.cohort)
         self.covariates.show_table(self._tables[1], hidden, self.position, self.state.cohorts)
 
@@ -182,10 +182,10 @@ class CohortPage(EditingPage):
             self.flow.show()
 
 
-def _measured(sources: Sources, settings: CohortSettings) -> pd.DataFrame:
+def _measured(files: CohortFiles, settings: CohortSettings) -> pd.DataFrame:
     """The clinical columns of the patients who have every layer, as only they can be analysed."""
-    in_every_layer = np.logical_and.reduce([layer.rows >= 0 for layer in sources.layers.values()])
-    return clinical_table(sources, settings).iloc[np.flatnonzero(in_every_layer)]
+    in_every_layer = np.logical_and.reduce([layer.rows >= 0 for layer in files.layers.values()])
+    return clinical_table(files, settings).iloc[np.flatnonzero(in_every_layer)]
 
 
 def _choices_text(settings: CohortSettings, covariates: tuple[str, ...]) -> str:

@@ -10,9 +10,9 @@ from prognet_app.context import Context
 from prognet_app.inputs.drop_zone import drop_zone
 from prognet_app.inputs.editing_page import EditingPage
 from prognet_app.inputs.file_card import FileCardView, Notes
+from prognet_app.inputs.file_dialogs import pick_files, pick_folder
 from prognet_app.inputs.importer import Importer
 from prognet_app.inputs.loader import missing_files
-from prognet_app.inputs.picking import pick_files, pick_folder
 from prognet_app.theme import set_icon
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import Choice, button
@@ -121,7 +121,7 @@ class DataPage(EditingPage):
             self.messages.post("lacking", text, "warning" if importer.lacking else "info", action=undo)
 
     def _show_summary(self) -> None:
-        settings, cohort, sources = self.settings, self.cohort, self.sources
+        settings, cohort, files = self.settings, self.cohort, self.files
         settled = self.position not in self.importer.unsettled and not self.editor.pending
         if self.importer.busy:
             text, icon, colour = "Reading the files…", "mdi6.progress-clock", "accent"
@@ -142,7 +142,7 @@ class DataPage(EditingPage):
                 self._name.setCursorPosition(0)
             self._role.set_value(settings.role)
             on_cards = (
-                {str(note) for path in settings.paths for note in sources.notes_on(path)} if sources else ()
+                {str(note) for path in settings.paths for note in files.notes_on(path)} if files else ()
             )
             notes = [note for note in cohort.notes if note not in on_cards] if cohort and settled else []
         self._notes.show_notes(notes)
@@ -150,9 +150,9 @@ class DataPage(EditingPage):
     def _show_cards(self) -> None:
         cards = self.importer.cards(self.position)
         settings = None if self.position in self.importer.unsettled else self.settings
-        sources = self.sources if settings else None
+        files = self.files if settings else None
         locked = bool(
-            settings and not sources and self.cohort and not self.editor.pending and missing_files(settings)
+            settings and not files and self.cohort and not self.editor.pending and missing_files(settings)
         )
         for path in self.views.keys() - {card.path for card in cards}:
             view = self.views.pop(path)
@@ -168,9 +168,7 @@ class DataPage(EditingPage):
                 self.views[card.path] = FileCardView(card.path, self.edit, partial(self._change, card.path))
             if self._cards.indexOf(self.views[card.path]) != place:
                 self._cards.insertWidget(place, self.views[card.path])
-            self.views[card.path].show_card(
-                card, settings, sources, self.importer.known_layers, locked=locked
-            )
+            self.views[card.path].show_card(card, settings, files, self.importer.known_layers, locked=locked)
 
     def _change(self, path: Path, **changes: object) -> None:
         self.importer.change_card(self.position, path, **changes)

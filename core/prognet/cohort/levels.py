@@ -6,11 +6,14 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from prognet.arrays import BoolArray
+
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _SHORT_FORMS = {
     **dict.fromkeys(("pos", "pos.", "+ve"), "positive"),
     **dict.fromkeys(("neg", "neg.", "-ve"), "negative"),
 }
+YES, NO = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
 
 
 def level_label(value: object) -> str:
@@ -41,6 +44,11 @@ def in_natural_order(levels: Iterable[str]) -> list[str]:
 def level_keys(column: pd.Series) -> pd.Series:
     """Each cell's key, and NaN where it is missing."""
     return column.astype(object).map({value: level_key(value) for value in column.dropna().unique()})
+
+
+def has_level(column: pd.Series, levels: Iterable[str]) -> BoolArray:
+    """Which cells are one of these categories, in whatever spelling."""
+    return level_keys(column).isin(list(map(level_key, levels))).to_numpy()
 
 
 def as_categories(column: pd.Series) -> pd.Series:

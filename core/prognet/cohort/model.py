@@ -59,11 +59,15 @@ class Layer:
 
 @dataclass(frozen=True)
 class FlowStep:
-    """One step of the patient or gene flow: how many remain after it, and who left."""
+    """One step of the patient or gene flow: how many remain after it, and who left.
+
+    `public_reason`, where set, is for figures: the `reason` without values that may be patients' ids.
+    """
 
     reason: str
     remaining: int
     left_out: tuple[str, ...] = ()
+    public_reason: str = ""
 
 
 @dataclass(frozen=True, eq=False)

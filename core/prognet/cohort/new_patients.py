@@ -7,29 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from prognet.arrays import FloatArray
-from prognet.cohort.features import gene_share, name_features
-from prognet.cohort.identifiers import (
+from prognet.cohort.clinical.identifiers import (
     IdLookup,
-    Sample,
+    Specimen,
     is_barcode,
     loose_key,
     patient_part,
     sort_key,
 )
-from prognet.cohort.layers import (
-    Oriented,
-    choose_samples,
-    layer_scale,
-    make_layer,
-    orientations,
-    scale_note,
-)
+from prognet.cohort.clinical.tissue import described_ranks, id_ranks
 from prognet.cohort.levels import name_words
 from prognet.cohort.model import Layer
 from prognet.cohort.notes import Note
-from prognet.cohort.scales import CPM
-from prognet.cohort.tissue import described_ranks, id_ranks
-from prognet.cohort.trained_scale import scale_as_trained
+from prognet.cohort.omics.features import gene_share, name_features
+from prognet.cohort.omics.layers import Oriented, RawLayer, choose_samples, orientations
+from prognet.cohort.omics.scales import CPM
+from prognet.cohort.omics.trained_scale import scale_as_trained
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
@@ -71,26 +64,14 @@ def load_layers(
         chosen, sample_notes = choose_samples(view, found)
         table = (probes or {}).get(name)
         genes = read_probe_genes(InputFile(table, progress, given)) if table else None
-        features = name_features(
-            view.matrix, view.labels, probes=genes, keep_ids=keep_ids, known=known, progress=progress
-        )
-        columns = np.array(list(chosen.values()))
-        scale = layer_scale(name, view, features, columns)
-        trained = scale_as_trained(
-            name,
-            view,
-            features,
-            columns,
-            scale,
-            trained=(transforms or {}).get(name, "none"),
-            centres=dict(zip(known_features.get(name, ()), (centres or {}).get(name, ()), strict=False)),
-        )
-        layers[name] = make_layer(
-            name, view, features, columns, scale=trained, transform=trained.transform, progress=progress
-        )
+        features = name_features(view.matrix, view.labels, progress, genes, keep_ids=keep_ids, known=known)
+        raw = RawLayer(name, view, features, np.array(list(chosen.values())))
+        scale = raw.scale()
+        means = dict(zip(known_features.get(name, ()), (centres or {}).get(name, ()), strict=False))
+        trained = scale_as_trained(raw, scale, (transforms or {}).get(name, "none"), means)
+        layers[name] = raw.layer(trained, trained.transform, progress)
         names[name] = [patients[number] for number in chosen]
-        texts = [*view.matrix.notes, *sample_notes, *features.notes]
-        texts.append(scale_note(view, features, columns, scale, trained.transform))
+        texts = [*view.matrix.notes, *sample_notes, *features.notes, raw.scale_note(scale, trained.transform)]
         if scale.transform == CPM != trained.transform:
             texts.append(
                 "the signature was not trained on log2 CPM, so library size still affects the scores. "
@@ -98,7 +79,7 @@ def load_layers(
             )
         if listed := view.matrix.mutations:
             _refuse_open_calls(path, listed)
-            layers[name] = _with_unlisted(layers[name], known, listed.unlisted[columns])
+            layers[name] = _with_unlisted(layers[name], known, listed.unlisted[raw.columns])
             texts.append(
                 "a gene that it never lists counts as sequenced and not mutated"
                 + (", unless the sample's panel lacks it." if np.isnan(listed.unlisted).any() else ".")
@@ -126,15 +107,15 @@ def _with_unlisted(layer: Layer, genes: set[str], value: FloatArray) -> Layer:
     return replace(layer, features=layer.features + unlisted, genes=layer.genes + unlisted, values=values)
 
 
-def _as_described(view: Oriented, found: list[Sample]) -> list[Sample]:
+def _as_described(view: Oriented, found: list[Specimen]) -> list[Specimen]:
     """A GEO series says itself which of its samples are normal."""
     if not view.matrix.platform:
         return found
-    frame = read_table(view.matrix.path).frame()
+    frame = read_table(view.matrix.path).frame().astype(str)
     by_row = zip(*described_ranks(frame).values(), strict=True)
     ranks = dict(zip(frame.iloc[:, 0], map(max, by_row), strict=False))
     return [
-        Sample(sample.patient, ranks.get(name, sample.rank))
+        Specimen(sample.patient, ranks.get(name, sample.rank))
         for name, sample in zip(view.samples, found, strict=True)
     ]
 
@@ -154,7 +135,7 @@ def _features_in_rows(matrix: Matrix, known: set[str], keep_ids: bool) -> Orient
     return max((by_column, named), key=fit)
 
 
-def _own_patients(samples: list[str]) -> tuple[list[str], list[Sample]]:
+def _own_patients(samples: list[str]) -> tuple[list[str], list[Specimen]]:
     numbers: dict[str, int] = {}
     patients: list[str] = []
     found = []
@@ -163,14 +144,14 @@ def _own_patients(samples: list[str]) -> tuple[list[str], list[Sample]]:
         if key not in numbers:
             numbers[key] = len(patients)
             patients.append(patient_part(sample))
-        found.append(Sample(numbers[key], rank))
+        found.append(Specimen(numbers[key], rank))
     return patients, found
 
 
 def _in_every_layer(
     paths: Mapping[str, Path], names: dict[str, list[str]], layers: dict[str, Layer], notes: list[Note]
 ) -> tuple[tuple[str, ...], dict[str, Layer], tuple[str, ...]]:
-    lookups = {name: IdLookup((p, Sample(row)) for row, p in enumerate(own)) for name, own in names.items()}
+    lookups = {name: IdLookup((p, Specimen(row)) for row, p in enumerate(own)) for name, own in names.items()}
     first = sorted(next(iter(names.values())), key=sort_key)
     patients = tuple(p for p in first if all(lookup.find(p) for lookup in lookups.values()))
     if not patients:

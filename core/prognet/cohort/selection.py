@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from prognet.arrays import BoolArray, IntArray
-from prognet.cohort.endpoint_names import find_endpoints
-from prognet.cohort.follow_up import read_follow_up
+from prognet.cohort.endpoint.finding import find_endpoints
+from prognet.cohort.endpoint.follow_up import read_follow_up
 from prognet.cohort.model import Cohort, FlowStep, Outcome
 from prognet.errors import InputError
 

@@ -1,0 +1,1 @@
+"""Clinical tables joined into one typed row for each patient."""

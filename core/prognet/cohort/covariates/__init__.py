@@ -1,0 +1,1 @@
+"""Clinical columns as covariates."""

@@ -1,0 +1,1 @@
+"""What dropped files are, and the settings that they suggest."""

@@ -1,0 +1,1 @@
+"""Finding the patients who appear twice, and counting each once."""

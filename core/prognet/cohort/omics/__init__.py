@@ -1,0 +1,1 @@
+"""Matrices to layers: their samples, features and scales."""
