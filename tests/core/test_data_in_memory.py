@@ -210,3 +210,10 @@ def test_new_patients_may_be_frames(files, form, count):
     )
     assert patients == tuple(files.patients[:count])
     np.testing.assert_array_equal(layers["mrna"].values, files.values[:count].astype(np.float32))
+
+
+@pytest.mark.parametrize("dtype", [int, object, str])
+def test_a_gene_is_not_taken_for_a_column_of_ids(files, dtype):
+    counts = pd.DataFrame(np.arange(36).reshape(12, 3), range(101, 113), ["AKT1", "BID", "MYC"])
+    cohort = load(clinical_of(files).assign(patient=counts.index), counts.astype(dtype))
+    assert (len(cohort.patients), cohort.layers["mrna"].genes) == (12, ("AKT1", "BID", "MYC"))

@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from prognet.errors import InputError
+from prognet.readers.cells import is_number
 from prognet.readers.tables import Cell, check_size
 from prognet.runtime.progress import Progress
 
 _CELLS_AT_ONCE = 1_000_000
+# As in "patient", "sample_id" and "SampleID", but not in the gene BID.
 _NAMES_IDS = re.compile(
-    r"(\b|_)(patient|sample|subject|participant|case|mrn|barcode|gene|symbol|probe|name|code)$|id$", re.I
+    r"(\b|_)(patient|sample|subject|participant|case|mrn|barcode|gene|symbol|probe|name|code|id)(id)?$", re.I
 )
 
 
@@ -45,8 +47,11 @@ def _id_columns(frame: pd.DataFrame) -> list[int]:
         return []
     kinds = [dtype.kind for dtype in frame.dtypes]
     named = [at for at, name in enumerate(frame.columns) if kinds[at] != "f" and _NAMES_IDS.search(str(name))]
-    if kinds[:1] == ["O"] or (kinds[:1] in (["i"], ["u"]) and set(kinds[1:]) == {"f"}):
-        named += [0] * (0 not in named and frame.iloc[:, 0].astype(str).is_unique)
+    first = frame.iloc[:, :1].astype(str).to_numpy().ravel()
+    words = kinds[:1] == ["O"] and not any(map(is_number, first))
+    whole = kinds[:1] in (["i"], ["u"]) and set(kinds[1:]) == {"f"}
+    if (words or whole) and len(set(first)) == len(first):
+        named.append(0)
     return [at for at in named if frame.iloc[:, at].astype(str).nunique() > min(10, len(frame) / 2)]
 
 
