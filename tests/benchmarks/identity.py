@@ -8,9 +8,9 @@ from itertools import permutations
 
 import numpy as np
 
-from prognet.cohort.identity import repeats, same_patients
+from prognet.cohort.identity.overlap import without_overlap
+from prognet.cohort.identity.repeated_patients import repeats, same_patients
 from prognet.cohort.model import Outcome
-from prognet.cohort.overlap import without_overlap
 from prognet.datasets.simulation import simulate_cohorts
 from tests.benchmarks.tables import print_table
 from tests.repeats import (

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognet.cohort.coding import code_covariates
+from prognet.cohort.covariates.coding import code_covariates
 from prognet.cohort.model import Outcome
 from prognet.discovery.training_pool import Patients
 from prognet.signature.risk import fit_predictor, fit_risk, risk_design

@@ -12,6 +12,7 @@ import pytest
 from prognet.analyses.analysis import analyses
 from prognet.analyses.catalogue import study_figures, study_methods, study_tables
 from prognet.analyses.main.held_out import caveats
+from prognet.analyses.main.patients import flow_chart
 from prognet.analyses.own_subnetwork import own_subnetwork
 from prognet.analyses.running import left_out_notes
 from prognet.citations import References
@@ -180,3 +181,9 @@ def test_a_finished_run_is_reported_without_a_model_being_fitted(planted_result,
     assert {"held_out_cox", "enrichment", "characteristics"} <= {table.name for table in tables}
     assert all(entry.build().title for entry in study_figures(opened.result, own=opened.own_subnetworks))
     assert "median follow-up" in study_methods(opened.result, References())["Patients and data"]
+
+
+def test_a_stored_filters_long_list_of_values_stays_out_of_the_figures(stored):
+    cohort = stored[1].runs[0].result.training[0]
+    assert any(step.reason.count(" or ") == 6 for step in cohort.patient_flow)
+    assert any(reason.endswith("among the 7 listed") for reason, _ in flow_chart(cohort).steps)

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from prognet.cohort.covariates import outcome_columns
+from prognet.cohort.covariates.suitability import outcome_columns
+from prognet.cohort.identity.overlap import without_overlap
 from prognet.cohort.levels import is_numeric
 from prognet.cohort.model import Cohort
-from prognet.cohort.overlap import without_overlap
 from prognet.evidence.results import Validation
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QMenuBar
 
 from prognet_app.context import Context
 from prognet_app.documents import Documents
-from prognet_app.inputs.picking import choose_data_files, choose_study_folder
+from prognet_app.inputs.file_dialogs import choose_data_files, choose_study_folder
 from prognet_app.pages.registry import PAGES
 from prognet_app.preferences import preferences, recent_files
 from prognet_app.running import AnalysisRunner

@@ -7,7 +7,7 @@ import numpy as np
 
 from prognet.arrays import FloatArray
 from prognet.cohort.model import Layer
-from prognet.cohort.scales import KEPT_UNLOGGED
+from prognet.cohort.omics.scales import KEPT_UNLOGGED
 
 _SAMPLED_FEATURES, _FEWEST_FEATURES, _FEWEST_PATIENTS = 400, 10, 3
 # The typical gene's centre, in SDs. Log ratios against a pool of like tumours come no nearer than 0.2.

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.cohort.coding import CovariateCoding, code_covariates
-from prognet.cohort.endpoint_names import UNNAMED
+from prognet.cohort.covariates.coding import CovariateCoding, code_covariates
 from prognet.cohort.model import Cohort, Layer, Outcome
+from prognet.cohort.outcome_names import UNNAMED
 from prognet.discovery.centring import is_gene_centred
 from prognet.discovery.matching import matched_values
 

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from prognet.arrays import FloatArray
-from prognet.cohort.coding import CovariateCoding, code_covariates, is_category
-from prognet.cohort.covariates import MAX_CATEGORIES, repeats_outcome
+from prognet.cohort.covariates.coding import CovariateCoding, code_covariates, is_category
+from prognet.cohort.covariates.suitability import MAX_CATEGORIES, repeats_outcome
 from prognet.cohort.model import Cohort, Outcome
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.evidence.results import Adjustment

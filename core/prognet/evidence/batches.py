@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.cohort.coding import is_category
-from prognet.cohort.columns import named_column
-from prognet.cohort.covariates import is_outcome, outcome_columns
+from prognet.cohort.clinical.columns import named_column
+from prognet.cohort.covariates.coding import is_category
+from prognet.cohort.covariates.suitability import is_outcome, outcome_columns
 from prognet.cohort.levels import as_categories, is_numeric, name_words
 from prognet.cohort.model import Cohort, Outcome
 from prognet.cohort.questions import AmbiguousInputError, Answer, Question

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.cohort.covariates import is_outcome
+from prognet.cohort.covariates.suitability import is_outcome
 from prognet.cohort.model import Cohort, Outcome
 from prognet.cohort.selection import subset
 from prognet.discovery.training_pool import pooled_endpoint, pooled_outcome, same_endpoint

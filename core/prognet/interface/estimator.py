@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from sksurv.util import check_y_survival
 
 from prognet.arrays import FloatArray
-from prognet.cohort.endpoint_names import UNNAMED
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Outcome
+from prognet.cohort.outcome_names import UNNAMED
 from prognet.discovery.search import describe
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.errors import InputError

@@ -61,7 +61,10 @@ def study_of(cohorts: Sequence[Keys], analysis: Keys) -> tuple[StudySettings, di
     def path_of(table: object, name: str) -> Path:
         if isinstance(table, str | os.PathLike):
             return Path(table).expanduser().resolve()
-        given[path := Path("<in memory>", str(len(given)), name)] = table
+        # A table that is given twice holds both the clinical columns and a layer, as a file may.
+        paths = (path for path, other in given.items() if other is table)
+        path = next(paths, Path("<in memory>", str(len(given)), name))
+        given[path] = table
         return path
 
     def with_paths(cohort: Keys) -> Keys:

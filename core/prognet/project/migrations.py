@@ -76,6 +76,11 @@ def _labels_to_data(records: list[Record]) -> None:
         "Difference in AUC": "auc_difference",
         "Net reclassification index": "nri",
     }
+    for step in _all(records, "FlowStep"):
+        # A filter that lists many values may be a list of patients.
+        start, separator, values = step["reason"].partition(" is not ")
+        if (count := len(values.split(" or "))) > 6:
+            step["public_reason"] = f"{start}{separator}among the {count} listed"
     for model in _all(records, "Performance"):
         model["kind"] = kinds.get(model.pop("model"), "signature")
     for found in _all(records, "AtHorizon"):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from prognet.cohort.scales import kind_by_name
+from prognet.cohort.omics.scales import kind_by_name
 from prognet.discovery.centring import looks_centred
 
 Fields = dict[str, Any]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray
-from prognet.cohort.coding import CovariateCoding
+from prognet.cohort.covariates.coding import CovariateCoding
 from prognet.discovery.patient_scores import Terms
 from prognet.discovery.reference_genes import sample_levels
 from prognet.signature.learner import Parameters, learners

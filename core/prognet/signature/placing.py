@@ -7,7 +7,7 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Layer
-from prognet.cohort.scales import CPM, WHOLE_TRANSCRIPTOME
+from prognet.cohort.omics.scales import CPM, WHOLE_TRANSCRIPTOME
 from prognet.discovery.centring import is_gene_centred
 from prognet.discovery.matching import matched_values
 from prognet.discovery.reference_genes import FEWEST_REFERENCES, sample_levels

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from prognet.analyses.further.common.variables import setting_problems
-from prognet.cohort.coding import code_covariates
-from prognet.cohort.covariates import covariate_problems, is_outcome
+from prognet.cohort.covariates.coding import code_covariates
+from prognet.cohort.covariates.suitability import covariate_problems, is_outcome
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Cohort
 from prognet.discovery.training_pool import pool_cohorts

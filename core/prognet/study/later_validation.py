@@ -5,8 +5,8 @@ from dataclasses import replace
 from prognet.analyses.analysis import analyses
 from prognet.analyses.reported import with_reported
 from prognet.analyses.running import run_or_note, with_options
+from prognet.cohort.identity.overlap import without_overlap
 from prognet.cohort.model import Cohort
-from prognet.cohort.overlap import without_overlap
 from prognet.errors import InputError
 from prognet.evidence.batches import with_batches
 from prognet.evidence.results import Validation

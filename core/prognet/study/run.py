@@ -6,9 +6,9 @@ from dataclasses import replace
 from prognet.analyses.further.across_studies import OtherStudy
 from prognet.analyses.reported import with_reported
 from prognet.analyses.running import chosen_analyses, run_or_note
+from prognet.cohort.identity.overlap import without_overlap
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Cohort
-from prognet.cohort.overlap import without_overlap
 from prognet.errors import InputError
 from prognet.evidence.batches import stratified
 from prognet.readers.input_file import NOTHING_GIVEN, Given

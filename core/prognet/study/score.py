@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray
+from prognet.cohort.clinical.patients import join_tables
 from prognet.cohort.model import Layer
 from prognet.cohort.new_patients import load_layers
-from prognet.cohort.patients import join_tables
 from prognet.discovery.centring import has_levels
 from prognet.errors import InputError
 from prognet.readers.cells import some

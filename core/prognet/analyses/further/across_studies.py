@@ -13,7 +13,7 @@ from prognet.analyses.analysis import Analysis, after_haider, has_subnetworks
 from prognet.analyses.exhibits import Entry, Table
 from prognet.analyses.further.common.module_scores import VALIDATED, all_modules
 from prognet.arrays import BoolArray
-from prognet.cohort.identity import same_patients
+from prognet.cohort.identity.repeated_patients import same_patients
 from prognet.cohort.model import Cohort, Outcome
 from prognet.discovery.patient_scores import subnetwork_terms
 from prognet.discovery.search_space import SearchSpace, index_modules

@@ -14,7 +14,7 @@ from prognet.analyses.further.common.samples import trial_in
 from prognet.analyses.further.monte_carlo import KEPT_PERCENT, feature_names
 from prognet.analyses.main.risk_curves import group_survival, risk_labels
 from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.cohort.covariates import usual_covariates
+from prognet.cohort.covariates.suitability import usual_covariates
 from prognet.discovery.matching import shared_features
 from prognet.discovery.search_space import SearchSpace
 from prognet.errors import InputError

@@ -10,7 +10,7 @@ import pandas as pd
 
 from prognet.analyses.exhibits import Entry, Table
 from prognet.citations import References
-from prognet.cohort.covariates import repeats_outcome, usual_covariates
+from prognet.cohort.covariates.suitability import repeats_outcome, usual_covariates
 from prognet.cohort.levels import is_numeric, level_counts, name_words
 from prognet.cohort.model import Cohort, Outcome
 from prognet.evidence.batches import batch_sentence
@@ -29,7 +29,6 @@ _MEASUREMENT = re.compile(r"\b(age|size|diam\w*|nodes?|score|index|npi|ki ?67|ps
 _FOLLOW_UP = re.compile(
     r"\b(os|rfs|dfs|dss|pfs|pfi|dfi|dmfs|drfs|event|death|dead|vital|time|days|months|id)\b"
 )
-_MOST_VALUES = 6
 
 
 @once_each
@@ -120,15 +119,8 @@ def cohort_characteristics(cohorts: Sequence[Cohort], covariates: Sequence[str])
     return pd.DataFrame(outcomes + rest, columns=table.columns)
 
 
-def _without_ids(reason: str) -> str:
-    """A filter that lists many values may be a list of patients."""
-    start, separator, values = reason.partition(" is not ")
-    count = len(values.split(" or "))
-    return f"{start}{separator}among the {count} listed" if count > _MOST_VALUES else reason
-
-
 def flow_chart(cohort: Cohort) -> FlowChart:
-    steps = [(_without_ids(step.reason), step.remaining) for step in cohort.patient_flow] or [
+    steps = [(step.public_reason or step.reason, step.remaining) for step in cohort.patient_flow] or [
         ("In the files", len(cohort.patients))
     ]
     losses = [step for before, step in pairwise(steps) if step[1] != before[1]]

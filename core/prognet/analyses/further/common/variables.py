@@ -9,8 +9,8 @@ import pandas as pd
 
 from prognet.analyses.main.patients import described_columns
 from prognet.arrays import FloatArray, IntArray
-from prognet.cohort.coding import NumberRange
-from prognet.cohort.covariates import repeats_outcome
+from prognet.cohort.covariates.coding import NumberRange
+from prognet.cohort.covariates.suitability import repeats_outcome
 from prognet.cohort.levels import as_categories, is_numeric
 from prognet.cohort.model import Cohort
 from prognet.readers.gene_ids import resolve_genes
