@@ -98,7 +98,7 @@ def test_dragged_positions_reach_the_catalogue_and_graphml(planted_result, tmp_p
 
 def test_only_validation_curves_print_a_log_rank_p(planted_result):
     training, validation = populations(planted_result)
-    apparent = survival_chart(signature_curves(planted_result, training, apparent=True))
+    apparent = survival_chart(signature_curves(replace(planted_result, held_out=None), training))
     held_out = survival_chart(signature_curves(planted_result, training))
     validated = survival_chart(signature_curves(planted_result, validation))
     assert [note[:11] for note in apparent.notes] == ["Apparent HR"]

@@ -27,13 +27,12 @@ def test_each_curve_says_where_it_comes_from_and_only_validation_has_an_ordinary
     training, validation = populations(result)
     gene = item.subnetwork.genes[0]
     chosen_here = [
-        signature_curves(result, training, apparent=True),
         signature_curves(replace(result, held_out=None), training),
         subnetwork_curves(result, item, training),
         gene_curves(result, gene, training),
     ]
     held_out = signature_curves(result, training)
-    assert [(curves.basis, curves.permutation_p) for curves in chosen_here] == [("apparent", None)] * 4
+    assert [(curves.basis, curves.permutation_p) for curves in chosen_here] == [("apparent", None)] * 3
     assert (held_out.basis, held_out.permutation_p) == ("held out", result.verdict.test.p_value)
     assert np.array_equal(held_out.groups, result.held_out.scores[training.name].groups(2))
     for curves in (*chosen_here, held_out):

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar, get_type_hints
 
 from prognet.analyses.exhibits import FURTHER, Entry, Table
 from prognet.citations import References
+from prognet.results.gene_lookup import layer_names
 from prognet.results.model import StudyResult
 from prognet.results.subnetworks import from_source
 from prognet.runtime.progress import Progress
@@ -14,7 +15,7 @@ from prognet.runtime.registry import defined_in
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.further import Holds, Options
 
-Requirement = Callable[[StudyResult], str | None]
+_Requirement = Callable[[StudyResult], str | None]
 Result = TypeVar("Result")
 
 
@@ -38,7 +39,7 @@ class Analysis(Generic[Result]):
     figures: Callable[[StudyResult, Result], Iterable[Entry]]
     methods: Callable[[Result, References], str]
     options: type[Options] = Options
-    requirements: tuple[Requirement, ...] = ()
+    requirements: tuple[_Requirement, ...] = ()
     section: str = FURTHER
     order: int = 100
     needs: str | None = None
@@ -89,7 +90,7 @@ def has_pathway_subnetworks(result: StudyResult) -> str | None:
 
 
 def has_several_layers(result: StudyResult) -> str | None:
-    layers = {name for cohort in result.training for name in cohort.layers}
+    layers = layer_names(result)
     return None if len(layers) > 1 else "It takes at least two layers, and the training patients have one."
 
 

@@ -19,15 +19,15 @@ from prognet.analyses.main import (
     validation_charts,
 )
 from prognet.citations import References
-from prognet.discovery.search import sources
 from prognet.results.model import StudyResult, SubnetworkResult
 from prognet.wording import distinct
 
 
 def study_tables(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> tuple[Table, ...]:
-    """The ranking of the subnetworks, and every other table that has rows."""
+    """Every table that has rows and, even if it has none, the ranking of the subnetworks."""
     items = (*result.subnetworks, *own)
-    others = (
+    tables = (
+        Table("subnetworks", "Subnetworks, ranked by evidence", subnetworks.subnetwork_table(result, own)),
         *patients.tables(result),
         *screen.tables(result),
         *subnetworks.tables(result, items),
@@ -38,10 +38,7 @@ def study_tables(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> t
         *signature.tables(result),
         *provenance.tables(result),
     )
-    ranking = Table(
-        "subnetworks", "Subnetworks, ranked by evidence", subnetworks.subnetwork_table(result, own)
-    )
-    return (ranking, *(table for table in others if len(table.frame)))
+    return tuple(table for table in tables if len(table.frame) or table.name == "subnetworks")
 
 
 def study_figures(
@@ -66,7 +63,7 @@ def study_methods(result: StudyResult, cite: References) -> dict[str, str]:
     parts = {
         "Patients and data": patients.methods(result, cite),
         "Gene screen": screen.methods(result, cite),
-        **{source.heading: subnetworks.methods(source, result, cite) for source in sources().values()},
+        **subnetworks.methods(result, cite),
         "Signature": signature.methods(result, cite),
         "Cross-validation": held_out.cross_validation_methods(result, cite),
         "Tests": held_out.test_methods(result, cite),
@@ -80,16 +77,15 @@ def study_methods(result: StudyResult, cite: References) -> dict[str, str]:
 
 def further_tables(result: StudyResult, name: str | None = None) -> list[Table]:
     """Those of one analysis, or of all that were run."""
-    return [
-        table for one, found in _done(result, name) for table in one.tables(result, found) if len(table.frame)
-    ]
+    tables = (table for one, found in _done(result, name) for table in one.tables(result, found))
+    return [table for table in tables if len(table.frame)]
 
 
 def further_figures(result: StudyResult, name: str | None = None) -> list[Entry]:
-    done = _done(result, name)
-    return [
-        replace(entry, section=one.section) for one, found in done for entry in one.figures(result, found)
-    ]
+    entries = []
+    for analysis, found in _done(result, name):
+        entries += [replace(entry, section=analysis.section) for entry in analysis.figures(result, found)]
+    return entries
 
 
 def _done(result: StudyResult, name: str | None = None) -> list[tuple[Analysis, Any]]:

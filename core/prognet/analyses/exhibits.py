@@ -30,24 +30,6 @@ class Table:
     printed: bool = False
 
 
-def estimate_columns(name: str, estimate: Estimate | None, *, tested: bool = False) -> dict[str, float]:
-    known = estimate or UNKNOWN
-    columns = {name: known.value, f"{name}_lower": known.lower, f"{name}_upper": known.upper}
-    return columns | {f"{name}_p_value": or_nan(known.p_value)} if tested else columns
-
-
-def or_nan(value: float | None) -> float:
-    return np.nan if value is None else value
-
-
-def stacked(key: str, frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The frames one under another, with their names in a first column."""
-    filled = {name: frame for name, frame in frames.items() if len(frame)}
-    return (
-        pd.concat(filled, names=[key]).reset_index(key).reset_index(drop=True) if filled else pd.DataFrame()
-    )
-
-
 @dataclass(frozen=True)
 class Entry:
     """A figure that is listed at once, and built when it is wanted.
@@ -64,6 +46,24 @@ class Entry:
     section: str = FURTHER
 
 
+def estimate_columns(name: str, estimate: Estimate | None, *, tested: bool = False) -> dict[str, float]:
+    known = estimate or UNKNOWN
+    columns = {name: known.value, f"{name}_lower": known.lower, f"{name}_upper": known.upper}
+    return columns | {f"{name}_p_value": or_nan(known.p_value)} if tested else columns
+
+
 def estimate_in(row: Mapping[Hashable, Any], name: str) -> Estimate:
     """The reverse of `estimate_columns`."""
     return Estimate(row[name], row[f"{name}_lower"], row[f"{name}_upper"], row.get(f"{name}_p_value"))
+
+
+def or_nan(value: float | None) -> float:
+    return np.nan if value is None else value
+
+
+def stacked(key: str, frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The frames one under another, with their names in a first column."""
+    filled = {name: frame for name, frame in frames.items() if len(frame)}
+    if not filled:
+        return pd.DataFrame()
+    return pd.concat(filled, names=[key]).reset_index(key).reset_index(drop=True)

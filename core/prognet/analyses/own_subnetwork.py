@@ -16,7 +16,7 @@ from prognet.results.subnetworks import in_training, training_fit, with_cohort
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import plain_model
 
-MOST_GENES = 300
+_MOST_GENES = 300
 
 
 def own_subnetwork(
@@ -24,18 +24,16 @@ def own_subnetwork(
 ) -> SubnetworkResult:
     """Weighted on the training patients, so its scores there are apparent. Unmeasured genes are left out."""
     progress = progress or Progress()
-    if len(set(genes)) > MOST_GENES:
-        raise InputError(
-            f"The list has {len(set(genes)):,} genes, and the limit is {MOST_GENES}. Shorten it."
-        )
+    count = len(set(genes))
+    if count > _MOST_GENES:
+        raise InputError(f"The list has {count:,} genes, and the limit is {_MOST_GENES}. Shorten it.")
     base = training_fit(result, progress)
     space, pool = base.space, base.space.pool
     symbols = genes if space.settings.keep_ids else resolve_genes(genes).symbols
     numbers = np.setdiff1d(pool.positions(symbols), [-1])
     if not len(numbers):
-        raise InputError(
-            f"None of these genes was measured in the training patients: {', '.join(genes[:5])}."
-        )
+        examples = ", ".join(genes[:5])
+        raise InputError(f"None of these genes was measured in the training patients: {examples}.")
 
     candidates = [Candidate("own", numbers)]
     terms = subnetwork_terms(space, base.weighing, candidates)
@@ -44,9 +42,8 @@ def own_subnetwork(
             "These genes give no score: none is related to the outcome in the training patients, even at "
             "P < 0.5, so all have a weight of 0."
         )
-    fitted = Fitted(
-        space, base.weighing, candidates, plain_model(space, pool.patients, terms, weighing=base.weighing)
-    )
+    model = plain_model(space, pool.patients, terms, weighing=base.weighing)
+    fitted = Fitted(space, base.weighing, candidates, model)
     network = result.networks[0] if result.networks else load_network("string")
     subnetwork = subnetwork_of(pool, base.weighing.genes, candidates[0], name, network.name)
     results = in_training(fitted, [joined_through(network, subnetwork)])

@@ -22,7 +22,5 @@ def with_reported(result: StudyResult) -> StudyResult:
 
 
 def with_details(result: StudyResult, item: SubnetworkResult, *, curves: bool = True) -> SubnetworkResult:
-    item = replace(item, curves=None)
-    return replace(
-        item, enrichment=best_sets(result, item), curves=reported_curves(result, item) if curves else None
-    )
+    found = reported_curves(result, replace(item, curves=None)) if curves else None
+    return replace(item, enrichment=best_sets(result, item), curves=found)

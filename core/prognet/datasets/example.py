@@ -11,7 +11,7 @@ from prognet.errors import InputError
 from prognet.runtime.atomic import atomic_write
 from prognet_resources.catalogue import EXAMPLE_COHORTS, EXAMPLE_FILES
 
-STUDY_FILE = "study.toml"
+_STUDY_FILE = "study.toml"
 
 _REAL_STUDY = """\
 # Real breast tumours, with mRNA only. The two cohorts record different endpoints.
@@ -78,7 +78,7 @@ def write_example(folder: Path, *, simulated: bool = False) -> Path:
         raise InputError(
             f"The example cannot be written to {folder}: {error.strerror}. Choose another folder."
         ) from error
-    return folder / STUDY_FILE
+    return folder / _STUDY_FILE
 
 
 def _already_holds(path: Path, content: bytes) -> bool:
@@ -95,7 +95,7 @@ def _already_holds(path: Path, content: bytes) -> bool:
 def _real_files() -> dict[str, bytes]:
     study = _REAL_STUDY.format(unc=EXAMPLE_COHORTS["gse1992"], duke=EXAMPLE_COHORTS["gse3143"])
     files = {path.name: path.read_bytes() for path in sorted(EXAMPLE_FILES.glob("*.tsv*"))}
-    return files | {STUDY_FILE: study.encode()}
+    return files | {_STUDY_FILE: study.encode()}
 
 
 def _simulated_files() -> dict[str, bytes]:
@@ -110,7 +110,7 @@ def _simulated_files() -> dict[str, bytes]:
             files[f"{prefix}_{name}.tsv"] = _matrix_text(cohort, layer)
             tables += f'{name} = "{prefix}_{name}.tsv"\n'
     planted = "\n".join(f"#   {', '.join(genes)}" for genes in simulation.planted)
-    return files | {STUDY_FILE: _SIMULATED_STUDY.format(planted=planted, cohorts=tables).encode()}
+    return files | {_STUDY_FILE: _SIMULATED_STUDY.format(planted=planted, cohorts=tables).encode()}
 
 
 def _matrix_text(cohort: Cohort, layer: Layer) -> bytes:

@@ -10,7 +10,11 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Layer, LayerKind
 from prognet.readers.gene_ids import chromosome_bands
 
-LAYER_KINDS: dict[str, LayerKind] = {"mrna": "expression", "cna": "copy number", "methylation": "methylation"}
+_LAYER_KINDS: dict[str, LayerKind] = {
+    "mrna": "expression",
+    "cna": "copy number",
+    "methylation": "methylation",
+}
 PROGRAMMES = 12
 
 _PLANTED_LOADING = 0.7
@@ -82,7 +86,7 @@ def draw_layers(
         logit = genome.methylation_logit + 0.6 * _mix(-genome.silencing, expression, rng)
         values["methylation"] = 1 / (1 + np.exp(-logit))
     return {
-        name: Layer(name, genome.genes, genome.genes, np.ascontiguousarray(values[name]), LAYER_KINDS[name])
+        name: Layer(name, genome.genes, genome.genes, np.ascontiguousarray(values[name]), _LAYER_KINDS[name])
         for name in names
     }
 

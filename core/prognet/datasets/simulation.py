@@ -54,9 +54,8 @@ def simulate_cohorts(
         rng = random_stream(seed, "simulated patients", number)
         drivers = rng.standard_normal((count, PROGRAMMES + planted))
         clinical = _characteristics(drivers, confounding, rng)
-        log_hazard = _clinical_log_hazard(clinical) + np.log(hazard_ratio) * drivers[:, PROGRAMMES:].sum(
-            axis=1
-        )
+        activity = drivers[:, PROGRAMMES:].sum(axis=1)
+        log_hazard = _clinical_log_hazard(clinical) + np.log(hazard_ratio) * activity
         lifetime = rng.exponential(np.exp(-log_hazard))
         follow_up = rng.uniform(*_FOLLOW_UP_MONTHS, count)
         baseline = baseline or float(np.quantile(follow_up / lifetime, 1 - event_share))
@@ -71,63 +70,16 @@ def _plant(
     if not planted * size <= genes <= len(network.genes):
         raise ValueError(f"genes must be between {planted * size} and {len(network.genes)}")
     rng = random_stream(seed, "simulated genome")
-    subnetworks = plant_subnetworks(network, planted, size, rng)
+    subnetworks = _plant_subnetworks(network, planted, size, rng)
     priority = rng.random(len(network.genes))
     for members in subnetworks:
         priority[members] = -1
     measured = np.sort(np.argsort(priority)[:genes])
-    genome = draw_genome(
-        network.names(measured), [np.searchsorted(measured, members) for members in subnetworks], rng
-    )
-    return genome, tuple(map(network.names, subnetworks))
+    positions = [np.searchsorted(measured, members) for members in subnetworks]
+    return draw_genome(network.names(measured), positions, rng), tuple(map(network.names, subnetworks))
 
 
-def _characteristics(drivers: FloatArray, confounding: float, rng: np.random.Generator) -> pd.DataFrame:
-    count = len(drivers)
-    spread = confounding * drivers[:, 1] + np.sqrt(1 - confounding**2) * rng.standard_normal(count)
-    return pd.DataFrame(
-        {
-            "age": rng.normal(60, 11, count).clip(25, 90).round(),
-            "stage": pd.cut(spread, [-np.inf, -0.5, 0.6, np.inf], labels=["I", "II", "III"], ordered=False),
-            "subtype": pd.cut(
-                drivers[:, 0], [-np.inf, 0, 0.8, np.inf], labels=["A", "B", "C"], ordered=False
-            ),
-        }
-    )
-
-
-def _clinical_log_hazard(clinical: pd.DataFrame) -> FloatArray:
-    age, stage = clinical["age"].to_numpy(), clinical["stage"].cat.codes.to_numpy()
-    return _LOG_HAZARD_PER_YEAR_OF_AGE * age + _LOG_HAZARD_PER_STAGE * stage
-
-
-def _endpoints(death: FloatArray, follow_up: FloatArray, rng: np.random.Generator) -> dict[str, FloatArray]:
-    progression = death * rng.uniform(0.4, 1.0, len(death))
-    columns = {}
-    for name, time in (("os", death), ("pfs", progression)):
-        columns[f"{name}_months"] = np.minimum(time, follow_up).round(2).clip(min=0.01)
-        columns[f"{name}_event"] = (time <= follow_up).astype(np.float64)
-    return columns
-
-
-def _cohort(number: int, clinical: pd.DataFrame, layers: dict[str, Layer]) -> Cohort:
-    patients = tuple(f"SIM{number + 1}-{row + 1:04}" for row in range(len(clinical)))
-    validation_name = "Simulated validation" + (f" {number}" if number > 1 else "")
-    return Cohort(
-        name=validation_name if number else "Simulated training",
-        role="validation" if number else "training",
-        endpoint="overall survival",
-        patients=patients,
-        outcome=Outcome.of(clinical["os_months"], clinical["os_event"]),
-        clinical=clinical.set_axis(pd.Index(patients, name="patient")),
-        layers=layers,
-        patient_flow=(FlowStep("Simulated", len(patients)),),
-        gene_flow={name: (FlowStep("Simulated", len(layer.genes)),) for name, layer in layers.items()},
-        notes=("These patients are simulated.",),
-    )
-
-
-def plant_subnetworks(network: Network, count: int, size: int, rng: np.random.Generator) -> list[IntArray]:
+def _plant_subnetworks(network: Network, count: int, size: int, rng: np.random.Generator) -> list[IntArray]:
     """Connected sets of genes, as positions in the network, with no edge from one set to another.
 
     Heat leaks away through hubs, so each set is the most self-contained of a few grown from random genes.
@@ -162,3 +114,43 @@ def _grow(network: Network, free: BoolArray, start: int, size: int) -> list[int]
         members.append(max(links, key=lambda gene: links[gene] / network.degrees[gene]))
         del links[members[-1]]
     return members
+
+
+def _characteristics(drivers: FloatArray, confounding: float, rng: np.random.Generator) -> pd.DataFrame:
+    count = len(drivers)
+    spread = confounding * drivers[:, 1] + np.sqrt(1 - confounding**2) * rng.standard_normal(count)
+    age = rng.normal(60, 11, count).clip(25, 90).round()
+    stage = pd.cut(spread, [-np.inf, -0.5, 0.6, np.inf], labels=["I", "II", "III"], ordered=False)
+    subtype = pd.cut(drivers[:, 0], [-np.inf, 0, 0.8, np.inf], labels=["A", "B", "C"], ordered=False)
+    return pd.DataFrame({"age": age, "stage": stage, "subtype": subtype})
+
+
+def _clinical_log_hazard(clinical: pd.DataFrame) -> FloatArray:
+    age, stage = clinical["age"].to_numpy(), clinical["stage"].cat.codes.to_numpy()
+    return _LOG_HAZARD_PER_YEAR_OF_AGE * age + _LOG_HAZARD_PER_STAGE * stage
+
+
+def _endpoints(death: FloatArray, follow_up: FloatArray, rng: np.random.Generator) -> dict[str, FloatArray]:
+    progression = death * rng.uniform(0.4, 1.0, len(death))
+    columns = {}
+    for name, time in (("os", death), ("pfs", progression)):
+        columns[f"{name}_months"] = np.minimum(time, follow_up).round(2).clip(min=0.01)
+        columns[f"{name}_event"] = (time <= follow_up).astype(np.float64)
+    return columns
+
+
+def _cohort(number: int, clinical: pd.DataFrame, layers: dict[str, Layer]) -> Cohort:
+    patients = tuple(f"SIM{number + 1}-{row + 1:04}" for row in range(len(clinical)))
+    validation_name = "Simulated validation" + (f" {number}" if number > 1 else "")
+    return Cohort(
+        name=validation_name if number else "Simulated training",
+        role="validation" if number else "training",
+        endpoint="overall survival",
+        patients=patients,
+        outcome=Outcome.of(clinical["os_months"], clinical["os_event"]),
+        clinical=clinical.set_axis(pd.Index(patients, name="patient")),
+        layers=layers,
+        patient_flow=(FlowStep("Simulated", len(patients)),),
+        gene_flow={name: (FlowStep("Simulated", len(layer.genes)),) for name, layer in layers.items()},
+        notes=("These patients are simulated.",),
+    )

@@ -1,10 +1,10 @@
-"""The report's results, after the first page."""
+"""The report's results after the first page, but for the subnetworks' pages."""
 
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from prognet.analyses.exhibits import COHORT, FURTHER, GENES, OVERVIEW, PATIENTS, VALIDATION, Table
+from prognet.analyses.exhibits import COHORT, FURTHER, OVERVIEW, VALIDATION, Table
 from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES, held_out_cox_table
 from prognet.analyses.main.validation import horizon_measures, validation_sentence, validations
 from prognet.evidence.results import Performance, Validation
@@ -38,19 +38,15 @@ def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterat
     if not result.held_out:
         return
     yield blocks.heading("Held-out evidence")
+    rows = []
+    for model in result.held_out.models:
+        measures = map(estimate_text, (model.harrell_c, model.uno_c, model.brier))
+        rows.append([model.model, *measures, _comparison(model), estimate_text(model.lead, difference=True)])
     yield blocks.table(
         "The models on the same held-out patients, with 95% intervals. Uno’s C and the Brier score (lower "
         f"is better) are at {result.horizon:g} months. Differences are paired, on the same folds.",
         ["Model", "C-index", "Uno’s C", "Brier score", "Comparison", "Difference in C"],
-        [
-            [
-                m.model,
-                *map(estimate_text, (m.harrell_c, m.uno_c, m.brier)),
-                _comparison(m),
-                estimate_text(m.lead, difference=True),
-            ]
-            for m in result.held_out.models
-        ],
+        rows,
     )
     if len(cox := held_out_cox_table(result)):
         caption = (
@@ -68,15 +64,9 @@ def _comparison(model: Performance) -> str:
     return "This − clinical" if model.kind == "combined" else "Signature − this"
 
 
-def genes_section(pictures: Sequence[Picture]) -> Iterator[Block]:
-    if figures := figures_of(pictures, GENES):
-        yield blocks.heading("Genes and heat scores")
-        yield from side_by_side(figures)
-
-
-def scores_section(pictures: Sequence[Picture]) -> Iterator[Block]:
-    if figures := figures_of(pictures, PATIENTS):
-        yield blocks.heading("Patterns among patients")
+def figure_section(title: str, section: str, pictures: Sequence[Picture]) -> Iterator[Block]:
+    if figures := figures_of(pictures, section):
+        yield blocks.heading(title)
         yield from side_by_side(figures)
 
 
@@ -89,13 +79,9 @@ def validation_section(result: StudyResult, pictures: Sequence[Picture]) -> Iter
     for validation in validations(result):
         yield blocks.heading(validation.name, 2)
         yield blocks.paragraph(" ".join([validation_sentence(validation), *validation.notes]), attached=True)
-        yield from side_by_side(
-            [
-                *figures_of(pictures, VALIDATION, validation.name),
-                *_horizon_table(validation, result.horizon),
-                _cox_table(validation.cox_table, f"{validation.name}: Cox models."),
-            ]
-        )
+        figures = figures_of(pictures, VALIDATION, validation.name)
+        cox = _cox_table(validation.cox_table, f"{validation.name}: Cox models.")
+        yield from side_by_side([*figures, *_horizon_table(validation, result.horizon), cox])
 
 
 def _horizon_table(validation: Validation, horizon: float) -> Iterator[Block]:
@@ -133,9 +119,7 @@ def further_section(
     for table in tables:
         if table.printed and len(table.frame):
             rows = len(table.frame)
-            cut = (
-                f"The first {_MOST_ROWS} of {rows:,} rows; the workbook has all." if rows > _MOST_ROWS else ""
-            )
+            cut = f"The first {_MOST_ROWS} of {rows:,} rows; the workbook has all." * (rows > _MOST_ROWS)
             caption = " ".join(filter(None, [f"{table.title}.", table.description, cut]))
             parts.append(blocks.frame_table(caption, table.frame.head(_MOST_ROWS)))
     if parts:

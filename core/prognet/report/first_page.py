@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import pandas as pd
-
 from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES, caveats
 from prognet.analyses.main.patients import cohorts_text
 from prognet.analyses.main.subnetworks import subnetwork_table
@@ -13,11 +11,13 @@ from prognet.figures.formatting import cell_text
 from prognet.figures.glossary import explain, heading
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture
+from prognet.results.gene_lookup import layer_names
 from prognet.results.model import StudyResult
 from prognet.wording import listed, shortened, source_title
 
 FIRST_PAGE_ROWS = 10
 _MOST_COHORTS = 3
+_MEASURES = "stability", "chance_stability", "selection_adjusted_p", "apparent_c_index", "validation_c_index"
 
 
 def report_title(result: StudyResult) -> str:
@@ -27,22 +27,19 @@ def report_title(result: StudyResult) -> str:
 
 def first_page(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Block]:
     yield {"kind": "title", "text": report_title(result)}
-    layers = listed(list(dict.fromkeys(name for cohort in result.training for name in cohort.layers)))
-    trained = f"Trained on {cohorts_text(result, result.training)}, with {layers} data."
+    trained = f"Trained on {cohorts_text(result, result.training)}, with {listed(layer_names(result))} data."
     others = cohorts_text(result, result.validation_cohorts)
     tested = f"Tested in {others}." if others else "There is no validation cohort."
     yield blocks.paragraph(f"{trained} {tested}")
     yield _verdict(result)
     for validation in _headline(result):
-        text = headline_sentence(validation)
-        yield blocks.paragraph(
-            text, lead=f"Validation ({validation.name}).", small=len(result.validation) > 1
-        )
+        lead = f"Validation ({validation.name})."
+        yield blocks.paragraph(headline_sentence(validation), lead=lead, small=len(result.validation) > 1)
     shown = [picture.block() for picture in pictures if picture.key in FIRST_PAGE_FIGURES]
     yield from blocks.side_by_side(shown)
     if result.subnetworks:
         caption = f"The leading subnetworks, of {len(result.subnetworks)} in all."
-        yield subnetwork_block(caption, ranked_subnetworks(result).head(FIRST_PAGE_ROWS))
+        yield subnetwork_block(caption, result, FIRST_PAGE_ROWS)
 
 
 def _headline(result: StudyResult) -> Sequence[Validation]:
@@ -62,21 +59,10 @@ def _verdict(result: StudyResult) -> Block:
     return {"kind": "verdict", "title": f"Verdict: {title}", "text": text, "detail": detail}
 
 
-def ranked_subnetworks(result: StudyResult) -> pd.DataFrame:
-    table = subnetwork_table(result)
-    return table.set_axis(range(1, len(table) + 1))
-
-
-def subnetwork_block(caption: str, ranked: pd.DataFrame) -> Block:
-    """Rows of `ranked_subnetworks`, without the columns that this run has no values for."""
-    measures = [
-        "stability",
-        "chance_stability",
-        "selection_adjusted_p",
-        "apparent_c_index",
-        "validation_c_index",
-    ]
-    measures = [name for name in measures if ranked[name].notna().any()]
+def subnetwork_block(caption: str, result: StudyResult, most: int | None = None) -> Block:
+    """The first `most` in the ranking, or all, without the columns that they have no values for."""
+    ranked = subnetwork_table(result).iloc[:most]
+    measures = [name for name in _MEASURES if ranked[name].notna().any()]
     rows = [
         [
             str(rank),
@@ -84,7 +70,7 @@ def subnetwork_block(caption: str, ranked: pd.DataFrame) -> Block:
             source_title(row["origin"]),
             *(cell_text(name, row[name]) for name in ("size", *measures)),
         ]
-        for rank, row in zip(ranked.index, ranked.to_dict("records"), strict=True)
+        for rank, row in enumerate(ranked.to_dict("records"), 1)
     ]
     terms = " ".join(
         f"{heading(name)}: {explain(name)[0].lower()}{explain(name)[1:]}" for name in measures[:4]

@@ -27,44 +27,29 @@ def score_terms(signature: Signature) -> pd.DataFrame:
     `centre` and `spread` are the first training cohort's. A product's factors have rows of their own.
     """
     terms = signature.formula.terms
-    table = pd.DataFrame(
-        {
-            "first": terms.first,
-            "second": terms.second,
-            "level": terms.level,
-            "weight": signature.formula.term_weights(),
-        }
-    )
+    table = pd.DataFrame({"first": terms.first, "second": terms.second, "level": terms.level})
+    table["weight"] = signature.formula.term_weights()
     table = table[table["weight"] != 0]
     products = table.loc[table["second"] >= 0, ["first", "second"]].to_numpy()
     factors = pd.DataFrame({"first": np.unique(products), "second": -1, "level": np.nan, "weight": 0.0})
-    table = (
-        pd.concat([table, factors]).groupby(["first", "second", "level"], dropna=False, as_index=False).sum()
-    )
+    table = pd.concat([table, factors])
+    table = table.groupby(["first", "second", "level"], dropna=False, as_index=False).sum()
     names = np.array([name for layer in signature.layers for name in layer.features], dtype=object)
     layers = np.array([layer.name for layer in signature.layers for _ in layer.features], dtype=object)
     first, second, level = (table[column].to_numpy() for column in ("first", "second", "level"))
     term = np.where(second >= 0, names[first] + " × " + names[second], names[first])
     term = np.where(np.isnan(level), term, term + " = " + np.array([*map(_digits, level)], dtype=object))
-    scales = {
-        name: np.where(
-            (second < 0) & np.isnan(level),
-            np.concatenate([getattr(one, name)[0] for one in signature.layers])[first],
-            np.nan,
-        )
-        for name in ("centre", "spread")
-    }
-    return pd.DataFrame(
-        {"layer": layers[first], "term": term, "weight": table["weight"].to_numpy(), **scales}
-    )
+    rows = pd.DataFrame({"layer": layers[first], "term": term, "weight": table["weight"].to_numpy()})
+    for name in ("centre", "spread"):
+        scale = np.concatenate([getattr(layer, name)[0] for layer in signature.layers])
+        rows[name] = np.where((second < 0) & np.isnan(level), scale[first], np.nan)
+    return rows
 
 
 def score_constant(signature: Signature) -> float:
     formula = signature.formula
-    return (
-        -float(formula.coefficients @ (formula.subnetwork_mean / formula.subnetwork_sd) + formula.mean)
-        / formula.sd
-    )
+    offset = formula.coefficients @ (formula.subnetwork_mean / formula.subnetwork_sd) + formula.mean
+    return -float(offset) / formula.sd
 
 
 def formula_section(result: StudyResult) -> Iterator[Block]:
@@ -85,24 +70,20 @@ def formula_section(result: StudyResult) -> Iterator[Block]:
         )
         return
     terms = score_terms(signature)
-    yield blocks.paragraph(" ".join(_instructions(result, terms)))
+    yield blocks.paragraph(" ".join(_instructions(signature, terms)))
     for layer in signature.layers:
         if len(rows := terms[terms["layer"] == layer.name]):
             transform = "" if layer.transform == "none" else f", after {layer.transform}"
             yield blocks.heading(f"{layer.name}: {len(rows):,} terms{transform}", 2)
             yield _terms_block(rows)
-            if genes := [
-                f"{layer.features[at]} {_digits(layer.centre[0, at])}"
-                for at in layer.reference
-                if layer.levelled
-            ]:
-                yield blocks.paragraph(
-                    f"{'; '.join(genes)}.", lead="Reference genes and their centres.", small=True
-                )
+            if layer.levelled and layer.reference:
+                genes = (f"{layer.features[at]} {_digits(layer.centre[0, at])}" for at in layer.reference)
+                lead = "Reference genes and their centres."
+                yield blocks.paragraph(f"{'; '.join(genes)}.", lead=lead, small=True)
 
 
-def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
-    signature = result.signature
+def _instructions(signature: Signature, terms: pd.DataFrame) -> Iterator[str]:
+    risk = signature.risk
     constant = _digits(score_constant(signature))
     levelled = any(layer.levelled for layer in signature.layers)
     yield (
@@ -128,11 +109,7 @@ def _instructions(result: StudyResult, terms: pd.DataFrame) -> Iterator[str]:
         )
     if signature.verdict != "prognostic":
         yield "This score was not shown to predict outcome."
-    elif (
-        (risk := signature.risk)
-        and np.isfinite(hazard := risk.hazard_at(signature.horizon)[0])
-        and not centred
-    ):
+    elif risk and not centred and np.isfinite(hazard := risk.hazard_at(signature.horizon)[0]):
         hazard *= math.exp(-risk.offset)
         yield (
             f"For patients like those of {signature.cohorts[0]}, the risk of an event by "
@@ -167,10 +144,7 @@ def _terms_block(terms: pd.DataFrame) -> Block:
 def provenance_section(result: StudyResult) -> Iterator[Block]:
     yield blocks.heading("Seed, versions and inputs")
     versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
-    yield blocks.paragraph(
-        f"Random seed {result.settings.analysis.seed}. Versions: {versions}.", attached=True
-    )
-    yield blocks.table(
-        "The inputs of this run.", ["Input", "SHA-256, or version"], result.input_hashes.items(), left=2
-    )
+    seed, inputs = result.settings.analysis.seed, result.input_hashes.items()
+    yield blocks.paragraph(f"Random seed {seed}. Versions: {versions}.", attached=True)
+    yield blocks.table("The inputs of this run.", ["Input", "SHA-256, or version"], inputs, left=2)
     yield {"kind": "notes", "items": [*result.notes, *left_out_notes(result)]}

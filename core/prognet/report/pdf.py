@@ -11,7 +11,7 @@ import typst
 from matplotlib.figure import Figure
 
 from prognet.analyses.catalogue import study_figures, study_methods, study_tables
-from prognet.analyses.exhibits import Entry, Table
+from prognet.analyses.exhibits import GENES, PATIENTS, Entry, Table
 from prognet.citations import References
 from prognet.figures.charts import Chart
 from prognet.figures.drawing.render import ONE_COLUMN, draw, encode, natural_width
@@ -46,9 +46,8 @@ def drawn_figures(run: Run, keys: Collection[str] | None, progress: Progress) ->
         for entry in chosen:
             chart = entry.build()
             figure, narrow = draw(chart), natural_width(chart) == ONE_COLUMN
-            picture = Picture(
-                entry.key, entry.section, entry.subject, chart.caption, narrow, encode(figure, "svg")
-            )
+            svg = encode(figure, "svg")
+            picture = Picture(entry.key, entry.section, entry.subject, chart.caption, narrow, svg)
             yield Drawn(entry, chart, figure, picture)
             progress.advance()
 
@@ -101,10 +100,10 @@ def _blocks(run: Run, tables: Sequence[Table], pictures: Sequence[Picture]) -> I
     yield blocks.one_page(first_page(result, pictures))
     yield from findings.patients_section(tables, pictures)
     yield from findings.evidence_section(result, pictures)
-    yield from findings.genes_section(pictures)
+    yield from findings.figure_section("Genes and heat scores", GENES, pictures)
     yield from subnetwork_pages(run, pictures)
     yield from findings.validation_section(result, pictures)
-    yield from findings.scores_section(pictures)
+    yield from findings.figure_section("Patterns among patients", PATIENTS, pictures)
     yield from findings.further_section(result, tables, pictures)
     yield blocks.PAGE_BREAK
     yield blocks.heading("Methods")

@@ -11,7 +11,7 @@ from prognet.figures.formatting import estimate_text, number_text, p_phrase, p_t
 from prognet.project.model import Run
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of
-from prognet.report.first_page import FIRST_PAGE_ROWS, ranked_subnetworks, subnetwork_block
+from prognet.report.first_page import FIRST_PAGE_ROWS, subnetwork_block
 from prognet.results.gene_lookup import gene_table, layer_names
 from prognet.results.model import StudyResult, SubnetworkResult
 from prognet.wording import count_text, listed, sentence_case, shortened, source_title
@@ -22,7 +22,7 @@ _GENES, _GENE_SETS = 8, 5
 def ranking_section(result: StudyResult) -> Iterator[Block]:
     if len(result.subnetworks) > FIRST_PAGE_ROWS:
         yield blocks.heading("All subnetworks")
-        yield subnetwork_block("Ranked by adjusted P, then stability, then heat.", ranked_subnetworks(result))
+        yield subnetwork_block("Ranked by adjusted P, then stability, then heat.", result)
 
 
 def subnetwork_pages(run: Run, pictures: Sequence[Picture]) -> Iterator[Block]:
@@ -36,7 +36,7 @@ def subnetwork_pages(run: Run, pictures: Sequence[Picture]) -> Iterator[Block]:
             parts = [
                 blocks.heading(f"{which}: {found.name}", 2),
                 blocks.paragraph(" ".join(_sentences(item)), small=True, attached=True),
-                *_with_tables(figures, [_genes(result, item), *_enrichment(result, item)]),
+                *_with_tables(figures, [_genes(result, item), _enrichment(result, item)]),
             ]
             yield from [blocks.one_page(parts)] if figures else parts
 
@@ -65,15 +65,12 @@ def _sentences(item: SubnetworkResult) -> Iterator[str]:
             yield f"In {v.cohort}, {count_text(v.genes_measured, 'gene')} measured, and no estimate."
             continue
         q_value = "" if v.q_value is None else f", {p_phrase(v.q_value, 'q')}"
-        beats = (
-            ""
-            if v.beats_random is None
-            else f", which {percent_text(1 - v.beats_random)} of random gene sets match or beat"
-        )
+        beats = ""
+        if v.beats_random is not None:
+            beats = f", which {percent_text(1 - v.beats_random)} of random gene sets match or beat"
         yield (
             f"In {v.cohort} ({count_text(v.genes_measured, 'gene')} measured): HR per SD "
-            f"{estimate_text(v.hazard_ratio)}{q_value}; C-index "
-            f"{number_text(v.c_index.value)}{beats}."
+            f"{estimate_text(v.hazard_ratio)}{q_value}; C-index {number_text(v.c_index.value)}{beats}."
         )
 
 
@@ -85,40 +82,27 @@ def _genes(result: StudyResult, item: SubnetworkResult) -> Block:
         return "*" * (not math.isnan(q_value) and q_value < 0.05) + number_text(row[f"{layer} hazard_ratio"])
 
     about = "name" if len(layers) == 1 else "band"
+    rows = []
+    for row in genes.head(_GENES).to_dict("records"):
+        ratios = (ratio(row, layer) for layer in layers)
+        rows.append([row["gene"], shortened(row[about], 33), number_text(row["heat"]), *ratios])
     which = f"The {_GENES} hottest of {len(genes)} genes" if len(genes) > _GENES else "The genes"
     return blocks.table(
         f"{which}, with apparent HR per SD. *q\u00a0<\u00a00.05.",
         ["Gene", about.capitalize(), "Heat", *(shortened(layer, 12) for layer in layers)],
-        [
-            [
-                row["gene"],
-                shortened(row[about], 33),
-                number_text(row["heat"]),
-                *(ratio(row, name) for name in layers),
-            ]
-            for row in genes.head(_GENES).to_dict("records")
-        ],
+        rows,
         left=2,
         shares=(0, 1),
         narrow=len(layers) <= 3,
     )
 
 
-def _enrichment(result: StudyResult, item: SubnetworkResult) -> Iterator[Block]:
-    best = best_sets(result, item)[:_GENE_SETS]
-    if not best:
-        yield blocks.paragraph("No gene set holds two of these genes.", small=True) | {"narrow": True}
-        return
-    yield blocks.table(
-        "Enriched gene sets. Genes that interact tend to share them, so they describe and do not test.",
-        ["Gene set", "Overlap", "q"],
-        [
-            [
-                f"{shortened(one.gene_set, 66)} ({one.collection})",
-                f"{one.overlap}/{one.size}",
-                p_text(one.q_value),
-            ]
-            for one in best
-        ],
-        narrow=True,
-    )
+def _enrichment(result: StudyResult, item: SubnetworkResult) -> Block:
+    rows = []
+    for one in best_sets(result, item)[:_GENE_SETS]:
+        name = f"{shortened(one.gene_set, 66)} ({one.collection})"
+        rows.append([name, f"{one.overlap}/{one.size}", p_text(one.q_value)])
+    if not rows:
+        return blocks.paragraph("No gene set holds two of these genes.", small=True) | {"narrow": True}
+    caption = "Enriched gene sets. Genes that interact tend to share them, so they describe and do not test."
+    return blocks.table(caption, ["Gene set", "Overlap", "q"], rows, narrow=True)

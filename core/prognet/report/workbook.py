@@ -28,14 +28,12 @@ def export_table(frame: pd.DataFrame, path: Path, progress: Progress | None = No
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
         write_workbook([Table(slug(path.stem), path.stem, frame)], path, progress)
-    elif suffix in _SEPARATORS:
+    elif separator := _SEPARATORS.get(suffix):
         with explaining_failures(path), atomic_write(path) as file:
             for start in range(0, max(len(frame), 1), 5 * _ROWS_AT_ONCE):
                 (progress or Progress()).check()
                 part = frame.iloc[start : start + 5 * _ROWS_AT_ONCE]
-                text = part.to_csv(
-                    sep=_SEPARATORS[suffix], index=False, header=not start, lineterminator="\n"
-                )
+                text = part.to_csv(sep=separator, index=False, header=not start, lineterminator="\n")
                 file.write(text.encode())
     else:
         raise InputError(
@@ -67,10 +65,8 @@ def _sheet_name(name: str) -> str:
 
 
 def _note(table: Table) -> str:
-    cut = f"Only the first {MOST_ROWS:,} rows are here; the text file has all. " * (
-        len(table.frame) > MOST_ROWS
-    )
-    return cut + table.description
+    cut = f"Only the first {MOST_ROWS:,} rows are here; the text file has all. "
+    return cut * (len(table.frame) > MOST_ROWS) + table.description
 
 
 def _fill(sheet: Worksheet, frame: pd.DataFrame, bold: object, progress: Progress) -> None:

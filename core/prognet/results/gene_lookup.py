@@ -1,7 +1,6 @@
 """Quick look-ups of genes in a result: their statistics, their values and their neighbours."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,30 +15,32 @@ from prognet.results.model import StudyResult
 from prognet.runtime.once_each import once_each
 
 
-@dataclass(frozen=True, eq=False)
-class _Lookup:
-    """`best` is layers by genes: the row of each one's most significant feature, or -1."""
-
-    genes: pd.Index
-    layers: tuple[str, ...]
-    best: IntArray
+def layer_names(result: StudyResult) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for cohort in result.training for name in cohort.layers))
 
 
 @once_each
-def _lookup(result: StudyResult) -> _Lookup:
-    features, genes = result.features, pd.Index(result.genes["gene"])
-    layers = tuple(dict.fromkeys(name for cohort in result.training for name in cohort.layers))
-    gene, layer = (
-        genes.get_indexer(pd.Index(features["gene"])),
-        pd.Index(layers).get_indexer(pd.Index(features["layer"])),
-    )
+def _gene_index(result: StudyResult) -> pd.Index:
+    return pd.Index(result.genes["gene"])
+
+
+def _gene_rows(result: StudyResult, genes: Sequence[str]) -> IntArray:
+    return _gene_index(result).get_indexer(pd.Index(list(genes), dtype=object))
+
+
+@once_each
+def _best_features(result: StudyResult) -> IntArray:
+    """Layers by genes: the row of each one's most significant feature, or -1."""
+    features, genes, layers = result.features, _gene_index(result), pd.Index(layer_names(result))
+    gene = genes.get_indexer(pd.Index(features["gene"]))
+    layer = layers.get_indexer(pd.Index(features["layer"]))
     by_p = np.argsort(features["p_value"].to_numpy(), kind="stable")
     rows = by_p[np.unique((layer * (len(genes) + 1) + gene)[by_p], return_index=True)[1]]
     # The last column stays -1, and answers for genes that were not measured.
     best = np.full((len(layers), len(genes) + 1), -1)
     best[layer[rows], gene[rows]] = rows
     best[:, -1] = -1
-    return _Lookup(genes, layers, best)
+    return best
 
 
 @once_each
@@ -49,31 +50,21 @@ def _columns(layer: Layer) -> dict[str, int]:
     return firsts | {feature: column for column, feature in enumerate(layer.features)}
 
 
-def _index(genes: Sequence[str]) -> pd.Index:
-    return pd.Index(list(genes), dtype=object)
-
-
-def layer_names(result: StudyResult) -> tuple[str, ...]:
-    return _lookup(result).layers
-
-
 def gene_heat(result: StudyResult, genes: Sequence[str]) -> FloatArray:
     """NaN for a gene that was not measured."""
-    rows = _lookup(result).genes.get_indexer(_index(genes))
+    rows = _gene_rows(result, genes)
     return np.where(rows >= 0, result.genes["heat"].to_numpy()[rows], np.nan)
 
 
 def gene_statistic(result: StudyResult, genes: Sequence[str], column: str) -> FloatArray:
     """Layers by genes: this column of each one's most significant feature, or NaN."""
-    lookup = _lookup(result)
-    rows = lookup.best[:, lookup.genes.get_indexer(_index(genes))]
+    rows = _best_features(result)[:, _gene_rows(result, genes)]
     return np.where(rows >= 0, result.features[column].to_numpy()[rows], np.nan)
 
 
 def gene_features(result: StudyResult, genes: Sequence[str]) -> pd.DataFrame:
     """The rows of `result.features` for each gene's most significant feature, layer by layer."""
-    lookup = _lookup(result)
-    rows = lookup.best[:, lookup.genes.get_indexer(_index(genes))]
+    rows = _best_features(result)[:, _gene_rows(result, genes)]
     return result.features.take(rows[rows >= 0]).reset_index(drop=True)
 
 
@@ -123,7 +114,7 @@ def neighbours(result: StudyResult, gene: str) -> pd.DataFrame:
     return table.assign(networks=[", ".join(found[partner]) for partner in table["gene"]])
 
 
-def neighbourhood(result: StudyResult, gene: str, *, limit: int = 25) -> Subnetwork:
+def neighbourhood(result: StudyResult, gene: str, *, limit: int) -> Subnetwork:
     """The gene and its hottest neighbours, for drawing."""
     genes = (gene, *neighbours(result, gene)["gene"].head(limit))
     edges = {

@@ -17,9 +17,7 @@ from prognet.results.model import StudyResult
 from prognet.runtime.once_each import once_each
 from prognet.signature.groups import RiskScores
 
-POOLED_NAMES = {"training": "All training cohorts", "validation": POOLED}
-
-
+_POOLED_NAMES = {"training": "All training cohorts", "validation": POOLED}
 _endpoints = once_each(endpoints)
 
 
@@ -48,6 +46,11 @@ class Population:
         rows = {cohort.name: cohort.counted_rows for cohort in cohorts if cohort.counted_elsewhere}
         parts = (_counted(cohort) if cohort.counted_elsewhere else cohort for cohort in cohorts)
         return cls(name, cohorts[0].role, tuple(part for part in parts if part.patients), rows)
+
+    @property
+    def basis(self) -> Basis:
+        """Here, that of whatever was chosen or weighted on all the training patients."""
+        return "apparent" if self.role == "training" else "validation"
 
     @property
     def cohort_numbers(self) -> IntArray:
@@ -112,7 +115,7 @@ def populations(result: StudyResult) -> tuple[Population, ...]:
     found = []
     for cohorts in (result.training, result.validation_cohorts):
         if sum(len(cohort.counted_rows) > 0 for cohort in cohorts) > 1:
-            found.append(Population.of(POOLED_NAMES[cohorts[0].role], cohorts))
+            found.append(Population.of(_POOLED_NAMES[cohorts[0].role], cohorts))
         found += [Population.of(cohort.name, [cohort]) for cohort in cohorts]
     return tuple(found)
 
@@ -122,15 +125,8 @@ def whole_populations(result: StudyResult) -> list[Population]:
     return list({p.role: p for p in reversed(populations(result))}.values())[::-1]
 
 
-def basis_in(population: Population) -> Basis:
-    """The basis of whatever was chosen or weighted on all the training patients."""
-    return "apparent" if population.role == "training" else "validation"
-
-
-def signature_scores(
-    result: StudyResult, population: Population, *, apparent: bool = False
-) -> tuple[RiskScores | None, Basis]:
-    """In training cohorts the out-of-fold scores, once there are any, unless the `apparent` are asked for."""
-    if population.role == "training" and result.held_out and not apparent:
+def signature_scores(result: StudyResult, population: Population) -> tuple[RiskScores | None, Basis]:
+    """In training cohorts the out-of-fold scores, once there are any."""
+    if population.role == "training" and result.held_out:
         return population.joined(result.held_out.scores), "held out"
-    return population.joined(result.scores), basis_in(population)
+    return population.joined(result.scores), population.basis

@@ -29,15 +29,10 @@ def in_training(fitted: Fitted, subnetworks: Sequence[Subnetwork]) -> list[Subne
     results = []
     for number, subnetwork in enumerate(subnetworks):
         own = RiskScores.cut_at(scores[:, number], formula.subnetwork_cuts[:, number])
+        by_cohort = {name: own.take(rows) for name, rows in cohorts.items()}
         weighed = formula.linear and subnetwork.source != "own"
-        results.append(
-            SubnetworkResult(
-                subnetwork=subnetwork,
-                scores={name: own.take(rows) for name, rows in cohorts.items()},
-                apparent_c_index=float(c_indices[number]),
-                coefficient=float(formula.coefficients[number] / formula.sd) if weighed else None,
-            )
-        )
+        coefficient = float(formula.coefficients[number] / formula.sd) if weighed else None
+        results.append(SubnetworkResult(subnetwork, by_cohort, float(c_indices[number]), coefficient))
     return results
 
 
@@ -45,13 +40,10 @@ def with_cohort(
     results: Sequence[SubnetworkResult], fitted: Fitted, scored: ScoredCohort, progress: Progress
 ) -> list[SubnetworkResult]:
     """`results`, in the fitted model's order, with their scores and results in one more validation cohort."""
+    name = scored.cohort.name
     validations = validate_subnetworks(fitted, scored, progress)
     return [
-        replace(
-            result,
-            scores=result.scores | {scored.cohort.name: scores},
-            validation=(*result.validation, found),
-        )
+        replace(result, scores=result.scores | {name: scores}, validation=(*result.validation, found))
         for result, scores, found in zip(results, scored.refitted.subnetworks, validations, strict=True)
     ]
 
@@ -66,9 +58,9 @@ def ranked(results: Iterable[SubnetworkResult]) -> tuple[SubnetworkResult, ...]:
     return tuple(sorted(results, key=weakness))
 
 
-def in_model_order(results: Iterable[SubnetworkResult], names: Iterable[str]) -> list[SubnetworkResult]:
-    by_name = {result.subnetwork.name: result for result in results}
-    return [by_name[name] for name in names]
+def in_model_order(result: StudyResult) -> list[SubnetworkResult]:
+    by_name = {item.subnetwork.name: item for item in result.subnetworks}
+    return [by_name[name] for name in result.signature.subnetworks]
 
 
 def from_source(result: StudyResult, source: str) -> list[SubnetworkResult]:
@@ -80,22 +72,9 @@ def training_fit(result: StudyResult, progress: Progress) -> Fitted:
     analysis = result.settings.analysis
     pool = pool_cohorts(result.training, analysis.covariates)
     space = SearchSpace(pool, analysis, index_modules(pool, result.collections))
-    weighing = weigh(
-        space, pool.patients, screen_layers(pool, pool.patients, exact_below=1.0, progress=progress)
-    )
-    subnetworks = [
-        found.subnetwork for found in in_model_order(result.subnetworks, result.signature.subnetworks)
-    ]
-    return Fitted(space, weighing, candidates_of(space, subnetworks), thaw(pool, result.signature))
-
-
-def candidates_of(space: SearchSpace, subnetworks: Sequence[Subnetwork]) -> list[Candidate]:
-    """Back in gene numbers, as far as scoring needs."""
-    return [
-        Candidate(
-            subnetwork.source,
-            space.pool.positions(subnetwork.genes),
-            space.modules.names.index(subnetwork.name) if subnetwork.source == "pathway" else -1,
-        )
-        for subnetwork in subnetworks
-    ]
+    screens = screen_layers(pool, pool.patients, exact_below=1.0, progress=progress)
+    candidates = []
+    for found in (item.subnetwork for item in in_model_order(result)):
+        module = space.modules.names.index(found.name) if found.source == "pathway" else -1
+        candidates.append(Candidate(found.source, pool.positions(found.genes), module))
+    return Fitted(space, weigh(space, pool.patients, screens), candidates, thaw(pool, result.signature))

@@ -74,9 +74,8 @@ def readiness(cohorts: Sequence[Cohort], analysis: AnalysisSettings) -> Readines
     for cohort in cohorts:
         if cohort.role == "training":
             for name in analysis.covariates:
-                (problems if is_outcome(cohort, name) else warnings).extend(
-                    covariate_problems(cohort, [name])
-                )
+                found = covariate_problems(cohort, [name])
+                (problems if is_outcome(cohort, name) else warnings).extend(found)
         elif not set(layers) & set(cohort.layers):
             problems.append(
                 f"{cohort.name}: its layers are named {', '.join(cohort.layers)}, and the training layers "

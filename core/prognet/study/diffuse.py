@@ -101,9 +101,8 @@ def _tables(
     for name, genes in subnetworks.items():
         progress.check()
         connectors, joining = connect(network, genes)
-        overview.append(
-            (name, len(genes), sum(map(heat.__getitem__, genes)), " ".join(genes), " ".join(connectors))
-        )
+        total = sum(heat[gene] for gene in genes)
+        overview.append((name, len(genes), total, " ".join(genes), " ".join(connectors)))
         edges += [(name, *edge) for edge in joining]
     home = {gene: name for name, genes in subnetworks.items() for gene in genes}
     scores = {

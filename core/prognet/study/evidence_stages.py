@@ -31,15 +31,13 @@ def cross_validate(space: SearchSpace, progress: Progress) -> list[list[Fold]]:
 def with_held_out(result: StudyResult, fitted: Fitted, repeats: Sequence[Sequence[Fold]]) -> StudyResult:
     pool, signature = fitted.space.pool, result.signature
     shares = stability(fitted.candidates, [fold.held_out.candidates for folds in repeats for fold in folds])
-    subnetworks = in_model_order(result.subnetworks, signature.subnetworks)
+    pairs = zip(in_model_order(result), shares, strict=True)
     one_endpoint = len({cohort.endpoint for cohort in result.training}) == 1
     return replace(
         result,
         held_out=held_out_performance(pool, repeats, result.horizon),
         signature=with_absolute_risk(signature, pool.patients, repeats) if one_endpoint else signature,
-        subnetworks=ranked(
-            replace(s, stability=float(share)) for s, share in zip(subnetworks, shares, strict=True)
-        ),
+        subnetworks=ranked(replace(item, stability=float(share)) for item, share in pairs),
     )
 
 
@@ -53,9 +51,7 @@ def with_validation_results(
 ) -> StudyResult:
     """`scored` has every validation cohort; any earlier validation results are replaced."""
     existing = result.settings.analysis.existing_score
-    subnetworks = [
-        replace(s, validation=()) for s in in_model_order(result.subnetworks, result.signature.subnetworks)
-    ]
+    subnetworks = [replace(s, validation=()) for s in in_model_order(result)]
     validations, kept = [], {part.cohort.name: part.cohort for part in scored}
     several = sum(len(cohort.counted_rows) > 0 for cohort in kept.values()) > 1
     with progress.stage("validation", "Checking the validation cohorts", len(scored)):
@@ -105,11 +101,8 @@ def with_selection_p(
     with progress.stage("subnetwork_tests", "Testing each subnetwork", space.settings.permutations):
         p_values = selection_p_values(space, space.pool.patients, discovery, progress)
         by_chance = chance_stability(space, space.pool.patients, progress)
-    subnetworks = in_model_order(result.subnetworks, result.signature.subnetworks)
-    return replace(
-        result,
-        subnetworks=ranked(
-            replace(s, p_value=float(p), chance_stability=by_chance.get(s.subnetwork.source))
-            for s, p in zip(subnetworks, p_values, strict=True)
-        ),
+    tested = (
+        replace(item, p_value=float(p_value), chance_stability=by_chance.get(item.subnetwork.source))
+        for item, p_value in zip(in_model_order(result), p_values, strict=True)
     )
+    return replace(result, subnetworks=ranked(tested))

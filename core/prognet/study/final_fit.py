@@ -48,7 +48,7 @@ def first_result(
         fitted = Fitted(space, discovery.weighing, discovery.candidates, model)
         subnetworks = describe(space, discovery)
         horizon = analysis.horizon or usual_horizon(pool.patients.outcome)
-        endpoint = pooled_endpoint(training)
+        members = {subnetwork.name: subnetwork.genes for subnetwork in subnetworks}
         scores = model.predict(pool, pool.patients)
         features = feature_table(pool, screens, discovery.weighing)
         result = StudyResult(
@@ -59,9 +59,7 @@ def first_result(
             features=features,
             genes=heat_table(pool, discovery.weighing),
             subnetworks=ranked(in_training(fitted, subnetworks)),
-            signature=freeze(
-                space, model, {s.name: s.genes for s in subnetworks}, endpoint=endpoint, horizon=horizon
-            ),
+            signature=freeze(space, model, members, endpoint=pooled_endpoint(training), horizon=horizon),
             scores={name: scores.take(rows) for name, rows in pool.rows_by_cohort().items()},
             thresholds=discovery.found["diffusion"].thresholds,
             betas={mapped.network.name: mapped.diffusion.beta for mapped in space.networks},
@@ -86,11 +84,9 @@ def cohort_hashes(cohorts: Sequence[Cohort]) -> dict[str, str]:
 
 
 def _input_hashes(cohorts: tuple[Cohort, ...], inputs: NetworkInputs) -> dict[str, str]:
-    hashes = cohort_hashes(cohorts)
-    hashes |= {f"network: {network.name}": network.input_hash for network in inputs.networks}
-    return hashes | {
-        f"pathways: {collection.name}": collection.input_hash for collection in inputs.collections
-    }
+    networks = {f"network: {network.name}": network.input_hash for network in inputs.networks}
+    pathways = {f"pathways: {collection.name}": collection.input_hash for collection in inputs.collections}
+    return cohort_hashes(cohorts) | networks | pathways
 
 
 def _notes(space: SearchSpace, discovery: Discovery, features: pd.DataFrame) -> Iterator[str]:

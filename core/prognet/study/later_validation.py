@@ -34,9 +34,8 @@ def with_validation(
     cohorts = (*result.cohorts, with_batches(cohort, settings.batch))
     if problems := readiness(cohorts, result.settings.analysis).problems:
         raise InputError(problems[0])
-    study = result.settings.model_copy(
-        update={"cohort": (*result.settings.cohort, settings.updated(role="validation"))}
-    )
+    cohort_settings = (*result.settings.cohort, settings.updated(role="validation"))
+    study = result.settings.model_copy(update={"cohort": cohort_settings})
     hashes = result.input_hashes | cohort_hashes([cohort])
     result = replace(result, settings=study, cohorts=cohorts, input_hashes=hashes)
     progress = progress or Progress()
@@ -58,9 +57,8 @@ def with_existing_score(
 def _validated_again(result: StudyResult, progress: Progress) -> StudyResult:
     with progress.stage("scoring", "Scoring the validation cohorts"):
         fitted = training_fit(result, progress)
-    return with_validation_results(
-        result, fitted, score_validation_cohorts(result, fitted, progress), progress
-    )
+    scored = score_validation_cohorts(result, fitted, progress)
+    return with_validation_results(result, fitted, scored, progress)
 
 
 def validate_signature(

@@ -39,9 +39,8 @@ def load_networks(
         used = result.settings.analysis
         stored_networks |= zip(used.networks, result.networks, strict=True)
         stored_collections |= zip(used.modules, result.collections, strict=True)
-        if used.further.gene_sets == settings.further.gene_sets and any(
-            map(_is_gone, used.further.gene_sets)
-        ):
+        gene_sets = used.further.gene_sets
+        if gene_sets == settings.further.gene_sets and any(map(_is_gone, gene_sets)):
             stored_gene_sets = result.gene_sets
 
     @cache

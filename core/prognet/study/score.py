@@ -77,9 +77,8 @@ def score_files(
                 f"This signature was made without clinical variables. Leave out {clinical.name}."
             )
         design = _covariates(signature, clinical, patients)
-        table["combined_score"] = model.predictor(
-            table["score"].to_numpy(), signature.covariates.with_bends(design)
-        )
+        with_bends = signature.covariates.with_bends(design)
+        table["combined_score"] = model.predictor(table["score"].to_numpy(), with_bends)
         combined = absolute_risk(signature, applied, stratum=stratum, covariates=design)
         table = table.assign(**_risk_columns(signature, combined, "combined_"))
         if len(lacking := np.array(patients)[np.isnan(design).any(axis=1)]):
@@ -135,11 +134,8 @@ def _score_table(signature: Signature, applied: Applied, patients: tuple[str, ..
 
 def _risk_columns(signature: Signature, risk: AbsoluteRisk, prefix: str) -> dict[str, FloatArray]:
     name = f"{prefix}risk_by_{signature.horizon:g}_months"
-    return (
-        {}
-        if risk.withheld
-        else dict(zip((name, f"{name}_lower", f"{name}_upper"), risk.values.T, strict=True))
-    )
+    names = name, f"{name}_lower", f"{name}_upper"
+    return {} if risk.withheld else dict(zip(names, risk.values.T, strict=True))
 
 
 def _covariates(signature: Signature, path: Path, patients: tuple[str, ...]) -> FloatArray:
@@ -171,17 +167,10 @@ def _cautions(
         yield f"There is no absolute risk: {risk.withheld}."
     if applied.coverage < 0.995:
         yield f"The genes here carry {applied.coverage:.0%} of the weight; missing ones count as average."
-    partial = applied.scorable & np.isnan(risk.values[:, 0]) & (not risk.withheld)
-    for which, what in (
-        (applied.sparse, "No score for {}: they have values for under half of the weight."),
-        (
-            applied.off_scale & ~applied.sparse,
-            "No score for {}: their values are not on the scale of the training data.",
-        ),
-        (
-            partial,
-            f"No absolute risk for {{}}: they have values for under {COVERAGE_FOR_RISK:.0%} of the weight.",
-        ),
-    ):
-        if which.any():
-            yield what.format(some(list(patients[which])))
+    if sparse := list(patients[applied.sparse]):
+        yield f"No score for {some(sparse)}: they have values for under half of the weight."
+    if off_scale := list(patients[applied.off_scale & ~applied.sparse]):
+        yield f"No score for {some(off_scale)}: their values are not on the scale of the training data."
+    if not risk.withheld and (partial := list(patients[applied.scorable & np.isnan(risk.values[:, 0])])):
+        reason = f"they have values for under {COVERAGE_FOR_RISK:.0%} of the weight"
+        yield f"No absolute risk for {some(partial)}: {reason}."

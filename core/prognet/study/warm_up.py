@@ -31,9 +31,8 @@ def _warm_signature() -> None:
     rng, genes, patients = np.random.default_rng(0), tuple("ABCDEFGH"), tuple(map(str, range(30)))
     layer = Layer("toy", genes, genes, rng.standard_normal((len(patients), len(genes)), dtype=np.float32))
     outcome = Outcome.of(rng.random(len(patients)), rng.random(len(patients)) < 0.7)
-    pool = pool_cohorts(
-        [Cohort("toy", "training", "", patients, outcome, pd.DataFrame(index=list(patients)), {"toy": layer})]
-    )
+    clinical = pd.DataFrame(index=list(patients))
+    pool = pool_cohorts([Cohort("toy", "training", "", patients, outcome, clinical, {"toy": layer})])
     space = SearchSpace(pool, AnalysisSettings(), index_modules(pool, ()))
     weighing = weigh(space, pool.patients, screen_layers(pool, pool.patients))
     model = fit_model(space, pool.patients, weighing, [Candidate("own", np.arange(len(genes)))], Progress())

@@ -34,7 +34,7 @@ from prognet.settings.further import Holds, Options
 from prognet.survival.cox import martingale_residuals
 from prognet.wording import distinct
 
-PERMUTATIONS = 999
+_PERMUTATIONS = 999
 _MOST_SUBNETWORKS = 25
 # Each P's ceiling and its dot's diameter.
 _SIZES = ((1.0, 3.0), (0.05, 5.5), (0.001, 8.0))
@@ -111,6 +111,19 @@ def _run(result: StudyResult, progress: Progress, others: Sequence[OtherStudy]) 
     return AcrossStudies(table.iloc[order].reset_index(drop=True), pd.DataFrame(rows))
 
 
+def _plans(result: StudyResult, others: Sequence[OtherStudy]) -> Iterator[_Plan]:
+    training, covariates = result.training, result.settings.analysis.covariates
+    for cohort in training:
+        rest = tuple(other for other in training if other is not cohort)
+        yield _Plan(cohort.name, rest or training, (cohort,) if rest else (), covariates)
+    for cohort in result.validation_cohorts:
+        yield _Plan(cohort.name, training, (cohort,), covariates)
+    for study in others:
+        own = tuple(cohort for cohort in study.cohorts if cohort.role == "training")
+        judges = tuple(cohort for cohort in study.cohorts if cohort.role == "validation")
+        yield _Plan(study.name, own, judges, study.covariates)
+
+
 def _share_patients(cohorts: Sequence[Cohort], others: Sequence[Cohort]) -> bool:
     return any(same_patients(cohort, other) for cohort in cohorts for other in others)
 
@@ -122,36 +135,19 @@ def _entangled(one: _Plan, other: _Plan) -> bool:
     )
 
 
-def _plans(result: StudyResult, others: Sequence[OtherStudy]) -> Iterator[_Plan]:
-    training, covariates = result.training, result.settings.analysis.covariates
-    for cohort in training:
-        rest = tuple(other for other in training if other is not cohort)
-        yield _Plan(cohort.name, rest or training, (cohort,) if rest else (), covariates)
-    for cohort in result.validation_cohorts:
-        yield _Plan(cohort.name, training, (cohort,), covariates)
-    for study in others:
-        own, judges = (
-            tuple(c for c in study.cohorts if c.role == role) for role in ("training", "validation")
-        )
-        yield _Plan(study.name, own, judges, study.covariates)
-
-
 def _judge(result: StudyResult, name: str, plan: _Plan, progress: Progress) -> _Finding:
     pool = pool_cohorts(plan.training, plan.covariates)
     space = SearchSpace(pool, result.settings.analysis, index_modules(pool, result.collections))
-    trial = (
-        Trial.of(space, pool.patients, plan.judges, progress)
-        if plan.judges
-        else held_out_third(space, progress)
-    )
+    if plan.judges:
+        trial = Trial.of(space, pool.patients, plan.judges, progress)
+    else:
+        trial = held_out_third(space, progress)
     diffused = [item.subnetwork for item in from_source(result, "diffusion")]
     candidates = [Candidate("diffusion", np.setdiff1d(pool.positions(one.genes), [-1])) for one in diffused]
     scores = trial.sums(subnetwork_terms(space, trial.weighing, [*candidates, *all_modules(space)]))
-    table = judge_subnetworks(scores, trial.outcome)
     basis: Basis = "validation" if any(cohort.role == "validation" for cohort in plan.judges) else "held out"
-    table.insert(0, "basis", basis)
-    table.insert(0, "study", name)
-    table.insert(0, "subnetwork", [*(one.name for one in diffused), *space.modules.names])
+    labels = {"subnetwork": [*(one.name for one in diffused), *space.modules.names], "study": name}
+    table = pd.DataFrame(labels).assign(basis=basis).join(judge_subnetworks(scores, trial.outcome))
     if _share_patients(plan.judged, result.training):
         # These patients chose the diffusion subnetworks' genes; modules are given beforehand.
         chosen_here = table.index < len(diffused)
@@ -163,21 +159,13 @@ def _overlap(findings: Sequence[_Finding], seed: int, apart: bool) -> dict[str, 
     """Among the subnetworks that all these studies could test."""
     tested = np.all([finding.table["p_value"].notna() for finding in findings], axis=0)
     hits = [finding.table["validated"].to_numpy(np.bool_)[tested] for finding in findings]
-    by_chance = [
-        chance_hits(
-            finding.high[:, tested], finding.outcome, hit.sum(), random_stream(seed, "overlap", number)
-        )
-        for number, (finding, hit) in enumerate(zip(findings, hits, strict=True))
-    ]
+    by_chance = []
+    for number, finding in enumerate(findings):
+        rng = random_stream(seed, "overlap", number)
+        by_chance.append(chance_hits(finding.high[:, tested], finding.outcome, hits[number].sum(), rng))
     shared, expected, p_value = overlap_test(hits, by_chance)
     counts = {"tested": int(tested.sum()), "validated_in_all": shared, "expected": expected}
     return counts | {"p_value": p_value if apart and tested.any() else np.nan}
-
-
-def has_several_studies(result: StudyResult) -> str | None:
-    if len(result.cohorts) > 1 or OtherProjects.of(result.settings.analysis.further).other_projects:
-        return None
-    return "It takes a second cohort, or another saved study to compare with."
 
 
 def chance_hits(high: BoolArray, outcome: Outcome, count: int, rng: np.random.Generator) -> BoolArray:
@@ -186,7 +174,7 @@ def chance_hits(high: BoolArray, outcome: Outcome, count: int, rng: np.random.Ge
     Subnetworks that share genes succeed together, here as in the real data. Drawing them one by one, as
     Haider 2018 does, would make any overlap look rarer than it is.
     """
-    residuals = np.tile(martingale_residuals(np.zeros(len(outcome)), outcome), (PERMUTATIONS, 1))
+    residuals = np.tile(martingale_residuals(np.zeros(len(outcome)), outcome), (_PERMUTATIONS, 1))
     centred = high.astype(np.float64)
     for stratum in np.unique(outcome.strata):
         members = outcome.strata == stratum
@@ -217,19 +205,14 @@ def _tables(result: StudyResult, found: AcrossStudies) -> Iterator[Table]:
 
 def _figures(result: StudyResult, found: AcrossStudies) -> Iterator[Entry]:
     if found.subnetworks["p_value"].notna().any():
-        yield Entry(
-            "across_studies_dots",
-            "Subnetworks by study",
-            partial(_dots_chart, found),
-            table="across_studies",
-        )
+        build = partial(_dots_chart, found.subnetworks)
+        yield Entry("across_studies_dots", "Subnetworks by study", build, table="across_studies")
     if len(compared := found.overlap[found.overlap["tested"] > 0]):
         build = partial(_overlap_chart, compared)
         yield Entry("across_studies_shared", "Overlap of studies", build, table="across_studies_overlap")
 
 
-def _dots_chart(found: AcrossStudies) -> PlotChart:
-    table = found.subnetworks
+def _dots_chart(table: pd.DataFrame) -> PlotChart:
     names = pd.Index(table.dropna(subset="p_value")["subnetwork"].unique()[:_MOST_SUBNETWORKS])
     studies, table = pd.Index(table["study"].unique()), table[table["subnetwork"].isin(names)]
     x, y = studies.get_indexer(table["study"]), names.get_indexer(table["subnetwork"])
@@ -273,12 +256,10 @@ def _overlap_chart(table: pd.DataFrame) -> PlotChart:
     )
 
 
-def _methods(*_: object) -> str:
-    return (
-        "Across studies, subnetworks were weighted anew in each and judged in other patients. The overlap of "
-        f"those validated was compared with that of as many top-ranked ones under {PERMUTATIONS} "
-        "permutations of the outcomes."
-    )
+def _has_several_studies(result: StudyResult) -> str | None:
+    if len(result.cohorts) > 1 or OtherProjects.of(result.settings.analysis.further).other_projects:
+        return None
+    return "It takes a second cohort, or another saved study to compare with."
 
 
 ANALYSIS = Analysis(
@@ -290,9 +271,13 @@ ANALYSIS = Analysis(
     run=_run,
     tables=_tables,
     figures=_figures,
-    methods=_methods,
+    methods=lambda *_: (
+        "Across studies, subnetworks were weighted anew in each and judged in other patients. The overlap of "
+        f"those validated was compared with that of as many top-ranked ones under {_PERMUTATIONS} "
+        "permutations of the outcomes."
+    ),
     options=OtherProjects,
-    requirements=(has_subnetworks, has_several_studies),
+    requirements=(has_subnetworks, _has_several_studies),
     order=10,
     asked=lambda settings: after_haider(settings) or bool(OtherProjects.of(settings.further).other_projects),
 )

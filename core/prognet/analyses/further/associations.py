@@ -22,7 +22,7 @@ from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Boxes, Mark, Points
 from prognet.results.gene_lookup import gene_features, standardised_values
 from prognet.results.model import StudyResult
-from prognet.results.populations import Population, basis_in, signature_scores, whole_populations
+from prognet.results.populations import Population, signature_scores, whole_populations
 from prognet.runtime.progress import Progress
 from prognet.settings.base import setting
 from prognet.settings.further import Holds, Options
@@ -32,7 +32,7 @@ from prognet.wording import slug
 
 _USUAL_COLUMNS = 3
 _FEWEST_PATIENTS = 10
-SPEARMAN, ODDS_RATIO, RANK_VARIANCE = "Spearman’s ρ", "Odds ratio", "Share of rank variance"
+_SPEARMAN, _ODDS_RATIO, _RANK_VARIANCE = "Spearman’s ρ", "Odds ratio", "Share of rank variance"
 _MOST_IN_FOREST = 12
 
 
@@ -80,11 +80,8 @@ def _run(result: StudyResult, progress: Progress) -> Associations:
                 scores, basis = signature_scores(result, population)
                 if scores is not None and varies(values):
                     tables.append(_against(result, population, one))
-                    plots.append(
-                        ScoreAgainst(
-                            sample_of(population, basis), one.name, one.levels, values, scores.values
-                        )
-                    )
+                    sample = sample_of(population, basis)
+                    plots.append(ScoreAgainst(sample, one.name, one.levels, values, scores.values))
             progress.advance()
     if not tables:
         raise InputError("There is no marker gene or clinical column to set the scores against. Name one.")
@@ -111,9 +108,8 @@ def _against(result: StudyResult, population: Population, one: Variable) -> pd.D
     """A column that goes with the outcome also goes with a score fitted to it, so only validation has a P."""
     values = one.of(population)
     subjects = [(SIGNATURE_SUBJECT, *signature_scores(result, population))]
-    subjects += [
-        (i.subnetwork.name, population.joined(i.scores), basis_in(population)) for i in result.subnetworks
-    ]
+    for item in result.subnetworks:
+        subjects.append((item.subnetwork.name, population.joined(item.scores), population.basis))
     rows = []
     for subject, scores, basis in subjects:
         if scores is not None:
@@ -140,9 +136,9 @@ def associate(scores: RiskScores, values: FloatArray, levels: Sequence[str] = ()
 
     present = np.unique(values)
     if levels and len(present) == 2:
-        measure = f"{ODDS_RATIO} of {levels[int(present[1])]}, high vs low risk"
+        measure = f"{_ODDS_RATIO} of {levels[int(present[1])]}, high vs low risk"
     else:
-        measure = RANK_VARIANCE if levels else SPEARMAN
+        measure = _RANK_VARIANCE if levels else _SPEARMAN
     if len(present) < 2 or len(values) < 4 or np.ptp(scores.values) < 1e-12:
         return measure, UNKNOWN
     if not levels:
@@ -154,9 +150,7 @@ def associate(scores: RiskScores, values: FloatArray, levels: Sequence[str] = ()
         return measure, Estimate(rho, lower, upper, float(found.pvalue))
     if len(present) > 2:
         found = stats.kruskal(*(scores.values[values == level] for level in present))
-        return measure, replace(
-            UNKNOWN, value=found.statistic / (len(values) - 1), p_value=float(found.pvalue)
-        )
+        return measure, Estimate(found.statistic / (len(values) - 1), np.nan, np.nan, float(found.pvalue))
     counts = np.bincount(2 * scores.groups(2) + (values == present[1]), minlength=4)
     ratio = UNKNOWN
     if counts.all():
@@ -175,18 +169,13 @@ def _figures(result: StudyResult, found: Associations) -> Iterator[Entry]:
     for name in dict.fromkeys(plot.variable for plot in found.plots):
         plot = next(plot for plot in found.plots if plot.variable == name)
         rows = table[(table["variable"] == name) & (table["cohort"] == plot.sample.name)]
-        yield Entry(
-            f"signature_against_{slug(name)}",
-            f"Signature against {name}",
-            partial(_against_chart, plot, rows),
-        )
+        build = partial(_against_chart, plot, rows)
+        yield Entry(f"signature_against_{slug(name)}", f"Signature against {name}", build)
         categories = len(np.unique(plot.values[np.isfinite(plot.values + plot.score)])) if plot.levels else 0
         if categories in (0, 2) and rows["estimate"].iloc[1:].notna().any():
-            title, build = (
-                f"Subnetworks against {name}",
-                partial(_forest_chart, rows.iloc[1:], categories == 2),
-            )
-            yield Entry(f"subnetworks_against_{slug(name)}", title, build, table="associations")
+            title = f"Subnetworks against {name}"
+            forest = partial(_forest_chart, rows.iloc[1:], categories == 2)
+            yield Entry(f"subnetworks_against_{slug(name)}", title, forest, table="associations")
 
 
 def _against_chart(plot: ScoreAgainst, rows: pd.DataFrame) -> PlotChart:
@@ -198,9 +187,7 @@ def _against_chart(plot: ScoreAgainst, rows: pd.DataFrame) -> PlotChart:
     if plot.levels:
         present = np.unique(plot.values[known]).astype(np.int64)
         samples = tuple(plot.score[plot.values == level] for level in present)
-        labels = (
-            f"{plot.levels[level]} (n = {len(part)})" for level, part in zip(present, samples, strict=True)
-        )
+        labels = (f"{plot.levels[level]} (n = {(plot.values == level).sum()})" for level in present)
         mark, x = Boxes(np.arange(len(present), dtype=float), samples), Axis(plot.variable, tuple(labels))
     return PlotChart(
         title=f"Signature against {plot.variable}",
@@ -229,7 +216,7 @@ def _forest_chart(table: pd.DataFrame, ratio: bool) -> ForestChart:
         + explain(first["basis"]),
         basis=first["basis"],
         rows=tuple(rows),
-        axis=Axis(ODDS_RATIO if ratio else first["measure"], log=ratio),
+        axis=Axis(_ODDS_RATIO if ratio else first["measure"], log=ratio),
         reference=float(ratio),
         columns=("Estimate (95% CI)", "P", "q")[: 3 if tested else 1],
     )

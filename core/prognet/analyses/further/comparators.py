@@ -31,12 +31,13 @@ from prognet.survival.estimate import Estimate, given_events, normal_estimate
 from prognet.survival.folds import stratified_folds
 from prognet.wording import sentence_case
 
-COMPARED = ("Pathway signature", "Lasso on all genes", "One gene set")
+_COMPARED = ("Pathway signature", "Lasso on all genes", "One gene set")
 
 
 def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
     """On the folds of the first repeat, and in the validation patients. `lead` is the signature's."""
     count, (training, *others) = result.settings.analysis.folds, whole_populations(result)
+    rows = []
     with ANALYSIS.stage(progress, count + len(others)):
         fitted = training_fit(result, progress)
         space, patients = fitted.space, fitted.space.pool.patients
@@ -47,20 +48,13 @@ def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
             return [harrell_c(score, trial.outcome) for score in _compared_scores(trial, progress)]
 
         by_model = np.array(parallel_map(in_fold, range(count), progress)).T
-        rows = [
-            _row(
-                training.name,
-                "held out",
-                name,
-                fold_mean(c, count),
-                fold_mean(by_model[0] - c, count, lowest=-1),
-            )
-            for name, c in zip(COMPARED, by_model, strict=True)
-        ]
+        for name, c in zip(_COMPARED, by_model, strict=True):
+            lead = fold_mean(by_model[0] - c, count, lowest=-1)
+            rows.append(_row(training.name, "held out", name, fold_mean(c, count), lead))
         for population in others:
             outcome, scores = population.outcome, _compared_scores(trial_in(fitted, population), progress)
             first, first_influence = concordance_influence(scores[0], outcome)
-            for name, score in zip(COMPARED, scores, strict=True):
+            for name, score in zip(_COMPARED, scores, strict=True):
                 c, influence = concordance_influence(score, outcome)
                 error = float(np.linalg.norm(first_influence - influence))
                 lead = given_events(normal_estimate(first - c, error), outcome.events)
@@ -70,10 +64,8 @@ def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
 
 
 def _row(cohort: str, basis: str, model: str, c_index: Estimate | None, lead: Estimate | None) -> dict:
-    columns = estimate_columns("c_index", c_index) | estimate_columns(
-        "lead", None if model == COMPARED[0] else lead
-    )
-    return {"cohort": cohort, "basis": basis, "model": model} | columns
+    row = {"cohort": cohort, "basis": basis, "model": model} | estimate_columns("c_index", c_index)
+    return row | estimate_columns("lead", None if model == _COMPARED[0] else lead)
 
 
 def _compared_scores(trial: Trial, progress: Progress) -> list[FloatArray]:

@@ -27,7 +27,7 @@ from prognet.runtime.progress import Progress
 from prognet.survival.screen import screen_features
 
 # In a large cohort tens of thousands of features pass the preselection, and the weakest are never chosen.
-MOST_PRESELECTED = 2000
+_MOST_PRESELECTED = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,24 +45,16 @@ def _run(result: StudyResult, progress: Progress) -> GenomeWide:
     with ANALYSIS.stage(progress, count):
         pool = pool_cohorts(result.training)
         splits = draw_splits(pool.patients.outcome, count, settings.seed)
-        by_split = parallel_map(
-            lambda split: genome_wide_c_indices(pool, pool.patients, split, progress), splits, progress
-        )
-    c_indices = np.array(by_split).T
+        in_split = partial(genome_wide_c_indices, pool, pool.patients, progress=progress)
+        c_indices = np.array(parallel_map(in_split, splits, progress)).T
     names = [*(layer.name for layer in pool.layers), ALL_LAYERS][: len(c_indices)]
     bases, reference = ["held out"] * len(names), len(names) - 1
     if ranking and ranking.c_indices.shape[1] == len(splits):
         names, bases = [*names, ranking.subnetworks["subnetwork"].iloc[0]], [*bases, "apparent"]
         c_indices = np.vstack([c_indices, ranking.c_indices[0]])
     low, median, high = np.quantile(c_indices, [0.25, 0.5, 0.75], axis=1)
-    models = pd.DataFrame(
-        {
-            "model": names,
-            "basis": bases,
-            "median_c_index": median,
-            "lower_quartile": low,
-            "upper_quartile": high,
-        }
+    models = pd.DataFrame({"model": names, "basis": bases}).assign(
+        median_c_index=median, lower_quartile=low, upper_quartile=high
     )
     comparisons = pd.DataFrame(
         {"model": names[row], "against": names[reference], "basis": bases[row]}
@@ -103,9 +95,8 @@ def genome_wide_c_indices(pool: Pool, patients: Patients, split: Split, progress
         mean, sd = np.full(shape, np.nan), np.full(shape, np.nan)
         mean[: len(screen.mean)], sd[: len(screen.sd)] = screen.mean[:, columns], screen.sd[:, columns]
         values = feature_values(pool, patients.rows, start + columns)
-        designs.append(
-            np.nan_to_num(standardise(values, patients.outcome.strata, mean, np.where(sd > 0, sd, np.nan)))
-        )
+        scaled = standardise(values, patients.outcome.strata, mean, np.where(sd > 0, sd, np.nan))
+        designs.append(np.nan_to_num(scaled))
         p_values.append(screen.p_value[columns])
     if len(designs) > 1:
         designs.append(np.hstack(designs)[:, _preselected(np.concatenate(p_values))])
@@ -114,7 +105,7 @@ def genome_wide_c_indices(pool: Pool, patients: Patients, split: Split, progress
 
 def _preselected(p_values: FloatArray) -> IntArray:
     passing = np.flatnonzero(p_values < SIGNIFICANCE)
-    return np.sort(passing[np.argsort(p_values[passing], kind="stable")[:MOST_PRESELECTED]])
+    return np.sort(passing[np.argsort(p_values[passing], kind="stable")[:_MOST_PRESELECTED]])
 
 
 def _tables(result: StudyResult, found: GenomeWide) -> Iterator[Table]:
@@ -130,11 +121,7 @@ def _tables(result: StudyResult, found: GenomeWide) -> Iterator[Table]:
     )
 
 
-def _figures(result: StudyResult, found: GenomeWide) -> Iterator[Entry]:
-    yield Entry("genome_wide_models", "Genome-wide models", partial(_genome_wide_chart, found))
-
-
-def _genome_wide_chart(found: GenomeWide) -> PlotChart:
+def _chart(found: GenomeWide) -> PlotChart:
     held_out = np.flatnonzero(found.models["basis"] == "held out")
     marks: list[Mark] = [
         Rule("x", 0.5, "Chance"),
@@ -161,7 +148,7 @@ def _genome_wide_chart(found: GenomeWide) -> PlotChart:
 def _methods(found: GenomeWide, _: References) -> str:
     return (
         f"Genome-wide models used {SPLIT_MODEL} on {found.c_indices.shape[1]} such splits, with up to "
-        f"{MOST_PRESELECTED:,} features preselected at a univariable P < 0.05 within each training part."
+        f"{_MOST_PRESELECTED:,} features preselected at a univariable P < 0.05 within each training part."
     )
 
 
@@ -173,7 +160,7 @@ ANALYSIS = Analysis(
     paper="Zhang 2016, figure 5",
     run=_run,
     tables=_tables,
-    figures=_figures,
+    figures=lambda _, found: [Entry("genome_wide_models", "Genome-wide models", partial(_chart, found))],
     methods=_methods,
     options=SplitOptions,
     order=3,

@@ -16,7 +16,7 @@ from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Mark, Points, Rule
 from prognet.figures.palette import GREY, LINE_COLOURS, MARKERS
 from prognet.results.model import StudyResult
-from prognet.results.populations import basis_in, whole_populations
+from prognet.results.populations import whole_populations
 from prognet.results.subnetworks import training_fit
 from prognet.runtime.progress import Progress
 
@@ -33,10 +33,9 @@ def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
         layer_of = pool.layer_of(terms.first)
         choices = {layer.name: terms.take(layer_of == number) for number, layer in enumerate(pool.layers)}
         for population in whole_populations(result):
-            present = [
-                name for name in choices if any(name in cohort.layers for cohort in population.cohorts)
-            ]
-            trial, basis = trial_in(fitted, population), basis_in(population)
+            measured = {name for cohort in population.cohorts for name in cohort.layers}
+            present = [name for name in choices if name in measured]
+            trial, basis = trial_in(fitted, population), population.basis
             for layer in [*present, ALL_LAYERS] if len(present) > 1 else ():
                 progress.check()
                 scores = trial.sums(choices.get(layer, terms))
@@ -65,16 +64,15 @@ def _layers_chart(table: pd.DataFrame) -> PlotChart:
         marker = MARKERS[place % len(MARKERS)]
         at = names.get_indexer(rows["subnetwork"])
         marks.append(Points(rows["c_index"].to_numpy(), at, layer, colour, marker, 4.0 if place else 7.0))
-    favoured = " All layers together have more weights to fit, which favours them here." * (
-        basis == "apparent"
-    )
+    apparent = basis == "apparent"
+    favoured = " All layers together have more weights to fit, which favours them here." * apparent
     return PlotChart(
         title="Single layers against all",
         subtitle=table["cohort"].iloc[0],
         caption=f"The C-index of the {len(names)} leading subnetworks, scored from one layer or from all. "
         f"{explain(basis)}{favoured}",
         basis=basis,
-        x=Axis("Apparent C-index" if basis == "apparent" else "C-index"),
+        x=Axis("Apparent C-index" if apparent else "C-index"),
         y=Axis("Subnetwork", tuple(names)),
         marks=tuple(marks),
     )

@@ -32,12 +32,11 @@ def _tables(result: StudyResult, found: ModuleCount) -> Iterator[Table]:
 
 
 def _figures(result: StudyResult, found: ModuleCount) -> Iterator[Entry]:
+    yield Entry("module_count_sets", "Number of modules", partial(_chart, result, found))
+
+
+def _chart(result: StudyResult, found: ModuleCount) -> PlotChart:
     kept = result.settings.analysis.top_modules
-    yield Entry("module_count_sets", "Number of modules", partial(_module_count_chart, found, kept))
-
-
-def _module_count_chart(found: ModuleCount, kept: int | str) -> PlotChart:
-    chosen = int(np.argmax(found.sizes == found.chosen))
     used = "" if kept == "auto" else f" This run was set to keep {kept}."
     return PlotChart(
         title="Number of modules",
@@ -48,7 +47,7 @@ def _module_count_chart(found: ModuleCount, kept: int | str) -> PlotChart:
         x=Axis("Modules in the set", tuple(map(str, found.sizes))),
         y=Axis("Apparent C-index"),
         marks=(
-            Rule("x", chosen, "Enough", ORANGE),
+            Rule("x", int(np.argmax(found.sizes == found.chosen)), "Enough", ORANGE),
             Boxes(np.arange(len(found.sizes), dtype=float), tuple(found.c_indices.T)),
         ),
     )

@@ -9,15 +9,7 @@ import pandas as pd
 
 from prognet.analyses.analysis import Analysis, after_haider, has_pathway_subnetworks
 from prognet.analyses.exhibits import Entry, estimate_columns
-from prognet.analyses.further.common.module_scores import (
-    ModuleScores,
-    all_modules,
-    judge_modules,
-    module_methods,
-    module_tables,
-    pathway_signature,
-    ranked_p_chart,
-)
+from prognet.analyses.further.common.module_scores import ModuleScores, all_modules, pathway_signature
 from prognet.analyses.further.common.samples import unseen_trial
 from prognet.discovery.patient_scores import subnetwork_terms
 from prognet.discovery.weights import split_weights
@@ -30,18 +22,17 @@ from prognet.results.model import StudyResult
 from prognet.results.subnetworks import training_fit
 from prognet.runtime.progress import Progress
 
-MODELS = {"node": "Nodes", "edge": "Edges", "node+edge": "Nodes and edges"}
+_MODELS = {"node": "Nodes", "edge": "Edges", "node+edge": "Nodes and edges"}
 
 
 def _run(result: StudyResult, progress: Progress) -> ModuleScores:
     """All three take SIMMS' median-split weights, whatever the protocol, so that only the model differs."""
     scores, signatures = {}, []
-    with ANALYSIS.stage(progress, len(MODELS)):
+    with ANALYSIS.stage(progress, len(_MODELS)):
         sample, base = unseen_trial(result, training_fit(result, progress), progress)
-        for model, name in MODELS.items():
-            space = replace(
-                base.space, settings=base.space.settings.model_copy(update={"module_model": model})
-            )
+        for model, name in _MODELS.items():
+            settings = base.space.settings.model_copy(update={"module_model": model})
+            space = replace(base.space, settings=settings)
             weights = split_weights(space, base.training, base.weighing.genes)
             trial = replace(base, space=space, weighing=replace(base.weighing, module_weights=weights))
             progress.check()
@@ -49,7 +40,7 @@ def _run(result: StudyResult, progress: Progress) -> ModuleScores:
             signature = c_estimate(pathway_signature(trial, progress).model, trial.outcome)
             signatures.append(estimate_columns("signature_c_index", signature))
             progress.advance()
-        found = judge_modules(sample, base, scores)
+        found = ModuleScores.judged(sample, base, scores)
     return replace(found, summary=found.summary.join(pd.DataFrame(signatures)))
 
 
@@ -57,15 +48,13 @@ def _figures(result: StudyResult, found: ModuleScores) -> Iterator[Entry]:
     if len(found.modules):
         build = partial(_c_indices_chart, found)
         yield Entry("module_models_c_index", "Node and edge models", build, table="module_models_by_module")
-        ranked = partial(ranked_p_chart, found, "Modules under the three models")
-        yield Entry("module_models_ranked", "Modules ranked by P", ranked, table="module_models_by_module")
+        yield found.ranked_figure("module_models", "Modules under the three models")
 
 
 def _c_indices_chart(found: ModuleScores) -> PlotChart:
     summary, at = found.summary, np.arange(len(found.summary), dtype=float)
-    samples = tuple(
-        found.modules.loc[found.modules["method"] == m, "c_index"].to_numpy() for m in summary["method"]
-    )
+    c_indices, methods = found.modules["c_index"].to_numpy(), found.modules["method"]
+    samples = tuple(c_indices[methods == method] for method in summary["method"])
     signatures = summary["signature_c_index"].to_numpy()
     return PlotChart(
         title="Node and edge models",
@@ -90,9 +79,9 @@ ANALYSIS = Analysis(
     "three.",
     paper="Haider 2018, supplementary figure 5",
     run=_run,
-    tables=lambda _, found: module_tables("module_models", "Node and edge models", found),
+    tables=lambda _, found: found.tables("module_models", "Node and edge models"),
     figures=_figures,
-    methods=partial(module_methods, "under the node, edge and node + edge models"),
+    methods=lambda found, cite: found.methods("under the node, edge and node + edge models", cite),
     requirements=(has_pathway_subnetworks,),
     order=5,
     asked=after_haider,

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
 
 from prognet.analyses.analysis import Analysis, after_zhang, has_diffusion_subnetworks
-from prognet.analyses.exhibits import Entry, Table
+from prognet.analyses.exhibits import Entry, Table, stacked
 from prognet.arrays import FloatArray, IntArray
 from prognet.citations import References
-from prognet.discovery.training_pool import Patients, Pool
+from prognet.discovery.training_pool import Pool
 from prognet.evidence.random_splits import SPLIT_MODEL, Split, draw_splits, median_beside
 from prognet.evidence.unseen_patients import features_of, standardised_design
 from prognet.evidence.verdict import sequential_test
@@ -61,26 +62,26 @@ class MonteCarlo:
     permutations: int
 
 
-def feature_names(pool: Pool, features: IntArray) -> pd.DataFrame:
-    """The layer, gene and name of sorted features."""
-    rows = [
-        (layer.name, layer.genes[column], layer.features[column])
-        for layer, columns in zip(pool.layers, pool.columns(features), strict=True)
-        for column in columns
-    ]
-    return pd.DataFrame(rows, columns=["layer", "gene", "feature"])
-
-
 def _run(result: StudyResult, progress: Progress) -> MonteCarlo:
     settings = result.settings.analysis
     options = _Options.of(settings.further)
     count, permutations = options.splits, options.split_permutations
     subnetworks = [item.subnetwork for item in from_source(result, "diffusion")]
-    rows, c_indices, selections = [], [], []
+    rows, c_indices, selections = [], [], {}
     with ANALYSIS.stage(progress, len(subnetworks) * (permutations + 1)):
         fitted = training_fit(result, progress)
         pool = fitted.space.pool
         splits = draw_splits(pool.patients.outcome, count, settings.seed)
+
+        def shuffled_p(observed: float, design: FloatArray) -> float:
+            """The paper's P. The genes are not chosen anew, so it is small even on noise."""
+
+            def on_null_data(draw: int) -> float:
+                shuffled = pool.patients.shuffled(random_stream(settings.seed, "split permutation", draw))
+                return median_beside(observed - 1e-12, design[shuffled.rows], splits, progress)
+
+            return sequential_test(observed, on_null_data, permutations, progress).p_value
+
         for subnetwork in subnetworks:
             features = features_of(fitted.weighing, pool.positions(subnetwork.genes))
             design = standardised_design(fitted.space, pool.patients, features)
@@ -89,49 +90,29 @@ def _run(result: StudyResult, progress: Progress) -> MonteCarlo:
             c_indices.append([c_index for c_index, _ in fits])
             chosen = np.count_nonzero([coefficients for _, coefficients in fits], axis=0)
             kept = 100 * chosen > KEPT_PERCENT * count
-            selections.append(feature_names(pool, features).assign(splits_chosen=chosen, kept=kept))
+            selection = feature_names(pool, features).assign(splits_chosen=chosen, kept=kept)
+            selections[subnetwork.name] = selection.iloc[np.argsort(-chosen, kind="stable")]
             low, median, high = np.quantile(c_indices[-1], [0.25, 0.5, 0.75])
             rows.append(
                 {"subnetwork": subnetwork.name, "origin": subnetwork.origin, "size": len(subnetwork.genes)}
                 | {"apparent_c_index": median, "lower_quartile": low, "upper_quartile": high}
-                | {
-                    "apparent_permutation_p": _shuffled_p(
-                        median, design, pool.patients, splits, permutations, settings.seed, progress
-                    ),
-                    "features_kept": int(kept.sum()),
-                    "recurs_in": ", ".join(subnetwork.recurs_in),
-                }
+                | {"apparent_permutation_p": shuffled_p(median, design) if permutations else np.nan}
+                | {"features_kept": int(kept.sum()), "recurs_in": ", ".join(subnetwork.recurs_in)}
             )
     table = pd.DataFrame(rows).sort_values("apparent_c_index", ascending=False, kind="stable")
-    by_feature = [
-        selections[row]
-        .sort_values("splits_chosen", ascending=False, kind="stable")
-        .assign(subnetwork=subnetworks[row].name)
-        for row in table.index
+    by_feature = stacked("subnetwork", {name: selections[name] for name in table["subnetwork"]})
+    by_split = np.array(c_indices)[table.index]
+    return MonteCarlo(table.reset_index(drop=True), by_split, by_feature, permutations)
+
+
+def feature_names(pool: Pool, features: IntArray) -> pd.DataFrame:
+    """The layer, gene and name of sorted features."""
+    rows = [
+        (layer.name, layer.genes[column], layer.features[column])
+        for layer, columns in zip(pool.layers, pool.columns(features), strict=True)
+        for column in columns
     ]
-    features_table = pd.concat(by_feature, ignore_index=True)
-    features_table.insert(0, "subnetwork", features_table.pop("subnetwork"))
-    return MonteCarlo(
-        table.reset_index(drop=True), np.array(c_indices)[table.index], features_table, permutations
-    )
-
-
-def _shuffled_p(
-    observed: float,
-    design: FloatArray,
-    patients: Patients,
-    splits: list[Split],
-    permutations: int,
-    seed: int,
-    progress: Progress,
-) -> float:
-    """The paper's P. The genes are not chosen anew on the shuffled outcomes, so it is small even on noise."""
-
-    def on_null_data(draw: int) -> float:
-        rows = patients.shuffled(random_stream(seed, "split permutation", draw)).rows
-        return median_beside(observed - 1e-12, design[rows], splits, progress)
-
-    return sequential_test(observed, on_null_data, permutations, progress).p_value if permutations else np.nan
+    return pd.DataFrame(rows, columns=["layer", "gene", "feature"])
 
 
 def _tables(result: StudyResult, found: MonteCarlo) -> Iterator[Table]:
@@ -160,19 +141,10 @@ def _ranking_chart(found: MonteCarlo) -> PlotChart:
     marks: list[Mark] = [Rule("x", 0.5, "Chance")]
     for rows, label, colour in ((~recurs, "In one network", BLUE), (recurs, "In several networks", ORANGE)):
         if rows.any():
-            at = np.flatnonzero(rows)
-            marks.append(
-                Boxes(
-                    at.astype(float),
-                    tuple(found.c_indices[at]),
-                    label * bool(recurs.any()),
-                    colour,
-                    horizontal=True,
-                )
-            )
-    shown = f" The first {len(table)} of {len(found.subnetworks)} are shown." * (
-        len(found.subnetworks) > len(table)
-    )
+            at, samples = np.flatnonzero(rows).astype(float), tuple(found.c_indices[: len(table)][rows])
+            marks.append(Boxes(at, samples, label * bool(recurs.any()), colour, horizontal=True))
+    total = len(found.subnetworks)
+    shown = f" The first {len(table)} of {total} are shown." * (total > len(table))
     return PlotChart(
         title="Subnetworks in Monte Carlo cross-validation",
         caption=f"C-index of each subnetwork’s elastic net in the test part of {found.c_indices.shape[1]} "
@@ -190,17 +162,10 @@ def _selections_chart(found: MonteCarlo) -> PlotChart:
     name = found.subnetworks["subnetwork"].iloc[0]
     table = found.features[found.features["subnetwork"] == name].head(_MOST_FEATURES)
     shares, layers = table["splits_chosen"].to_numpy() / splits, table["layer"].to_numpy()
+    at = np.arange(len(table), dtype=float)
     bars = [
-        Bars(
-            np.flatnonzero(layers == layer).astype(float),
-            shares[layers == layer],
-            layer,
-            colour,
-            horizontal=True,
-        )
-        for layer, colour in zip(
-            found.features["layer"].unique(), CATEGORY_COLOURS * len(layers), strict=False
-        )
+        Bars(at[layers == layer], shares[layers == layer], layer, colour, horizontal=True)
+        for layer, colour in zip(found.features["layer"].unique(), cycle(CATEGORY_COLOURS))
         if layer in layers
     ]
     return PlotChart(

@@ -27,7 +27,7 @@ from prognet.figures.formatting import estimate_text, p_text
 from prognet.figures.marks import Axis
 from prognet.figures.survival import GroupSurvival, survival_chart
 from prognet.results.model import StudyResult
-from prognet.results.populations import Population, basis_in, populations, whole_populations
+from prognet.results.populations import Population, populations, whole_populations
 from prognet.results.subnetworks import training_fit
 from prognet.runtime.progress import Progress
 from prognet.settings.base import setting
@@ -38,7 +38,7 @@ from prognet.survival.estimate import Estimate, bare, q_values
 from prognet.wording import slug
 
 _MOST_IN_FOREST = 15
-SCORE_TERM = "snRS, per SD"
+_SCORE_TERM = "snRS, per SD"
 _WITH_CURVES = 2
 
 
@@ -66,7 +66,7 @@ def _run(result: StudyResult, progress: Progress) -> SubnetworkRisk:
     if not kept:
         raise InputError("The Monte Carlo splits kept no feature, so there is no risk score.")
     judged = [whole_populations(result)[0], *(p for p in populations(result) if p.role == "validation")]
-    performance, cox, curves = [], [], []
+    coefficients, performance, cox, curves = {}, [], [], []
     with ANALYSIS.stage(progress, len(judged)):
         fitted = training_fit(result, progress)
         space, pool = fitted.space, fitted.space.pool
@@ -79,19 +79,17 @@ def _run(result: StudyResult, progress: Progress) -> SubnetworkRisk:
             measured = np.any([shared_features(pool.layers, c.layers) for c in population.cohorts], axis=0)
             counts = [int(measured[numbers].sum()) for numbers in features]
             groups = [
-                group_survival(name, population, basis_in(population), high, risk_labels(2))
+                group_survival(name, population, population.basis, high, risk_labels(2))
                 for name, high in zip(kept, scores.high.T, strict=True)
             ]
-            performance.append(_performance(list(kept), counts, scores, groups, population))
+            performance.append(_performance(counts, scores, groups, population))
             if population in whole_populations(result):
                 cox.append(_cox_tables(result, list(kept), scores, population, progress))
                 curves += [found for found in groups if len(found.comparison.curves) > 1][:_WITH_CURVES]
             progress.advance()
-        weights = [_coefficients(space, numbers) for numbers in features]
-    coefficients = {
-        name: feature_names(pool, numbers).assign(weight=weight, ridge=ridge)
-        for name, numbers, (weight, ridge) in zip(kept, features, weights, strict=True)
-    }
+        for name, numbers in zip(kept, features, strict=True):
+            weight, ridge = _coefficients(space, numbers)
+            coefficients[name] = feature_names(pool, numbers).assign(weight=weight, ridge=ridge)
     return SubnetworkRisk(
         stacked("subnetwork", coefficients),
         pd.concat(performance, ignore_index=True),
@@ -122,18 +120,18 @@ def _model(
 
 
 def _performance(
-    names: list[str], counts: list[int], scores: Scores, groups: list[GroupSurvival], population: Population
+    counts: list[int], scores: Scores, groups: list[GroupSurvival], population: Population
 ) -> pd.DataFrame:
     def c_index(score: FloatArray) -> Estimate:
         estimate = c_estimate(score, population.outcome)
         return bare(estimate) if population.role == "training" else estimate
 
     table = pd.DataFrame(
-        {"subnetwork": name, "cohort": population.name, "basis": basis_in(population), "features": count}
+        {"subnetwork": found.subject, "cohort": population.name, "basis": population.basis, "features": count}
         | estimate_columns("c_index", c_index(score) if count else None)
         | estimate_columns("hazard_ratio", found.comparison.hazard_ratios[-1])
         | {"log_rank_p": or_nan(found.comparison.log_rank_p)}
-        for name, count, score, found in zip(names, counts, scores.subnetworks.T, groups, strict=True)
+        for count, score, found in zip(counts, scores.subnetworks.T, groups, strict=True)
     )
     return table.assign(q_value=q_values(table["log_rank_p"].to_numpy()))
 
@@ -141,47 +139,34 @@ def _performance(
 def _cox_tables(
     result: StudyResult, names: list[str], scores: Scores, population: Population, progress: Progress
 ) -> pd.DataFrame:
-    settings, outcome = result.settings.analysis, population.outcome
+    settings = result.settings.analysis
+    cohorts, outcome = population.cohorts, population.outcome
     usual = usual_covariates(whole_populations(result)[0].clinical)
     factors = _Options.of(settings.further).cox_columns or (*settings.covariates, *usual)
-    usable = [
-        name for name in dict.fromkeys(factors) if not any(obstacle(c, name) for c in population.cohorts)
-    ]
-    clinical = own_terms(population.cohorts, usable, outcome)
+    usable = [name for name in dict.fromkeys(factors) if not any(obstacle(c, name) for c in cohorts)]
+    clinical = own_terms(cohorts, usable, outcome)
     by_name = {}
     for name, score in zip(names, scores.subnetworks.T, strict=True):
         progress.check()
         if (scaled := per_sd(score, outcome)).any():
-            table = clinical.cox_table(SCORE_TERM, scaled, outcome)
+            table = clinical.cox_table(_SCORE_TERM, scaled, outcome)
             if population.role == "training":
                 # The score was fitted to these outcomes, which spoils inference in every model with it.
                 for part in ("lower", "upper", "p"):
                     table.loc[0, f"univariable_{part}"] = table[f"multivariable_{part}"] = np.nan
-            table.insert(0, "basis", basis_in(population))
+            table.insert(0, "basis", population.basis)
             table.insert(0, "cohort", population.name)
             by_name[name] = table
     return stacked("subnetwork", by_name)
 
 
 def _tables(result: StudyResult, found: SubnetworkRisk) -> Iterator[Table]:
-    yield Table(
-        "snrs",
-        "Subnetwork risk scores (snRS)",
-        found.performance,
-        "Hazard ratios are of high against low risk. Apparent rows have no P, and are not evidence.",
-    )
-    yield Table(
-        "snrs_cox",
-        "Each snRS beside the clinical factors",
-        found.cox,
-        "In the training patients, no model that holds the score has a P, as the score was fitted to them.",
-    )
-    yield Table(
-        "snrs_weights",
-        "Terms of each snRS",
-        found.coefficients,
-        "Log hazard ratios per SD. A ridge was added where the plain Cox model has no finite fit.",
-    )
+    note = "Hazard ratios are of high against low risk. Apparent rows have no P, and are not evidence."
+    yield Table("snrs", "Subnetwork risk scores (snRS)", found.performance, note)
+    note = "In the training patients, no model that holds the score has a P, as the score was fitted to them."
+    yield Table("snrs_cox", "Each snRS beside the clinical factors", found.cox, note)
+    note = "Log hazard ratios per SD. A ridge was added where the plain Cox model has no finite fit."
+    yield Table("snrs_weights", "Terms of each snRS", found.coefficients, note)
 
 
 def _figures(result: StudyResult, found: SubnetworkRisk) -> Iterator[Entry]:
@@ -205,12 +190,8 @@ def _validation_forest(table: pd.DataFrame) -> ForestChart:
     rows = []
     for record in scored.head(_MOST_IN_FOREST).to_dict("records"):
         ratio = estimate_in(record, "hazard_ratio")
-        cells = (
-            str(record["features"]),
-            estimate_text(ratio),
-            p_text(record["log_rank_p"]),
-            p_text(record["q_value"]),
-        )
+        tests = p_text(record["log_rank_p"]), p_text(record["q_value"])
+        cells = str(record["features"]), estimate_text(ratio), *tests
         rows.append(ForestRow(record["subnetwork"], ratio, cells))
     return ForestChart(
         title="Subnetwork risk scores (snRS)",
@@ -226,14 +207,6 @@ def _validation_forest(table: pd.DataFrame) -> ForestChart:
     )
 
 
-def _methods(*_: object) -> str:
-    return (
-        f"Features chosen in over {KEPT_PERCENT}% of the splits formed a multivariable Cox score (snRS), "
-        "with a ridge where it had no finite fit. It was cut at the median, and refitted from the shared "
-        "features for each validation cohort."
-    )
-
-
 ANALYSIS = Analysis(
     name="risk_scores",
     title="Subnetwork risk scores",
@@ -243,7 +216,11 @@ ANALYSIS = Analysis(
     run=_run,
     tables=_tables,
     figures=_figures,
-    methods=_methods,
+    methods=lambda *_: (
+        f"Features chosen in over {KEPT_PERCENT}% of the splits formed a multivariable Cox score (snRS), "
+        "with a ridge where it had no finite fit. It was cut at the median, and refitted from the shared "
+        "features for each validation cohort."
+    ),
     options=_Options,
     requirements=(has_diffusion_subnetworks,),
     order=2,

@@ -12,14 +12,14 @@ from prognet.analyses.exhibits import Entry, Table
 from prognet.analyses.further.associations import AssociationOptions, MarkerOptions, markers_of, varies
 from prognet.analyses.further.common.samples import Sample, population_of, sample_of
 from prognet.analyses.further.subtypes import SubtypeOptions
+from prognet.analyses.main.heat_maps import SCORE_SCALE, clinical_tracks, risk_track
 from prognet.analyses.main.patients import described_columns
-from prognet.analyses.main.risk_curves import labels_in
 from prognet.arrays import FloatArray, IntArray
 from prognet.errors import InputError
 from prognet.figures.charts import HeatMap, Track
 from prognet.figures.glossary import explain
-from prognet.figures.palette import RISK_COLOURS, SIGNED_RAMP, ColourScale
-from prognet.figures.patient_columns import category_track, clinical_track, evenly_spaced, patients_label
+from prognet.figures.palette import SIGNED_RAMP, ColourScale
+from prognet.figures.patient_columns import evenly_spaced, patients_label
 from prognet.results.model import StudyResult
 from prognet.results.populations import whole_populations
 from prognet.runtime.progress import Progress
@@ -59,10 +59,8 @@ def _run(result: StudyResult, progress: Progress) -> tuple[ScoreClusters, ...]:
             correlation = rank_correlations(values)
             progress.check()
             orders = _ward_order(correlation), _ward_order(values[:, : len(scores)])
-            names = (*scores, *markers)
-            found.append(
-                ScoreClusters(sample_of(population), names, len(markers), values, correlation, *orders)
-            )
+            sample, names = sample_of(population), (*scores, *markers)
+            found.append(ScoreClusters(sample, names, len(markers), values, correlation, *orders))
     if not found:
         raise InputError("It takes at least two subnetworks whose scores vary.")
     return tuple(found)
@@ -92,11 +90,8 @@ def _tables(result: StudyResult, found: tuple[ScoreClusters, ...]) -> Iterator[T
 def _figures(result: StudyResult, found: tuple[ScoreClusters, ...]) -> Iterator[Entry]:
     for one in found:
         basis, name = one.sample.basis, one.sample.name
-        yield Entry(
-            f"clustered_scores_{basis}",
-            f"Clustered scores: {name}",
-            partial(_scores_chart, result, one),
-        )
+        title, build = f"Clustered scores: {name}", partial(_scores_chart, result, one)
+        yield Entry(f"clustered_scores_{basis}", title, build)
         title, build = f"Correlation of scores: {name}", partial(_correlation_chart, one)
         yield Entry(f"score_correlation_{basis}", title, build, table="score_correlations")
     last = found[-1]
@@ -112,20 +107,8 @@ def _tracks(result: StudyResult, found: ScoreClusters, order: IntArray) -> tuple
     subtype, against = SubtypeOptions.of(settings.further), AssociationOptions.of(settings.further)
     asked = [name for name in (subtype.subtype_column, *against.score_columns) if name]
     clinical = list(dict.fromkeys([*asked, *described_columns(population.cohorts, settings.covariates)]))
-    table = population.clinical
-    return (
-        category_track(
-            "Risk group",
-            scores.groups(count)[order],
-            labels_in(result, population, count),
-            RISK_COLOURS[count],
-        ),
-        *(
-            clinical_track(name, table[name].iloc[order])
-            for name in clinical[:_CLINICAL_TRACKS]
-            if name in table
-        ),
-    )
+    risk = risk_track(result, population, scores.groups(count)[order], count)
+    return risk, *clinical_tracks(population, clinical[:_CLINICAL_TRACKS], order)
 
 
 def _scores_chart(result: StudyResult, found: ScoreClusters) -> HeatMap:
@@ -137,7 +120,7 @@ def _scores_chart(result: StudyResult, found: ScoreClusters) -> HeatMap:
         "clustering. " + explain(found.sample.basis),
         basis=found.sample.basis,
         values=found.values[np.ix_(found.patient_order, found.name_order)].T,
-        scale=ColourScale("Score", -2.5, 2.5, SIGNED_RAMP),
+        scale=SCORE_SCALE,
         row_labels=names,
         x_label=f"{len(found.values):,} patients",
         tracks=_tracks(result, found, found.patient_order),

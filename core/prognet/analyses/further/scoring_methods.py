@@ -7,15 +7,7 @@ import numpy as np
 
 from prognet.analyses.analysis import Analysis, after_haider, has_pathway_subnetworks
 from prognet.analyses.exhibits import Entry
-from prognet.analyses.further.common.module_scores import (
-    VALIDATED,
-    ModuleScores,
-    all_modules,
-    judge_modules,
-    module_methods,
-    module_tables,
-    ranked_p_chart,
-)
+from prognet.analyses.further.common.module_scores import VALIDATED, ModuleScores, all_modules
 from prognet.analyses.further.common.samples import unseen_trial
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
@@ -34,7 +26,7 @@ from prognet.survival.concordance import harrell_c
 from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.folds import stratified_folds
 
-WEIGHTED = "Weighted score"
+_WAYS = "by its weighted score, mean, first principal component and a lasso"
 
 
 def _run(result: StudyResult, progress: Progress) -> ModuleScores:
@@ -49,12 +41,12 @@ def _run(result: StudyResult, progress: Progress) -> ModuleScores:
                 cross_validated_elastic_net(design, outcome, folds, alpha=1.0, progress=progress).coefficients
             ),
         }
-        scores = {WEIGHTED: trial.sums(subnetwork_terms(trial.space, trial.weighing, modules))}
+        scores = {"Weighted score": trial.sums(subnetwork_terms(trial.space, trial.weighing, modules))}
         progress.advance()
         for name, weigh in methods.items():
             scores[name] = trial.scores(partial(_reweighted, trial, modules, weigh, progress))
             progress.advance()
-        return judge_modules(sample, trial, scores)
+        return ModuleScores.judged(sample, trial, scores)
 
 
 def _component(design: FloatArray) -> FloatArray:
@@ -88,19 +80,9 @@ def _reweighted(
 
 def _figures(result: StudyResult, found: ModuleScores) -> Iterator[Entry]:
     if len(found.modules):
-        yield Entry(
-            "scoring_methods_validated",
-            "Validated modules",
-            partial(_validated_chart, found),
-            table="scoring_methods",
-        )
-        ranked = partial(ranked_p_chart, found, "Modules under each way of scoring")
-        yield Entry(
-            "scoring_methods_ranked",
-            "Modules ranked by P",
-            ranked,
-            table="scoring_methods_by_module",
-        )
+        build = partial(_validated_chart, found)
+        yield Entry("scoring_methods_validated", "Validated modules", build, table="scoring_methods")
+        yield found.ranked_figure("scoring_methods", "Modules under each way of scoring")
 
 
 def _validated_chart(found: ModuleScores) -> PlotChart:
@@ -127,9 +109,9 @@ ANALYSIS = Analysis(
     description="How many modules hold up in other patients with the weighted score, and with simpler ones.",
     paper="Haider 2018, figure 1a to h",
     run=_run,
-    tables=lambda _, found: module_tables("scoring_methods", "Ways to score a module", found),
+    tables=lambda _, found: found.tables("scoring_methods", "Ways to score a module"),
     figures=_figures,
-    methods=partial(module_methods, "by its weighted score, mean, first principal component and a lasso"),
+    methods=lambda found, cite: found.methods(_WAYS, cite),
     requirements=(has_pathway_subnetworks,),
     order=8,
     asked=after_haider,

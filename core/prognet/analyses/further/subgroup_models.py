@@ -8,14 +8,8 @@ import pandas as pd
 
 from prognet.analyses.analysis import Analysis, after_haider
 from prognet.analyses.exhibits import Entry, Table
-from prognet.analyses.further.common.variables import Variable
-from prognet.analyses.further.subgroups import (
-    SubgroupOptions,
-    levels_among,
-    subgroup_forests,
-    subgroup_row,
-    subgroup_variables,
-)
+from prognet.analyses.further import subgroups
+from prognet.analyses.further.common.variables import Variable, levels_among
 from prognet.arrays import FloatArray
 from prognet.discovery.search_space import SearchSpace, index_modules, map_network
 from prognet.discovery.training_pool import pool_cohorts
@@ -39,7 +33,7 @@ def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
     needed = EVENTS_PER_FOLD * settings.folds
     groups = [
         (one, level)
-        for one in subgroup_variables(result, _USUAL_COLUMNS, in_training=True)
+        for one in subgroups.dividing_variables(result, _USUAL_COLUMNS, in_training=True)
         for level in levels_among(one.codes(training))
         if training.outcome.event[one.codes(training) == level].sum() >= needed
     ]
@@ -47,13 +41,12 @@ def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
         raise InputError(f"No subgroup of the training patients has the {needed} events that a model takes.")
     with ANALYSIS.stage(progress, len(groups)):
         pool = pool_cohorts(result.training, settings.covariates)
-        networks = [
-            map_network(pool, network, result.betas[network.name], progress) for network in result.networks
-        ]
+        networks = [map_network(pool, one, result.betas[one.name], progress) for one in result.networks]
         whole = SearchSpace(pool, settings, index_modules(pool, result.collections), networks)
 
         def own_model(group: tuple[Variable, int]) -> list[dict]:
             one, level = group
+            label = one.levels[level]
             members = one.codes(training) == level
             space = replace(whole, pool=replace(pool, patients=pool.patients.take(members)))
             held_out = np.zeros(len(members))
@@ -69,7 +62,7 @@ def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
             for population, basis, score in judged:
                 members = one.codes(population) == level
                 score[members] = per_sd(score[members], population.outcome.take(members))
-                rows.append(subgroup_row(population, basis, one.name, one.levels[level], score, members))
+                rows.append(subgroups.table_row(population, basis, one.name, label, score, members))
             return rows
 
         table = pd.DataFrame(row for rows in parallel_map(own_model, groups, progress) for row in rows)
@@ -80,14 +73,17 @@ def _validation_scores(space: SearchSpace, population: Population, progress: Pro
     """Whole cohorts are scored, as a subgroup may be too small to be standardised on its own."""
     discovery, model = learn(space, space.pool.patients, progress)
     fitted = Fitted(space, discovery.weighing, discovery.candidates, model)
-    return np.concatenate(
-        [score_cohort(fitted, c, progress).refitted.score.values for c in population.cohorts]
-    )
+    scored = (score_cohort(fitted, cohort, progress) for cohort in population.cohorts)
+    return np.concatenate([part.refitted.score.values for part in scored])
+
+
+def _tables(result: StudyResult, table: pd.DataFrame) -> Iterator[Table]:
+    yield Table("subgroup_models", ANALYSIS.title, table, "Hazard ratios are per SD within the subgroup.")
 
 
 def _figures(result: StudyResult, table: pd.DataFrame) -> Iterator[Entry]:
     caption = "The hazard ratio, per SD, of a signature that was discovered within that subgroup alone."
-    return subgroup_forests("subgroup_models", "A model for each subgroup", caption, table)
+    return subgroups.forests("subgroup_models", ANALYSIS.title, caption, table)
 
 
 ANALYSIS = Analysis(
@@ -97,19 +93,12 @@ ANALYSIS = Analysis(
     "patients.",
     paper="Haider 2018, figure 4c",
     run=_run,
-    tables=lambda _, table: [
-        Table(
-            "subgroup_models",
-            "A model for each subgroup",
-            table,
-            "Hazard ratios are per SD within the subgroup.",
-        )
-    ],
+    tables=_tables,
     figures=_figures,
     methods=lambda *_: (
         "The whole discovery, with one repeat of the cross-validation, was redone within each subgroup."
     ),
-    options=SubgroupOptions,
+    options=subgroups.SubgroupOptions,
     order=14,
     asked=after_haider,
     slow=True,

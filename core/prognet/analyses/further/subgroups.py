@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from prognet.analyses.analysis import Analysis, has_subnetworks
 from prognet.analyses.exhibits import PATIENTS, Entry, Table, estimate_columns, estimate_in
-from prognet.analyses.further.common.variables import Variable, usual_columns, variable
+from prognet.analyses.further.common.variables import Variable, levels_among, usual_columns, variable
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
 from prognet.errors import InputError
@@ -29,8 +29,8 @@ from prognet.survival.estimate import FEWEST_EVENTS, bare, out_of_fold
 from prognet.survival.hazard_ratios import hazard_ratios
 from prognet.wording import slug
 
-EVERYONE = "All patients"
-EVENTS_FOR_A_VALUE = 5
+_EVERYONE = "All patients"
+_EVENTS_FOR_A_VALUE = 5
 _USUAL_COLUMNS = 5
 
 
@@ -42,7 +42,35 @@ class SubgroupOptions(Options):
     )
 
 
-def subgroup_variables(result: StudyResult, most: int, *, in_training: bool = False) -> list[Variable]:
+def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
+    """Hazard ratios are per SD of the whole cohort's scores, so that subgroups can be compared."""
+    rows = []
+    with ANALYSIS.stage(progress):
+        variables = dividing_variables(result, _USUAL_COLUMNS)
+        for population in whole_populations(result):
+            scores, basis = signature_scores(result, population)
+            if scores is None:
+                continue
+            score, scored = per_sd(scores.values, population.outcome), np.isfinite(scores.values)
+            rows.append(table_row(population, basis, "", _EVERYONE, score, scored))
+            for one in variables:
+                progress.check()
+                codes = np.where(scored, one.codes(population), -1)
+                if len(levels_among(codes)) < 2:
+                    continue
+                tested = basis == "validation"
+                p_value = _interaction_p(score, codes, population.outcome) if tested else np.nan
+                rows += [
+                    table_row(population, basis, one.name, one.levels[level], score, codes == level)
+                    | {"interaction_p": p_value}
+                    for level in levels_among(codes)
+                ]
+    if not rows:
+        raise InputError("The signature gives every patient the same score.")
+    return pd.DataFrame(rows)
+
+
+def dividing_variables(result: StudyResult, most: int, *, in_training: bool = False) -> list[Variable]:
     """The chosen columns, or else the first of the usual ones that divide the patients."""
     if chosen := SubgroupOptions.of(result.settings.analysis.further).subgroup_columns:
         return [variable(result.cohorts, name).in_groups() for name in chosen]
@@ -54,16 +82,12 @@ def subgroup_variables(result: StudyResult, most: int, *, in_training: bool = Fa
     return dividing[:most]
 
 
-def levels_among(codes: IntArray) -> IntArray:
-    return np.unique(codes[codes >= 0])
-
-
-def subgroup_row(
+def table_row(
     population: Population, basis: Basis, column: str, subgroup: str, score: FloatArray, members: BoolArray
 ) -> dict:
     """Out-of-fold scores are not independent: their hazard ratio has a wider interval, and their C none."""
     outcome, ratio, c_index = population.outcome.take(members), None, None
-    if outcome.events >= EVENTS_FOR_A_VALUE and score[members].any():
+    if outcome.events >= _EVENTS_FOR_A_VALUE and score[members].any():
         ratio = hazard_ratios(score[members, None], outcome)[0]
         c_index = c_estimate(score[members], outcome)
         if basis == "held out":
@@ -74,35 +98,6 @@ def subgroup_row(
         | estimate_columns("hazard_ratio", ratio, tested=True)
         | estimate_columns("c_index", c_index)
     )
-
-
-def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
-    """Hazard ratios are per SD of the whole cohort's scores, so that subgroups can be compared."""
-    rows = []
-    with ANALYSIS.stage(progress):
-        variables = subgroup_variables(result, _USUAL_COLUMNS)
-        for population in whole_populations(result):
-            scores, basis = signature_scores(result, population)
-            if scores is None:
-                continue
-            score, scored = per_sd(scores.values, population.outcome), np.isfinite(scores.values)
-            rows.append(subgroup_row(population, basis, "", EVERYONE, score, scored))
-            for one in variables:
-                progress.check()
-                codes = np.where(scored, one.codes(population), -1)
-                if len(levels_among(codes)) < 2:
-                    continue
-                p_value = (
-                    _interaction_p(score, codes, population.outcome) if basis == "validation" else np.nan
-                )
-                rows += [
-                    subgroup_row(population, basis, one.name, one.levels[level], score, codes == level)
-                    | {"interaction_p": p_value}
-                    for level in levels_among(codes)
-                ]
-    if not rows:
-        raise InputError("The signature gives every patient the same score.")
-    return pd.DataFrame(rows)
 
 
 def _interaction_p(score: FloatArray, codes: IntArray, outcome: Outcome) -> float:
@@ -122,10 +117,10 @@ def _interaction_p(score: FloatArray, codes: IntArray, outcome: Outcome) -> floa
 
 def _figures(result: StudyResult, table: pd.DataFrame) -> Iterator[Entry]:
     caption = "The signature’s hazard ratio, per SD of the whole cohort’s scores, within each subgroup."
-    return subgroup_forests("subgroups", "Signature in subgroups", caption, table)
+    return forests("subgroups", "Signature in subgroups", caption, table)
 
 
-def subgroup_forests(name: str, title: str, caption: str, table: pd.DataFrame) -> Iterator[Entry]:
+def forests(name: str, title: str, caption: str, table: pd.DataFrame) -> Iterator[Entry]:
     for basis, rows in table.groupby("basis", sort=False):
         if rows["hazard_ratio"].notna().any():
             build = partial(_forest, rows, title, caption)
@@ -154,10 +149,9 @@ def _forest(table: pd.DataFrame, title: str, caption: str) -> ForestChart:
     return ForestChart(
         title=title,
         subtitle=table["cohort"].iloc[0],
-        caption=f"{caption} A subgroup needs {EVENTS_FOR_A_VALUE} events for an estimate, and "
+        caption=f"{caption} A subgroup needs {_EVENTS_FOR_A_VALUE} events for an estimate, and "
         f"{FEWEST_EVENTS} for an interval. Among many subgroups, some stand out by chance. {explain(basis)}"
-        + widened
-        * (basis == "held out"),
+        f"{widened if basis == 'held out' else ''}",
         basis=basis,
         rows=tuple(rows),
         axis=Axis("Hazard ratio per SD", log=True),

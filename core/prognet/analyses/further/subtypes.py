@@ -11,9 +11,10 @@ import pandas as pd
 from pydantic import Field
 
 from prognet.analyses.analysis import Analysis, has_subnetworks
-from prognet.analyses.exhibits import PATIENTS, Entry, Table
+from prognet.analyses.exhibits import PATIENTS, Entry, Table, stacked
 from prognet.analyses.further.common.samples import Sample, population_of, sample_of
 from prognet.analyses.further.common.variables import column_problem, variable
+from prognet.analyses.main.heat_maps import SD_FROM_MEAN, breaks_between, clinical_tracks, cohort_tracks
 from prognet.analyses.main.risk_curves import group_survival
 from prognet.arrays import FloatArray, IntArray
 from prognet.citations import References
@@ -28,8 +29,8 @@ from prognet.evidence.consensus_nmf import (
 )
 from prognet.figures.charts import Basis, HeatMap, PlotChart, SurvivalChart, Track
 from prognet.figures.marks import Axis, Bars, Line, Points, Rule
-from prognet.figures.palette import AMOUNT_RAMP, LINE_COLOURS, SIGNED_RAMP, ColourScale, level_colours
-from prognet.figures.patient_columns import category_track, clinical_track, evenly_spaced, patients_label
+from prognet.figures.palette import AMOUNT_RAMP, LINE_COLOURS, ColourScale
+from prognet.figures.patient_columns import category_track, evenly_spaced, patients_label
 from prognet.figures.survival import GroupSurvival, survival_chart
 from prognet.results.gene_lookup import gene_features, standardised_values
 from prognet.results.model import StudyResult
@@ -44,14 +45,13 @@ _BRUNET = (
     "Brunet JP, et al. Metagenes and molecular pattern discovery using matrix factorization. "
     "Proc Natl Acad Sci USA 101:4164 (2004)"
 )
-SUBJECT = "Subtypes"
+_SUBJECT = "Subtypes"
 _RANKS = (2, 3, 4, 5)
 _FEWEST_FEATURES = 5
 _MEASURED_SHARE = 0.9
 _MOST_KEPT, _STRONGEST = 500, 200
 _SUBTYPE = re.compile(r"subtype|pam ?50|\bcms\b|intclust|lehmann")
 _MOST_FEATURES = 45
-_LIMIT = 2.5
 
 
 class SubtypeOptions(Options):
@@ -88,11 +88,7 @@ class Subtypes:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return subtype_labels(self.clustering)
-
-
-def subtype_labels(clustering: Clustering) -> tuple[str, ...]:
-    return tuple(f"Subtype {number + 1}" for number in range(clustering.clusters.max() + 1))
+        return _subtype_labels(self.clustering)
 
 
 def _run(result: StudyResult, progress: Progress) -> Subtypes:
@@ -108,18 +104,15 @@ def _run(result: StudyResult, progress: Progress) -> Subtypes:
     ranks = sorted({*_RANKS, count or _RANKS[0]})
     with ANALYSIS.stage(progress, len(ranks) * runs):
         values = np.nan_to_num(standardised_values(training.cohorts, features))
-        tried = [
-            consensus_nmf(values, rank, runs=runs, seed=settings.seed, progress=progress) for rank in ranks
-        ]
+        factorise = partial(consensus_nmf, values, runs=runs, seed=settings.seed, progress=progress)
+        tried = [factorise(rank) for rank in ranks]
         chosen = tried[ranks.index(count)] if count else most_stable(tried)
-        labels = subtype_labels(chosen)
-        survival = list(_survival(SUBJECT, training, "apparent", chosen.clusters, labels))
-        centroids = np.array(
-            [values[chosen.clusters == number].mean(axis=0) for number in range(len(labels))]
-        )
+        labels = _subtype_labels(chosen)
+        survival = list(_survival(_SUBJECT, training, "apparent", chosen.clusters, labels))
+        centroids = _centroids(values, chosen.clusters)
         for population in others:
             nearest = _nearest_subtype(population, features, centroids)
-            survival += _survival(SUBJECT, population, "validation", nearest, labels)
+            survival += _survival(_SUBJECT, population, "validation", nearest, labels)
         table = pd.DataFrame(
             {"subtypes": found.rank, "cophenetic_correlation": found.cophenetic}
             | {"mean_agreement": found.agreement.mean(), "chosen": found is chosen}
@@ -140,14 +133,19 @@ def _features(result: StudyResult) -> tuple[pd.DataFrame, str]:
     if ranking := result.further.get("monte_carlo"):
         table = ranking.subnetworks
         good = ranking.features["subnetwork"].isin(table.loc[table["apparent_c_index"] > 0.5, "subnetwork"])
-        kept = features.merge(
-            ranking.features.loc[good & ranking.features["kept"], list(features)].drop_duplicates()
-        )
+        chosen = ranking.features.loc[good & ranking.features["kept"], list(features)]
+        kept = features.merge(chosen.drop_duplicates()).head(_MOST_KEPT)
         if len(kept) >= _FEWEST_FEATURES:
-            return kept.head(
-                _MOST_KEPT
-            ), "kept by the Monte Carlo splits of subnetworks with a C-index over 0.5"
+            return kept, "kept by the Monte Carlo splits of subnetworks with a C-index over 0.5"
     return features.head(_STRONGEST).reset_index(drop=True), "of the subnetworks’ genes with the smallest P"
+
+
+def _subtype_labels(clustering: Clustering) -> tuple[str, ...]:
+    return tuple(f"Subtype {number + 1}" for number in range(clustering.clusters.max() + 1))
+
+
+def _centroids(values: FloatArray, clusters: IntArray) -> FloatArray:
+    return np.array([values[clusters == number].mean(axis=0) for number in range(clusters.max() + 1)])
 
 
 def _nearest_subtype(population: Population, features: pd.DataFrame, centroids: FloatArray) -> IntArray:
@@ -200,30 +198,19 @@ def _tables(result: StudyResult, found: Subtypes) -> Iterator[Table]:
         yield Table("subtype_counts", f"Subtypes against {found.column}", found.cross_table, agreement)
     yield Table("subtype_feature_list", "Features behind the subtypes", found.features)
     cohorts = population_of(result, found.sample).cohorts
-    patients = pd.DataFrame(
-        [(cohort.name, patient) for cohort in cohorts for patient in cohort.patients],
-        columns=["cohort", "patient"],
-    )
-    yield Table(
-        "subtype_patients",
-        "Each patient’s subtype (has patient ids)",
-        patients.assign(
-            subtype=np.array(found.labels)[found.clustering.clusters], agreement=found.clustering.agreement
-        ),
-    )
+    patients = stacked("cohort", {one.name: pd.DataFrame({"patient": one.patients}) for one in cohorts})
+    patients["subtype"] = np.array(found.labels)[found.clustering.clusters]
+    patients["agreement"] = found.clustering.agreement
+    yield Table("subtype_patients", "Each patient’s subtype (has patient ids)", patients)
 
 
 def _figures(result: StudyResult, found: Subtypes) -> Iterator[Entry]:
     yield Entry("subtype_features", "Subtypes: features", partial(_features_chart, result, found))
-    build = partial(_consensus_chart, result, found)
-    yield Entry("subtype_consensus", "Subtypes: consensus", build)
+    yield Entry("subtype_consensus", "Subtypes: consensus", partial(_consensus_chart, result, found))
     yield Entry("subtype_ranks", "Subtypes: how many", partial(_ranks_chart, found), table="subtype_ranks")
     for one in found.survival:
-        key, title = (
-            f"subtype_survival_{slug(one.endpoint)}",
-            f"{one.subject}: {one.endpoint}, {one.population}",
-        )
-        yield Entry(key, title, partial(_survival_chart, found, one))
+        title = f"{one.subject}: {one.endpoint}, {one.population}"
+        yield Entry(f"subtype_survival_{slug(one.endpoint)}", title, partial(_survival_chart, found, one))
     if found.cross_table is not None:
         title = f"Subtypes against {found.column}"
         yield Entry("subtype_cross_table", title, partial(_cross_table_chart, found), table="subtype_counts")
@@ -237,25 +224,15 @@ def _order(found: Subtypes) -> IntArray:
 
 def _tracks(result: StudyResult, found: Subtypes, order: IntArray) -> tuple[Track, ...]:
     population = population_of(result, found.sample)
-    tracks = [category_track("NMF subtype", found.clustering.clusters[order], found.labels, LINE_COLOURS)]
-    if len(population.cohorts) > 1:
-        names = found.sample.cohorts
-        tracks.append(
-            category_track("Cohort", population.cohort_numbers[order], names, level_colours(len(names)))
-        )
-    if found.column:
-        tracks.append(clinical_track(found.column, population.clinical[found.column].iloc[order]))
-    return tuple(tracks)
-
-
-def _breaks(found: Subtypes, order: IntArray) -> tuple[int, ...]:
-    return tuple((np.flatnonzero(np.diff(found.clustering.clusters[order])) + 1).tolist())
+    subtype = category_track("NMF subtype", found.clustering.clusters[order], found.labels, LINE_COLOURS)
+    existing = clinical_tracks(population, [found.column] if found.column else [], order)
+    return subtype, *cohort_tracks(population, order), *existing
 
 
 def _features_chart(result: StudyResult, found: Subtypes) -> HeatMap:
     values = standardised_values(population_of(result, found.sample).cohorts, found.features)
     clusters, order = found.clustering.clusters, _order(found)
-    means = np.array([np.nan_to_num(values[clusters == c]).mean(axis=0) for c in range(len(found.labels))])
+    means = _centroids(np.nan_to_num(values), clusters)
     telling = np.argsort(-(np.bincount(clusters) @ means**2), kind="stable")[:_MOST_FEATURES]
     rows = telling[np.lexsort((-means.max(axis=0)[telling], means.argmax(axis=0)[telling]))]
     features, several = found.features.iloc[rows], found.features["layer"].nunique() > 1
@@ -267,13 +244,13 @@ def _features_chart(result: StudyResult, found: Subtypes) -> HeatMap:
         "subtypes differ in survival even on noise.",
         basis="apparent",
         values=values[np.ix_(order, rows)].T,
-        scale=ColourScale("SD from mean", -_LIMIT, _LIMIT, SIGNED_RAMP),
+        scale=SD_FROM_MEAN,
         row_labels=tuple(features["gene"] + " · " + features["layer"] if several else features["gene"]),
         x_label=f"{len(order):,} patients, by subtype",
         tracks=_tracks(result, found, order),
         row_keys=tuple(features["gene"]),
         column_index=order,
-        breaks=_breaks(found, order),
+        breaks=breaks_between(clusters[order]),
     )
 
 
@@ -307,15 +284,13 @@ def _ranks_chart(found: Subtypes) -> PlotChart:
 
 def _survival_chart(found: Subtypes, one: GroupSurvival) -> SurvivalChart:
     chart = survival_chart(one)
-    assigned = " Each patient was given the nearest subtype of the training patients." * (
-        one.basis == "validation"
-    )
+    assigned = " Each patient was given the nearest subtype of the training patients."
     colours = dict(zip(found.labels, LINE_COLOURS, strict=False))
     curves = tuple(
         replace(styled, colour=colours.get(styled.curve.label, LINE_COLOURS[place % len(LINE_COLOURS)]))
         for place, styled in enumerate(chart.curves)
     )
-    return replace(chart, curves=curves, caption=chart.caption + assigned)
+    return replace(chart, curves=curves, caption=chart.caption + assigned * (one.basis == "validation"))
 
 
 def _cross_table_chart(found: Subtypes) -> PlotChart:

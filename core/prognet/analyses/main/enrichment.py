@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +20,7 @@ from prognet.wording import listed
 from prognet_resources.catalogue import GENE_SETS
 
 # In measured genes. Smaller sets cannot reach significance, and larger ones say nothing specific.
-SMALLEST_SET, LARGEST_SET = 3, 500
+_SMALLEST_SET, _LARGEST_SET = 3, 500
 _MOST_ROWS, _REPORTED_ROWS = 100, 10
 
 
@@ -40,32 +39,26 @@ def own_gene_sets(analysis: AnalysisSettings) -> dict[str, dict[str, tuple[str, 
     """The user's collections by name. A result keeps them, so that its project opens without the files."""
     files = [source for source in analysis.further.gene_sets if source not in GENE_SETS]
     names = [Path(file).name for file in files]
-    return {
-        name if names.count(name) == 1 else f"{name} ({number})": load_gene_sets(
-            file, keep_ids=analysis.keep_ids
-        )
-        for number, (name, file) in enumerate(zip(names, files, strict=True), 1)
-    }
+    titles = [name if names.count(name) == 1 else f"{name} ({n})" for n, name in enumerate(names, 1)]
+    loaded = (load_gene_sets(file, keep_ids=analysis.keep_ids) for file in files)
+    return dict(zip(titles, loaded, strict=True))
 
 
 @once_each
 def _library(result: StudyResult) -> _Library:
     background = pd.Index(result.genes["gene"])
     if result.networks:
-        background = background[
-            background.isin({gene for network in result.networks for gene in network.genes})
-        ]
+        in_networks = {gene for network in result.networks for gene in network.genes}
+        background = background[background.isin(in_networks)]
     chosen = [name for name in result.settings.analysis.further.gene_sets if name in GENE_SETS]
     collections = {GENE_SETS[name].title: load_gene_sets(name) for name in chosen} | result.gene_sets
     sets = [(title, name, genes) for name, found in collections.items() for title, genes in found.items()]
-    rows = background.get_indexer(
-        pd.Index(list(chain.from_iterable(genes for *_, genes in sets)), dtype=object)
-    )
+    rows = background.get_indexer(pd.Index([gene for *_, genes in sets for gene in genes], dtype=object))
     columns = np.repeat(np.arange(len(sets)), [len(genes) for *_, genes in sets])[rows >= 0]
     ones = np.ones(len(columns), dtype=np.bool_)
     members = csr_array((ones, (rows[rows >= 0], columns)), shape=(len(background), len(sets)))
     sizes = members.sum(axis=0)
-    kept = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes <= LARGEST_SET))
+    kept = np.flatnonzero((sizes >= _SMALLEST_SET) & (sizes <= _LARGEST_SET))
     titles, names = (np.array([one[part] for one in sets], dtype=object)[kept] for part in (0, 1))
     return _Library(background, titles, names, sizes[kept], members[:, kept])
 
@@ -122,7 +115,7 @@ def methods(result: StudyResult, cite: References) -> Iterator[str]:
     if result.subnetworks and (built_in or result.gene_sets):
         names = [*(source_citation(name, cite) for name in built_in), *result.gene_sets]
         yield (
-            f"Gene sets of {listed(names)} with {SMALLEST_SET} to {LARGEST_SET} measured genes were tested "
+            f"Gene sets of {listed(names)} with {_SMALLEST_SET} to {_LARGEST_SET} measured genes were tested "
             "by the hypergeometric test, against all measured "
             f"genes{' of the networks' if result.networks else ''}, with q values over all sets."
         )

@@ -1,35 +1,30 @@
-"""Heat maps with a column for each patient, under strips of clinical variables."""
+"""Heat maps of patients in the order of a score, and the strips and scales of any map of patients."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from prognet.analyses.exhibits import Entry
 from prognet.analyses.main.patients import described_columns
 from prognet.analyses.main.risk_curves import labels_in
-from prognet.arrays import FloatArray
+from prognet.arrays import IntArray
 from prognet.cohort.levels import is_numeric
-from prognet.figures.charts import HeatMap
+from prognet.figures.charts import HeatMap, Track
 from prognet.figures.glossary import explain
-from prognet.figures.palette import (
-    RISK_COLOURS,
-    SIGNED_RAMP,
-    ColourScale,
-    level_colours,
-)
+from prognet.figures.palette import RISK_COLOURS, SIGNED_RAMP, ColourScale, level_colours
 from prognet.figures.patient_columns import category_track, clinical_track
 from prognet.results.gene_lookup import gene_features, layer_names, standardised_values
 from prognet.results.model import StudyResult, SubnetworkResult
-from prognet.results.populations import Population, basis_in, whole_populations
+from prognet.results.populations import Population, whole_populations
 from prognet.signature.groups import RiskScores
 
 _MOST_FEATURES = 45
 _MOST_SUBNETWORKS = 20
 _CLINICAL_TRACKS, _MOST_LEVELS = 4, 6
-_LIMIT = 2.5
+SD_FROM_MEAN = ColourScale("SD from mean", -2.5, 2.5, SIGNED_RAMP)
+SCORE_SCALE = replace(SD_FROM_MEAN, label="Score")
 
 
 def subnetwork_heat_map(
@@ -47,17 +42,15 @@ def subnetwork_heat_map(
     kept = kept[np.lexsort((-features["z"].to_numpy()[kept], layer_order))]
     several = len(layer_names(result)) > 1
     shown = f" The {len(kept)} strongest of {len(measured)} are shown." if len(kept) < len(measured) else ""
-    return _by_patient(
-        population,
-        scores,
-        labels_in(result, population, groups or result.signature.group_count),
-        values[:, kept],
+    chart = HeatMap(
         title=item.subnetwork.name,
         caption=f"Each gene’s values, standardised within the cohort.{shown}",
-        unit="SD from mean",
-        labels=[f"{genes[row]} · {layers[row]}" if several else genes[row] for row in kept],
-        keys=genes[kept].tolist(),
+        values=values[:, kept].T,
+        scale=SD_FROM_MEAN,
+        row_labels=tuple(f"{genes[row]} · {layers[row]}" if several else genes[row] for row in kept),
+        row_keys=tuple(genes[kept]),
     )
+    return _by_score(chart, result, population, scores, groups)
 
 
 def score_heat_map(
@@ -72,71 +65,74 @@ def score_heat_map(
     rows = {item.subnetwork.name: found.values for item in items if (found := population.joined(item.scores))}
     if not rows or (scores := population.joined(result.scores)) is None:
         return None
-    return _by_patient(
-        population,
-        scores,
-        labels_in(result, population, groups or result.signature.group_count),
-        np.column_stack(list(rows.values())),
+    chart = HeatMap(
         title="Subnetwork scores",
         caption=f"Scores of the {len(rows)} leading subnetworks, in SD of the training patients’ scores.",
-        unit="Score",
-        labels=list(rows),
-        keys=list(rows),
-        clinical=_track_columns(population, result.settings.analysis.covariates),
+        values=np.array(list(rows.values())),
+        scale=SCORE_SCALE,
+        row_labels=tuple(rows),
+        row_keys=tuple(rows),
     )
+    return _by_score(chart, result, population, scores, groups, _track_columns(result, population))
 
 
-def _track_columns(population: Population, covariates: Sequence[str]) -> pd.DataFrame:
+def _track_columns(result: StudyResult, population: Population) -> list[str]:
     """The first few variables, without those of so many categories that their colours would blur."""
-    table = population.clinical
+    table, covariates = population.clinical, result.settings.analysis.covariates
     names = (name for name in described_columns(population.cohorts, covariates) if name in table)
     clear = [name for name in names if is_numeric(table[name]) or table[name].nunique() <= _MOST_LEVELS]
-    return table[clear[:_CLINICAL_TRACKS]]
+    return clear[:_CLINICAL_TRACKS]
 
 
-def _by_patient(
+def _by_score(
+    chart: HeatMap,
+    result: StudyResult,
     population: Population,
     scores: RiskScores,
-    group_labels: Sequence[str],
-    values: FloatArray,
-    *,
-    title: str,
-    caption: str,
-    unit: str,
-    labels: Sequence[str],
-    keys: Sequence[str],
-    clinical: pd.DataFrame | None = None,
+    group_count: int | None,
+    clinical: Sequence[str] = (),
 ) -> HeatMap:
-    count = len(group_labels)
-    groups, outcome = scores.groups(count), population.outcome
+    """The chart with its patients in the order of these scores, under their risk groups."""
+    count = group_count or result.signature.group_count
+    groups = scores.groups(count)
     order = np.lexsort((scores.values, groups))
     order = order[groups[order] >= 0]
-    tracks = [
-        category_track("Risk group", groups[order], group_labels, RISK_COLOURS[count]),
-        category_track("Event", outcome.event[order].astype(int), ("No", "Yes"), ("#d5d9dd", "#4a525b")),
-    ]
-    if len(population.cohorts) > 1:
-        names = [cohort.name for cohort in population.cohorts]
-        tracks.append(
-            category_track("Cohort", population.cohort_numbers[order], names, level_colours(len(names)))
-        )
-    if clinical is not None:
-        tracks += [clinical_track(str(name), column.iloc[order]) for name, column in clinical.items()]
-    basis = basis_in(population)
-    return HeatMap(
-        title=title,
+    events = population.outcome.event[order].astype(int)
+    return replace(
+        chart,
         subtitle=population.name,
-        caption=f"{caption} Each column is a patient; blank means missing. {explain(basis)}",
-        basis=basis,
-        values=values[order].T,
-        scale=ColourScale(unit, -_LIMIT, _LIMIT, SIGNED_RAMP),
-        row_labels=tuple(labels),
+        caption=f"{chart.caption} Each column is a patient; blank means missing. {explain(population.basis)}",
+        basis=population.basis,
+        values=chart.values[:, order],
         x_label=f"{len(order):,} patients, from lowest to highest score",
-        tracks=tuple(tracks),
-        row_keys=tuple(keys),
+        tracks=(
+            risk_track(result, population, groups[order], count),
+            category_track("Event", events, ("No", "Yes"), ("#d5d9dd", "#4a525b")),
+            *cohort_tracks(population, order),
+            *clinical_tracks(population, clinical, order),
+        ),
         column_index=order,
-        breaks=tuple((np.flatnonzero(np.diff(groups[order])) + 1).tolist()),
+        breaks=breaks_between(groups[order]),
     )
+
+
+def risk_track(result: StudyResult, population: Population, groups: IntArray, count: int) -> Track:
+    return category_track("Risk group", groups, labels_in(result, population, count), RISK_COLOURS[count])
+
+
+def cohort_tracks(population: Population, order: IntArray) -> Iterator[Track]:
+    names = [cohort.name for cohort in population.cohorts]
+    if len(names) > 1:
+        yield category_track("Cohort", population.cohort_numbers[order], names, level_colours(len(names)))
+
+
+def clinical_tracks(population: Population, names: Sequence[str], order: IntArray) -> list[Track]:
+    table = population.clinical
+    return [clinical_track(name, table[name].iloc[order]) for name in names if name in table]
+
+
+def breaks_between(groups: IntArray) -> tuple[int, ...]:
+    return tuple((np.flatnonzero(np.diff(groups)) + 1).tolist())
 
 
 def figures(result: StudyResult, own: Sequence[SubnetworkResult]) -> Iterator[Entry]:

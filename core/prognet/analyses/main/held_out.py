@@ -30,13 +30,12 @@ FIRST_PAGE_FIGURES = (_HELD_OUT_CURVES, _COHORT_CURVE, _MODELS)
 
 def performance_chart(result: StudyResult) -> ForestChart:
     analysis, models = result.settings.analysis, result.held_out.models if result.held_out else ()
+    below = _BELOW_CHANCE * any(m.harrell_c.value < 0.5 for m in models)
     return ForestChart(
         title="Signature and alternatives",
         subtitle=f"{count_text(analysis.repeats, 'repeat')} of {analysis.folds} folds",
         caption="Harrell’s C-index of each model on the same held-out patients, with 95% intervals that "
-        "allow for the training sets’ variation. 0.5 is chance, and 1 is perfect."
-        + _BELOW_CHANCE
-        * any(m.harrell_c.value < 0.5 for m in models),
+        f"allow for the training sets’ variation. 0.5 is chance, and 1 is perfect.{below}",
         basis="held out",
         rows=tuple(
             ForestRow(m.model, m.harrell_c, (estimate_text(m.harrell_c),), summary=m.kind == "signature")
@@ -53,6 +52,7 @@ def null_chart(test: NullTest, *, added: bool = False) -> PlotChart:
     """The verdict's test or, if `added`, that of the gain over the clinical variables."""
     everything = np.append(test.null, test.observed)
     counts, edges = np.histogram(test.null, np.histogram_bin_edges(everything, 20))
+    centres = (edges[:-1] + edges[1:]) / 2
     null = "Outcomes from clinical variables" if added else "Shuffled data"
     question = "adds to the clinical variables" if added else "predicts outcome"
     return PlotChart(
@@ -65,13 +65,7 @@ def null_chart(test: NullTest, *, added: bool = False) -> PlotChart:
         x=Axis("Gain in held-out C-index" if added else "Held-out C-index"),
         y=Axis("Null data sets", whole=True),
         marks=(
-            Bars(
-                (edges[:-1] + edges[1:]) / 2,
-                counts.astype(float),
-                null,
-                PALE_GREY,
-                0.9 * (edges[1] - edges[0]),
-            ),
+            Bars(centres, counts.astype(float), null, PALE_GREY, width=0.9 * (edges[1] - edges[0])),
             Rule("x", test.observed, "Real data, first repeat", VERMILION, "solid"),
         ),
     )
@@ -107,7 +101,7 @@ def held_out_cox_table(result: StudyResult) -> pd.DataFrame:
     return table
 
 
-def null_table(result: StudyResult) -> pd.DataFrame:
+def _null_table(result: StudyResult) -> pd.DataFrame:
     """Draw 0 is the real data."""
     verdict = result.verdict
     tests = {"held-out C-index": verdict.test, "gain in C-index": verdict.added_test} if verdict else {}
@@ -126,9 +120,8 @@ def caveats(result: StudyResult) -> list[str]:
         f"These results are from Prognet {result.versions['prognet']}, which could count a patient twice, "
         "take a batch for biology, and mislabel adjusted estimates. Run the study again."
     )
-    return [outdated] * result.outdated + [
-        batch_sentence(cohort) for cohort in result.cohorts if cohort.batches
-    ]
+    batches = [batch_sentence(cohort) for cohort in result.cohorts if cohort.batches]
+    return [outdated] * result.outdated + batches
 
 
 def first_curves(result: StudyResult) -> RiskCurves:
@@ -144,17 +137,15 @@ def tables(result: StudyResult) -> Iterator[Table]:
     yield Table("held_out_cox", "Cox models of the held-out score", held_out_cox_table(result))
     if result.held_out:
         yield Table("folds", "Held-out results of every fold", result.held_out.folds)
-    yield Table("null_tests", "The tests’ statistics on real and null data", null_table(result))
+    yield Table("null_tests", "The tests’ statistics on real and null data", _null_table(result))
 
 
 def figures(result: StudyResult) -> Iterator[Entry]:
     curves = first_curves(result)
-    key, title = (
-        (_HELD_OUT_CURVES, "Held-out survival")
-        if curves.basis
-        else (_COHORT_CURVE, "Survival of all patients")
-    )
-    yield Entry(key, title, partial(survival_chart, curves))
+    if curves.basis:
+        yield Entry(_HELD_OUT_CURVES, "Held-out survival", partial(survival_chart, curves))
+    else:
+        yield Entry(_COHORT_CURVE, "Survival of all patients", partial(survival_chart, curves))
     if result.held_out:
         yield Entry(_MODELS, "Signature and alternatives", partial(performance_chart, result))
     if result.verdict and (test := result.verdict.test):

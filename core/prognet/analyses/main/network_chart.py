@@ -35,16 +35,15 @@ def network_chart(
     scale = ColourScale("Heat", 0, 5 * math.ceil(np.nanmax([*heat[:members], 10]) / 5), HEAT_RAMP)
     key = _ring_key(layer_names(result))
     statistics = np.stack([gene_statistic(result, genes, c) for c in ("hazard_ratio", "p_value", "q_value")])
+    names, colours = gene_names(genes), scale.colours(heat)
     nodes = []
-    for place, (gene, name, colour) in enumerate(
-        zip(genes, gene_names(genes), scale.colours(heat), strict=True)
-    ):
+    for place, gene in enumerate(genes):
         connector = place >= members
         ring = () if connector else _ring(key, statistics[:, :, place].T.tolist())
-        fill = GREY if connector else PALE_GREY if math.isnan(heat[place]) else colour
+        fill = GREY if connector else PALE_GREY if math.isnan(heat[place]) else colours[place]
         x, y = places[place].tolist()
         node = Node(gene, x, y, fill, float(heat[place]), connector, float(widths[place]), ring)
-        nodes.append(replace(node, hover=_hover(node, name)))
+        nodes.append(replace(node, hover=_hover(node, names[place])))
     chart = NetworkChart(
         title=subnetwork.name,
         subtitle=" · ".join(filter(None, [count_text(members, "gene"), source_title(subnetwork.origin)])),
@@ -69,19 +68,13 @@ def _ring_key(layers: tuple[str, ...]) -> tuple[Arc, ...]:
 
 
 def _ring(key: tuple[Arc, ...], statistics: list[list[float]]) -> tuple[Arc, ...]:
-    return tuple(
-        Arc(
-            arc.layer,
-            arc.start,
-            arc.span,
-            _THICK if p_value < SIGNIFICANCE else _THIN,
-            HIGHER_RISK if ratio > 1 else LOWER_RISK,
-            ratio,
-            q_value,
-        )
-        for arc, (ratio, p_value, q_value) in zip(key, statistics, strict=True)
-        if not math.isnan(p_value)
-    )
+    ring = []
+    for arc, (ratio, p_value, q_value) in zip(key, statistics, strict=True):
+        if not math.isnan(p_value):
+            width = _THICK if p_value < SIGNIFICANCE else _THIN
+            colour = HIGHER_RISK if ratio > 1 else LOWER_RISK
+            ring.append(replace(arc, width=width, colour=colour, hazard_ratio=ratio, q_value=q_value))
+    return tuple(ring)
 
 
 def _legend(nodes: list[Node], subnetwork: Subnetwork) -> tuple[tuple[str, str], ...]:

@@ -58,13 +58,12 @@ def characteristics(clinical_by_group: Mapping[str, pd.DataFrame], names: Sequen
     tables = list(clinical_by_group.values())
     rows = [["Patients", "", *(str(len(table)) for table in tables)]]
     for name in names:
-        rows += _variable_rows(
-            name, [table.get(name, pd.Series(dtype=float)).dropna() for table in tables], tables
-        )
+        rows += _variable_rows(name, tables)
     return pd.DataFrame(rows, columns=["variable", "level", *clinical_by_group])
 
 
-def _variable_rows(name: str, columns: list[pd.Series], tables: list[pd.DataFrame]) -> list[list[str]]:
+def _variable_rows(name: str, tables: list[pd.DataFrame]) -> list[list[str]]:
+    columns = [table.get(name, pd.Series(dtype=float)).dropna() for table in tables]
     present = [column for column in columns if len(column)]
     if not present:
         return []
@@ -95,29 +94,34 @@ def _quartiles(column: pd.Series) -> str:
     return f"{middle} ({low} to {high})"
 
 
-def median_follow_up(outcome: Outcome) -> float | None:
-    """In months, by the reverse Kaplan-Meier method."""
-    return kaplan_meier(Outcome.of(outcome.time, ~outcome.event)).median
+def follow_up_of(result: StudyResult, cohort: Cohort) -> float | None:
+    """The median in months, by the reverse Kaplan-Meier method."""
+    if result.reported:
+        return result.reported.follow_up[cohort.name]
+    return kaplan_meier(Outcome.of(cohort.outcome.time, ~cohort.outcome.event)).median
 
 
-def cohort_characteristics(cohorts: Sequence[Cohort], covariates: Sequence[str]) -> pd.DataFrame:
+def characteristics_table(result: StudyResult) -> pd.DataFrame:
     """`characteristics` of the cohorts, under their outcomes; the variables are the training cohorts'."""
-    names = described_columns([cohort for cohort in cohorts if cohort.role == "training"], covariates)
+    if result.reported:
+        return result.reported.characteristics
+    cohorts = result.cohorts
+    names = described_columns(result.training, result.settings.analysis.covariates)
     table = characteristics({cohort.name: cohort.clinical for cohort in cohorts}, names)
-    follow_up = [median_follow_up(cohort.outcome) for cohort in cohorts]
+    medians = [follow_up_of(result, cohort) for cohort in cohorts]
     first, *rest = table.to_numpy().tolist()
     outcomes = [
         ["Role", "", *(cohort.role for cohort in cohorts)],
         ["Endpoint", "", *(cohort.endpoint for cohort in cohorts)],
         first,
         ["Events", "", *(_share(cohort.outcome.events, len(cohort.patients)) for cohort in cohorts)],
-        [
-            "Follow-up",
-            "median, months",
-            *("–" if months is None else f"{months:.1f}" for months in follow_up),
-        ],
+        ["Follow-up", "median, months", *("–" if months is None else f"{months:.1f}" for months in medians)],
     ]
     return pd.DataFrame(outcomes + rest, columns=table.columns)
+
+
+def _counts(cohort: Cohort) -> str:
+    return f"{count_text(len(cohort.patients), 'patient')}, {count_text(cohort.outcome.events, 'event')}"
 
 
 def _without_ids(reason: str) -> str:
@@ -128,21 +132,19 @@ def _without_ids(reason: str) -> str:
 
 
 def flow_chart(cohort: Cohort) -> FlowChart:
-    steps = [(_without_ids(step.reason), step.remaining) for step in cohort.patient_flow] or [
-        ("In the files", len(cohort.patients))
-    ]
+    steps = [(_without_ids(step.reason), step.remaining) for step in cohort.patient_flow]
+    steps = steps or [("In the files", len(cohort.patients))]
     losses = [step for before, step in pairwise(steps) if step[1] != before[1]]
     return FlowChart(
         title="Patient flow",
         subtitle=cohort.name,
         caption=f"{'Who was left out of' if losses else 'Nobody was left out of'} {cohort.name}.",
         steps=(steps[0], *losses),
-        ending=f"Analysed: {count_text(len(cohort.patients), 'patient')}, "
-        f"{count_text(cohort.outcome.events, 'event')}",
+        ending=f"Analysed: {_counts(cohort)}",
     )
 
 
-def flow_table(result: StudyResult) -> pd.DataFrame:
+def _flow_table(result: StudyResult) -> pd.DataFrame:
     rows = [
         (cohort.name, counted, step.reason, step.remaining)
         for cohort in result.cohorts
@@ -152,31 +154,18 @@ def flow_table(result: StudyResult) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["cohort", "counted", "step", "remaining"])
 
 
-def characteristics_table(result: StudyResult) -> pd.DataFrame:
-    if result.reported:
-        return result.reported.characteristics
-    return cohort_characteristics(result.cohorts, result.settings.analysis.covariates)
-
-
-def follow_up_of(result: StudyResult, cohort: Cohort) -> float | None:
-    return result.reported.follow_up[cohort.name] if result.reported else median_follow_up(cohort.outcome)
-
-
 def cohorts_text(result: StudyResult, cohorts: Sequence[Cohort]) -> str:
     def text(cohort: Cohort) -> str:
         months = follow_up_of(result, cohort)
         follow_up = "" if months is None else f", median follow-up {months:.0f} months"
-        counts = (
-            f"{count_text(len(cohort.patients), 'patient')}, {count_text(cohort.outcome.events, 'event')}"
-        )
-        return f"{cohort.name} ({counts}{follow_up})"
+        return f"{cohort.name} ({_counts(cohort)}{follow_up})"
 
     return listed([*map(text, cohorts)])
 
 
 def tables(result: StudyResult) -> Iterator[Table]:
     yield Table("characteristics", "Patient characteristics", characteristics_table(result))
-    yield Table("flow", "Patients and genes left out", flow_table(result))
+    yield Table("flow", "Patients and genes left out", _flow_table(result))
 
 
 def figures(result: StudyResult) -> Iterator[Entry]:
@@ -208,10 +197,6 @@ def methods(result: StudyResult, _: References) -> Iterator[str]:
     for settings in result.settings.cohort:
         if settings.follow_up_limit:
             yield f"Follow-up in {settings.name} was censored at {settings.follow_up_limit:g} months."
-    needed = (
-        "the endpoint, every layer and every covariate"
-        if analysis.covariates
-        else "the endpoint and every layer"
-    )
-    yield f"Training patients were analysed if they had {needed}."
+    needed = ["the endpoint", "every layer", *["every covariate"] * bool(analysis.covariates)]
+    yield f"Training patients were analysed if they had {listed(needed)}."
     yield "Gene names were left as given." if analysis.keep_ids else "Gene names were mapped to HGNC symbols."

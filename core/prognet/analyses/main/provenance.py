@@ -9,30 +9,19 @@ from prognet.citations import References
 from prognet.results.model import StudyResult
 
 
-def import_table(result: StudyResult) -> pd.DataFrame:
-    """These notes may name patients."""
-    sources = [
-        (one.name, one.notes)
-        for group in (result.cohorts, result.networks, result.collections)
-        for one in group
-    ]
-    return pd.DataFrame(
-        [(name, note) for name, notes in sources for note in notes], columns=["input", "note"]
-    )
-
-
-def provenance_table(result: StudyResult) -> pd.DataFrame:
+def tables(result: StudyResult) -> Iterator[Table]:
+    """The notes may name patients."""
+    inputs = (result.cohorts, result.networks, result.collections)
+    notes = [(one.name, note) for group in inputs for one in group for note in one.notes]
+    frame = pd.DataFrame(notes, columns=["input", "note"])
+    yield Table("import_notes", "What was matched or repaired on import", frame)
     rows = [
         ("seed", "", str(result.settings.analysis.seed)),
         *(("version", name, version) for name, version in result.versions.items()),
         *(("input", name, digest) for name, digest in result.input_hashes.items()),
     ]
-    return pd.DataFrame(rows, columns=["kind", "name", "value"])
-
-
-def tables(result: StudyResult) -> Iterator[Table]:
-    yield Table("import_notes", "What was matched or repaired on import", import_table(result))
-    yield Table("provenance", "Seed, versions and input hashes", provenance_table(result))
+    frame = pd.DataFrame(rows, columns=["kind", "name", "value"])
+    yield Table("provenance", "Seed, versions and input hashes", frame)
 
 
 def methods(result: StudyResult, cite: References) -> Iterator[str]:

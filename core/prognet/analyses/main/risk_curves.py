@@ -12,7 +12,7 @@ from prognet.figures.charts import Basis
 from prognet.figures.survival import GroupSurvival, RiskCurves
 from prognet.results.gene_lookup import gene_features, standardised_values
 from prognet.results.model import StudyResult, SubnetworkResult
-from prognet.results.populations import Population, basis_in, signature_scores
+from prognet.results.populations import Population, signature_scores
 from prognet.signature.groups import GROUP_LABELS, RANK_LABELS, RiskScores, quantile_cuts
 from prognet.survival.curves import compare_groups
 from prognet.survival.estimate import out_of_fold
@@ -32,24 +32,18 @@ def labels_in(result: StudyResult, population: Population, count: int) -> tuple[
 
 
 def signature_curves(
-    result: StudyResult,
-    population: Population,
-    *,
-    endpoint: str | None = None,
-    groups: int | None = None,
-    apparent: bool = False,
+    result: StudyResult, population: Population, *, endpoint: str | None = None, groups: int | None = None
 ) -> RiskCurves | None:
-    scores, basis = signature_scores(result, population, apparent=apparent)
+    scores, basis = signature_scores(result, population)
     if scores is None:
         return None
     count = groups or result.signature.group_count
     labels = labels_in(result, population, count)
-    curves = _curves(SIGNATURE_SUBJECT, population, endpoint, basis, scores.groups(count), labels)
-    test = result.verdict.test if result.verdict else None
+    curves = _curves(SIGNATURE_SUBJECT, population, basis, scores.groups(count), labels, endpoint)
     as_tested = population.cohorts == result.training and curves.endpoint == population.endpoint
-    return (
-        replace(curves, permutation_p=test.p_value) if test and basis == "held out" and as_tested else curves
-    )
+    if result.verdict and result.verdict.test and basis == "held out" and as_tested:
+        return replace(curves, permutation_p=result.verdict.test.p_value)
+    return curves
 
 
 def subnetwork_curves(
@@ -62,15 +56,9 @@ def subnetwork_curves(
 ) -> RiskCurves | None:
     if (scores := population.joined(item.scores)) is None:
         return None
-    count, basis = groups or result.signature.group_count, basis_in(population)
-    return _curves(
-        item.subnetwork.name,
-        population,
-        endpoint,
-        basis,
-        scores.groups(count),
-        labels_in(result, population, count),
-    )
+    count = groups or result.signature.group_count
+    labels = labels_in(result, population, count)
+    return _curves(item.subnetwork.name, population, population.basis, scores.groups(count), labels, endpoint)
 
 
 def gene_curves(
@@ -95,7 +83,7 @@ def gene_curves(
             members[rows] = _quantile_groups(values[rows, column], count)
     labels = tuple(label.capitalize() for label in GROUP_LABELS[count])
     subject = f"{gene} ({features['layer'].iloc[column]})"
-    return _curves(subject, population, endpoint, basis_in(population), members, labels)
+    return _curves(subject, population, population.basis, members, labels, endpoint)
 
 
 def _quantile_groups(values: np.ndarray, count: int) -> IntArray:
@@ -107,16 +95,16 @@ def _quantile_groups(values: np.ndarray, count: int) -> IntArray:
 def cohort_curves(cohort: Cohort) -> RiskCurves:
     everyone = np.zeros(len(cohort.patients), dtype=np.int64)
     population = Population.of(cohort.name, [cohort])
-    return _curves("All patients", population, None, None, everyone, ("All patients",))
+    return _curves("All patients", population, None, everyone, ("All patients",))
 
 
 def _curves(
     subject: str,
     population: Population,
-    endpoint: str | None,
     basis: Basis | None,
     groups: IntArray,
     labels: tuple[str, ...],
+    endpoint: str | None = None,
 ) -> RiskCurves:
     found = group_survival(subject, population, basis, groups, labels, endpoint)
     comparison = found.comparison

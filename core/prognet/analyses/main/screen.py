@@ -17,6 +17,7 @@ from prognet.results.model import StudyResult
 from prognet.wording import count_text, listed, slug
 
 _LABELLED = 5
+_HOTTEST = 20
 _SMALLEST_P = 1e-300
 _FALSE_DISCOVERY_RATE = 0.05
 
@@ -26,9 +27,7 @@ def volcano_chart(
 ) -> PlotChart:
     """Every tested feature of one layer, or of all. The points' names are genes."""
     features = result.features
-    tested = (
-        features["p_value"].notna() & (features["hazard_ratio"] > 0) & (features["hazard_ratio"] < np.inf)
-    )
+    tested = features["p_value"].notna() & features["hazard_ratio"].between(0, np.inf, inclusive="neither")
     features = features[tested if layer is None else tested & (features["layer"] == layer)]
     p_value, genes = features["p_value"].to_numpy(), features["gene"].to_numpy()
     x, y = np.log2(features["hazard_ratio"].to_numpy()), -np.log10(np.maximum(p_value, _SMALLEST_P))
@@ -49,13 +48,11 @@ def volcano_chart(
     discoveries = features["q_value"].to_numpy() < _FALSE_DISCOVERY_RATE
     if discoveries.any():
         marks.append(Rule("y", float(y[discoveries].min()), "q = 0.05"))
-    covariates = ", ".join(result.settings.analysis.covariates)
     return PlotChart(
         title="Volcano plot",
         basis="apparent",
         subtitle=f"{layer or ', '.join(layer_names(result))} · {count_text(len(x), 'feature')}",
-        caption=f"Each point is one feature’s Cox model in the training patients"
-        f"{f', adjusted for {covariates}' if covariates else ''}. "
+        caption=f"Each point is one feature’s Cox model in the training patients{_adjusted(result)}. "
         f"{int(hot.sum()):,} of {len(x):,} have P < 0.05, "
         f"where chance alone would give about {round(SIGNIFICANCE * len(x)):,}; "
         f"{int(discoveries.sum()):,} have q < 0.05.",
@@ -65,16 +62,20 @@ def volcano_chart(
     )
 
 
-def heat_chart(result: StudyResult, *, top: int = 20) -> PlotChart:
-    hottest = result.genes[result.genes["heat"] > 0].head(top)
-    members = (
-        hottest["gene"].isin({g for item in result.subnetworks for g in item.subnetwork.genes}).to_numpy()
-    )
+def _adjusted(result: StudyResult) -> str:
+    covariates = result.settings.analysis.covariates
+    return f", adjusted for {', '.join(covariates)}" if covariates else ""
+
+
+def heat_chart(result: StudyResult) -> PlotChart:
+    hot = result.genes[result.genes["heat"] > 0]
+    hottest = hot.head(_HOTTEST)
+    members = hottest["gene"].isin({g for item in result.subnetworks for g in item.subnetwork.genes})
     at, heat = np.arange(len(hottest), dtype=float), hottest["heat"].to_numpy()
     kinds = ((members, "In a subnetwork", VERMILION), (~members, "In none", PALE_GREY))
     return PlotChart(
         title="Hottest genes",
-        subtitle=f"{int((result.genes['heat'] > 0).sum()):,} of {len(result.genes):,} genes have heat",
+        subtitle=f"{len(hot):,} of {len(result.genes):,} genes have heat",
         caption="Heat is −2 ln P, summed over a gene’s layers with P < 0.05. Some genes are hot by chance.",
         basis="apparent",
         x=Axis("Heat"),
@@ -86,9 +87,10 @@ def heat_chart(result: StudyResult, *, top: int = 20) -> PlotChart:
 
 
 def tables(result: StudyResult) -> Iterator[Table]:
-    adjusted = f", adjusted for {', '.join(names)}" if (names := result.settings.analysis.covariates) else ""
     features = result.features.sort_values("p_value", kind="stable", ignore_index=True)
-    yield Table("features", f"Cox model of every feature in the training patients{adjusted}", features)
+    yield Table(
+        "features", f"Cox model of every feature in the training patients{_adjusted(result)}", features
+    )
     yield Table("genes", "Heat of every gene", result.genes)
 
 

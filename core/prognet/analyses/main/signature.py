@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from prognet.analyses.exhibits import Table
+from prognet.analyses.exhibits import Table, stacked
 from prognet.citations import References
 from prognet.results.model import StudyResult
-from prognet.results.populations import basis_in, populations
+from prognet.results.populations import populations
 from prognet.signature.learner import learners
 from prognet.wording import count_text
 
@@ -15,31 +15,25 @@ from prognet.wording import count_text
 def patient_table(result: StudyResult) -> pd.DataFrame:
     count = result.signature.group_count
     held_out = result.held_out.scores if result.held_out else {}
-    parts = []
+    parts = {}
     for population in populations(result):
         if len(population.cohorts) > 1:
             continue
         cohort, outcome = population.cohorts[0], population.outcome
-        part = {
-            "cohort": cohort.name,
-            "patient": cohort.patients,
-            "months": outcome.time,
-            "event": outcome.event * 1,
-        }
-        for prefix, by_cohort in (("held_out", held_out), (basis_in(population), result.scores)):
+        part = {"patient": cohort.patients, "months": outcome.time, "event": outcome.event * 1}
+        for prefix, by_cohort in (("held_out", held_out), (population.basis, result.scores)):
             if scores := by_cohort.get(cohort.name):
                 groups = scores.labels(count, ranked_in="this cohort" * result.is_ranked(cohort))
                 part |= {f"{prefix}_score": scores.values, f"{prefix}_group": groups}
-        parts.append(pd.DataFrame(part))
-    return pd.concat(parts, ignore_index=True)
+        parts[cohort.name] = pd.DataFrame(part)
+    return stacked("cohort", parts)
 
 
 def tables(result: StudyResult) -> Iterator[Table]:
     yield Table("formula", "Terms of the signature", result.signature.formula_table())
     yield Table("reference_genes", "Genes that give each sample’s level", result.signature.reference_table())
-    yield Table(
-        "patient_scores", "Each patient’s score and risk group (has patient ids)", patient_table(result)
-    )
+    title = "Each patient’s score and risk group (has patient ids)"
+    yield Table("patient_scores", title, patient_table(result))
 
 
 def methods(result: StudyResult, cite: References) -> Iterator[str]:

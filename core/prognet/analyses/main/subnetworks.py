@@ -1,5 +1,6 @@
 """The subnetworks: their ranking, genes, curves and results in validation cohorts."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
@@ -10,7 +11,7 @@ from prognet.analyses.exhibits import Entry, Table, estimate_columns, or_nan, st
 from prognet.analyses.main.network_chart import network_chart
 from prognet.analyses.main.risk_curves import subnetwork_curves
 from prognet.citations import References
-from prognet.discovery.search import Source
+from prognet.discovery.search import sources
 from prognet.figures.charts import ForestChart, ForestRow
 from prognet.figures.formatting import estimate_text, p_text, percent_text
 from prognet.figures.glossary import explain
@@ -19,7 +20,6 @@ from prognet.figures.survival import RiskCurves, survival_chart
 from prognet.results.gene_lookup import gene_table
 from prognet.results.model import StudyResult, SubnetworkResult
 from prognet.results.populations import whole_populations
-from prognet.results.subnetworks import from_source
 
 Layouts = Mapping[str, Mapping[str, tuple[float, float]]]
 _LEADING = 5
@@ -63,7 +63,7 @@ def subnetwork_table(result: StudyResult, own: Sequence[SubnetworkResult] = ()) 
     )
 
 
-def subnetwork_validation_table(items: Sequence[SubnetworkResult]) -> pd.DataFrame:
+def _validation_table(items: Sequence[SubnetworkResult]) -> pd.DataFrame:
     return pd.DataFrame(
         {"subnetwork": item.subnetwork.name, "cohort": v.cohort, "genes_measured": v.genes_measured}
         | estimate_columns("c_index", v.c_index)
@@ -74,37 +74,23 @@ def subnetwork_validation_table(items: Sequence[SubnetworkResult]) -> pd.DataFra
     )
 
 
-def _consensus_table(result: StudyResult) -> pd.DataFrame:
-    found = result.consensus.subnetworks if result.consensus else ()
-    rows = [{"core": ", ".join(one.core), "expansion": ", ".join(one.expansion)} for one in found]
-    return pd.DataFrame(rows)
-
-
 def stability_text(item: SubnetworkResult) -> str:
-    chance = (
-        "" if item.chance_stability is None else f", against {percent_text(item.chance_stability)} by chance"
-    )
-    return f"found again in {percent_text(item.stability)} of folds{chance}"
+    text = f"found again in {percent_text(item.stability)} of folds"
+    by_chance = item.chance_stability
+    return text if by_chance is None else f"{text}, against {percent_text(by_chance)} by chance"
 
 
 def subnetwork_forest(item: SubnetworkResult) -> ForestChart:
+    rows = []
+    for v in item.validation:
+        tests = p_text(v.q_value), percent_text(v.beats_random)
+        cells = str(v.genes_measured), estimate_text(v.hazard_ratio), *tests
+        rows.append(ForestRow(v.cohort, v.hazard_ratio, cells))
     return ForestChart(
         title=item.subnetwork.name,
         caption=f"Hazard ratio per SD of the score; q is across subnetworks. {explain('beats_random')}",
         basis="validation",
-        rows=tuple(
-            ForestRow(
-                v.cohort,
-                v.hazard_ratio,
-                (
-                    str(v.genes_measured),
-                    estimate_text(v.hazard_ratio),
-                    p_text(v.q_value),
-                    percent_text(v.beats_random),
-                ),
-            )
-            for v in item.validation
-        ),
+        rows=tuple(rows),
         axis=Axis("Hazard ratio per SD", log=True),
         reference=1.0,
         columns=("Genes", "HR (95% CI)", "q", "Beats random"),
@@ -122,10 +108,10 @@ def reported_curves(result: StudyResult, item: SubnetworkResult) -> tuple[RiskCu
 def tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> Iterator[Table]:
     members = {item.subnetwork.name: gene_table(result, item.subnetwork.genes) for item in items}
     yield Table("subnetwork_genes", "Genes of each subnetwork", stacked("subnetwork", members))
-    yield Table(
-        "subnetwork_validation", "Subnetworks in validation cohorts", subnetwork_validation_table(items)
-    )
-    yield Table("consensus", "Consensus across networks", _consensus_table(result), printed=True)
+    yield Table("subnetwork_validation", "Subnetworks in validation cohorts", _validation_table(items))
+    agreed = result.consensus.subnetworks if result.consensus else ()
+    rows = [{"core": ", ".join(one.core), "expansion": ", ".join(one.expansion)} for one in agreed]
+    yield Table("consensus", "Consensus across networks", pd.DataFrame(rows), printed=True)
     tests = {found.network: found.significance for found in result.hotnet2}
     yield Table("hotnet2", "HotNet2’s test at every threshold", stacked("network", tests))
     chosen = {h.network: h.significance[h.significance["delta"] == h.delta] for h in result.hotnet2}
@@ -152,5 +138,7 @@ def figures(result: StudyResult, own: Sequence[SubnetworkResult], layouts: Layou
             yield Entry(f"{key}_{curves.basis}", title, partial(survival_chart, curves), name)
 
 
-def methods(source: Source, result: StudyResult, cite: References) -> Iterable[str]:
-    return source.methods(result, len(from_source(result, source.name)), cite)
+def methods(result: StudyResult, cite: References) -> dict[str, Iterable[str]]:
+    """Each source's sentences, under its heading."""
+    counts = Counter(item.subnetwork.source for item in result.subnetworks)
+    return {one.heading: one.methods(result, counts[one.name], cite) for one in sources().values()}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import astuple
 
 import pandas as pd
 
@@ -31,7 +32,7 @@ def validations(result: StudyResult) -> tuple[Validation, ...]:
     return (*result.validation, *filter(None, [result.pooled_validation]))
 
 
-def validation_table(result: StudyResult) -> pd.DataFrame:
+def _validation_table(result: StudyResult) -> pd.DataFrame:
     return pd.DataFrame(
         {"cohort": v.name, "endpoint": v.endpoint, "patients": v.patients, "events": v.events}
         | {"coverage": v.coverage, "relative": v.relative}
@@ -49,12 +50,8 @@ def validation_table(result: StudyResult) -> pd.DataFrame:
 
 
 def _adjustment_columns(name: str, adjustment: Adjustment | None) -> dict[str, object]:
-    values = (
-        (", ".join(adjustment.variables), adjustment.patients, adjustment.events)
-        if adjustment
-        else ("", 0, 0)
-    )
-    return dict(zip((f"{name}_variables", f"{name}_patients", f"{name}_events"), values, strict=True))
+    variables, patients, events = astuple(adjustment) if adjustment else ((), 0, 0)
+    return {f"{name}_variables": ", ".join(variables), f"{name}_patients": patients, f"{name}_events": events}
 
 
 def _group_table(result: StudyResult) -> pd.DataFrame:
@@ -87,7 +84,7 @@ def _horizon_table(result: StudyResult) -> pd.DataFrame:
 
 
 def tables(result: StudyResult) -> Iterator[Table]:
-    yield Table("validation", "The signature in validation cohorts", validation_table(result))
+    yield Table("validation", "The signature in validation cohorts", _validation_table(result))
     yield Table("validation_groups", "Risk groups in validation cohorts", _group_table(result))
     cox = stacked("cohort", {v.name: v.cox_table for v in validations(result)})
     yield Table("validation_cox", "Cox models in validation cohorts", cox)
@@ -96,10 +93,8 @@ def tables(result: StudyResult) -> Iterator[Table]:
 
 def adjustment_text(adjustment: Adjustment, patients: int) -> str:
     """The variables, and who has them if not all of these `patients` do."""
-    who = f" in the {count_text(adjustment.patients, 'patient')} with values" * (
-        adjustment.patients < patients
-    )
-    return listed(adjustment.variables) + who
+    who = f" in the {count_text(adjustment.patients, 'patient')} with values"
+    return listed(adjustment.variables) + who * (adjustment.patients < patients)
 
 
 def headline_sentence(validation: Validation) -> str:
@@ -115,14 +110,11 @@ def validation_sentence(validation: Validation) -> str:
     if ratio := validation.hazard_ratio_per_sd:
         text += f", and the hazard ratio per SD is {tested_text(ratio)}"
     if (ratio := validation.adjusted_per_sd) and validation.adjustment:
-        text += (
-            f"; allowing for {adjustment_text(validation.adjustment, validation.patients)}, it is "
-            f"{tested_text(ratio)}"
-        )
+        variables = adjustment_text(validation.adjustment, validation.patients)
+        text += f"; allowing for {variables}, it is {tested_text(ratio)}"
     if validation.comparison and validation.clinical_c_index and validation.combined_c_index:
-        alone, both = (
-            number_text(c.value) for c in (validation.clinical_c_index, validation.combined_c_index)
-        )
+        alone = number_text(validation.clinical_c_index.value)
+        both = number_text(validation.combined_c_index.value)
         variables = adjustment_text(validation.comparison, validation.patients)
         text += f". The model of {variables} has a C-index of {alone} alone, and {both} with the signature"
     if validation.events < FEWEST_EVENTS:
@@ -136,9 +128,8 @@ def methods(result: StudyResult, cite: References) -> Iterator[str]:
     yield f"No outcome of {listed([v.name for v in result.validation])} was used to fit the signature."
     if relative := [v.name for v in result.validation if v.relative]:
         yield f"Features were standardised, and risk groups cut, within {listed(relative)}."
-    if partial := [
-        f"{v.name} ({v.coverage:.0%} of the weight measured)" for v in result.validation if v.refitted
-    ]:
+    partial = [f"{v.name} ({v.coverage:.0%} of the weight measured)" for v in result.validation if v.refitted]
+    if partial:
         yield (
             f"For {listed(partial)}, the subnetworks kept their members, and their weights were refitted on "
             "the training patients from the features that both have."

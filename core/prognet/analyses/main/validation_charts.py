@@ -1,7 +1,7 @@
 """Figures of a signature in validation cohorts."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -12,7 +12,7 @@ from prognet.analyses.exhibits import Entry
 from prognet.analyses.main.risk_curves import SIGNATURE_SUBJECT, risk_labels
 from prognet.analyses.main.validation import validations
 from prognet.evidence.results import Adjustment, AtHorizon, Validation
-from prognet.figures.charts import ForestChart, ForestRow, PlotChart, SurvivalChart
+from prognet.figures.charts import Chart, ForestChart, ForestRow, PlotChart, SurvivalChart
 from prognet.figures.cox_forest import cox_forest
 from prognet.figures.formatting import estimate_text, p_text
 from prognet.figures.marks import Axis, Line, Points, Rule
@@ -32,15 +32,17 @@ def validation_forest(
 ) -> ForestChart:
     everything = [v for v in (*validations, pooled) if v]
     ratios = measure == "hazard ratio"
-    shown = [
-        _cohort_row(v, v.hazard_ratio_per_sd if ratios else v.c_index, v, summary=v is pooled)
-        for v in everything
-    ]
+
+    def row(validation: Validation, estimate: Estimate | None, counts: Validation | Adjustment) -> ForestRow:
+        p_value = estimate.p_value if estimate else None
+        cells = (f"{counts.events}/{counts.patients}", estimate_text(estimate), p_text(p_value))
+        return ForestRow(validation.name, estimate, cells, summary=validation is pooled)
+
+    shown = [row(v, v.hazard_ratio_per_sd if ratios else v.c_index, v) for v in everything]
     adjusted: dict[tuple[str, ...], list[ForestRow]] = {}
     for v in everything if ratios else ():
         if v.adjusted_per_sd and v.adjustment:
-            row = _cohort_row(v, v.adjusted_per_sd, v.adjustment, summary=v is pooled)
-            adjusted.setdefault(v.adjustment.variables, []).append(row)
+            adjusted.setdefault(v.adjustment.variables, []).append(row(v, v.adjusted_per_sd, v.adjustment))
     if adjusted:
         shown.insert(0, ForestRow("Alone", heading=True))
     for variables, rows in adjusted.items():
@@ -56,14 +58,6 @@ def validation_forest(
         reference=1.0 if ratios else 0.5,
         columns=("Events/patients", "HR (95% CI)" if ratios else "C-index (95% CI)", "P"),
     )
-
-
-def _cohort_row(
-    validation: Validation, estimate: Estimate | None, counts: Validation | Adjustment, *, summary: bool
-) -> ForestRow:
-    p_value = estimate.p_value if estimate else None
-    cells = (f"{counts.events}/{counts.patients}", estimate_text(estimate), p_text(p_value))
-    return ForestRow(validation.name, estimate, cells, summary=summary)
 
 
 def validation_curves(validation: Validation) -> SurvivalChart:
@@ -139,38 +133,28 @@ def _risk_chart(name: str, table: pd.DataFrame, horizon: float) -> PlotChart:
 
 def validation_entries(validation: Validation, horizon: float) -> list[Entry]:
     name, found = validation.name, validation.at_horizon
-    builders: list[tuple[str, str, partial]] = [
-        ("curves", "Survival", partial(validation_curves, validation))
-    ]
+
+    def entry(key: str, title: str, build: Callable[[], Chart]) -> Entry:
+        return Entry(f"validation_{slug(name)}_{key}", title, build, subject=name)
+
+    entries = [entry("curves", "Survival", partial(validation_curves, validation))]
     if found:
-        builders.append(("roc", "ROC curve", partial(_roc_chart, name, found, horizon)))
-        if found.calibration is not None and len(found.calibration.dropna()):
-            builders.append(
-                ("calibration", "Calibration", partial(_calibration_chart, name, found.calibration, horizon))
-            )
-        if found.risk_by_score is not None and len(found.risk_by_score):
-            builders.append(
-                ("risk", "Risk by score", partial(_risk_chart, name, found.risk_by_score, horizon))
-            )
-    if len(validation.cox_table) > 1:
-        cox = partial(
-            cox_forest,
-            validation.cox_table,
-            title="Multivariable Cox model",
-            subtitle=name,
-            basis="validation",
-        )
-        builders.append(("cox", "Cox model", cox))
-    return [
-        Entry(f"validation_{slug(name)}_{key}", title, build, subject=name) for key, title, build in builders
-    ]
+        entries.append(entry("roc", "ROC curve", partial(_roc_chart, name, found, horizon)))
+    if found and (table := found.calibration) is not None and len(table.dropna()):
+        entries.append(entry("calibration", "Calibration", partial(_calibration_chart, name, table, horizon)))
+    if found and (table := found.risk_by_score) is not None and len(table):
+        entries.append(entry("risk", "Risk by score", partial(_risk_chart, name, table, horizon)))
+    if len(table := validation.cox_table) > 1:
+        cox = partial(cox_forest, table, title="Multivariable Cox model", subtitle=name, basis="validation")
+        entries.append(entry("cox", "Cox model", cox))
+    return entries
 
 
 def figures(result: StudyResult) -> Iterator[Entry]:
     if not (result.validation and result.subnetworks):
         return
-    forest = partial(validation_forest, result.validation, result.pooled_validation)
     if len(result.validation) > 1:
+        forest = partial(validation_forest, result.validation, result.pooled_validation)
         yield Entry("validation_forest", "Hazard ratios across cohorts", forest)
     for validation in validations(result):
         for entry in validation_entries(validation, result.horizon):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from prognet.evidence.unseen_patients import Fitted, Trial, held_out_third
 from prognet.figures.charts import Basis
 from prognet.results.model import StudyResult
-from prognet.results.populations import Population, basis_in, whole_populations
+from prognet.results.populations import Population, whole_populations
 from prognet.runtime.progress import Progress
 
 ALL_LAYERS = "All layers"
@@ -22,7 +22,7 @@ class Sample:
 
 def sample_of(population: Population, basis: Basis | None = None) -> Sample:
     names = tuple(cohort.name for cohort in population.cohorts)
-    return Sample(population.name, basis or basis_in(population), names)
+    return Sample(population.name, basis or population.basis, names)
 
 
 def population_of(result: StudyResult, sample: Sample) -> Population:

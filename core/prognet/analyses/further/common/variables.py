@@ -19,7 +19,7 @@ from prognet.results.populations import Population
 from prognet.settings.analysis import AnalysisSettings
 from prognet.settings.further import Holds
 
-MOST_LEVELS = 12
+_MOST_LEVELS = 12
 # A column of numbers with no more values than this, such as grade, is taken as categories.
 _FEW_NUMBERS = 5
 
@@ -53,22 +53,22 @@ def variable(cohorts: Sequence[Cohort], name: str) -> Variable:
     columns = [cohort.clinical.get(name, pd.Series(np.nan, cohort.clinical.index)) for cohort in cohorts]
     together = pd.Series(np.concatenate([column.to_numpy(object) for column in columns]))
     levels: tuple[str, ...] = ()
-    if (
-        all(is_numeric(column) or not column.count() for column in columns)
-        and together.nunique() > _FEW_NUMBERS
-    ):
+    numeric = all(is_numeric(column) or not column.count() for column in columns)
+    if numeric and together.nunique() > _FEW_NUMBERS:
         values = together.to_numpy(np.float64)
     else:
         categories = as_categories(together).cat
-        levels, values = (
-            tuple(categories.categories),
-            np.where(categories.codes < 0, np.nan, categories.codes),
-        )
+        levels = tuple(categories.categories)
+        values = np.where(categories.codes < 0, np.nan, categories.codes)
     parts = np.split(values, np.cumsum([len(column) for column in columns])[:-1])
     if not levels and together.count():
         first = NumberRange.of(next(part[np.isfinite(part)] for part in parts if np.isfinite(part).any()))
         parts = [part * np.nan if first.in_another_unit(part) else part for part in parts]
     return Variable(name, levels, {cohort.name: part for cohort, part in zip(cohorts, parts, strict=True)})
+
+
+def levels_among(codes: IntArray) -> IntArray:
+    return np.unique(codes[codes >= 0])
 
 
 def usual_columns(result: StudyResult) -> list[str]:
@@ -122,6 +122,6 @@ def column_problem(cohorts: Sequence[Cohort], name: str) -> str | None:
     levels = len(variable(having, name).levels)
     if levels == 1 or not any(cohort.clinical[name].count() for cohort in having):
         return "does not vary among the patients. Choose another."
-    if levels > MOST_LEVELS:
-        return f"has {levels} categories, and the limit is {MOST_LEVELS}. Merge them, or choose another."
+    if levels > _MOST_LEVELS:
+        return f"has {levels} categories, and the limit is {_MOST_LEVELS}. Merge them, or choose another."
     return None
