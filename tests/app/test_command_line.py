@@ -72,14 +72,6 @@ def test_check_prints_json_alone_and_reads_the_documented_study(folder, capsys):
     assert found["patient_flow"]["UNC"][-1]["remaining"] == found["cohorts"][0]["patients"]
 
 
-def test_the_documented_python_runs(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    exec(documented("python"), {})
-    assert "held-out C-index" in capsys.readouterr().out
-    assert (tmp_path / "results/study.prognet").exists()
-    assert not (tmp_path / "results/report.pdf").exists()
-
-
 def test_diffuse_finds_the_hot_neighbours(tmp_path):
     (tmp_path / "net.tsv").write_text("".join(f"g{i}\tg{i + 1}\n" for i in range(30)))
     (tmp_path / "heat.tsv").write_text("g3\t9\ng4\t9\ng5\t9\ng20\t9\n")

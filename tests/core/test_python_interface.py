@@ -1,7 +1,9 @@
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import anndata
@@ -17,9 +19,12 @@ from sksurv.metrics import concordance_index_censored
 from sksurv.util import Surv
 
 import prognet
+from prognet.datasets.example import write_example
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.project.model import Run
 
+MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+DOCUMENTED = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 KEYS = {"time": "os_months", "event": "os_event"}
 QUICK = {
     "permutations": 0,
@@ -176,8 +181,19 @@ def test_the_estimator_refuses_what_it_cannot_use(data):
 
 
 def test_the_example_of_the_first_release_runs_unchanged(tmp_path, monkeypatch, capsys):
+    example = (Path(__file__).parent / "data" / "version-1" / "released" / "example.txt").read_text("utf-8")
+    assert example == DOCUMENTED[-1]
     monkeypatch.chdir(tmp_path)
-    exec((Path(__file__).parent / "data" / "version-1" / "released" / "example.txt").read_text(), {})
+    exec(example, {})
     assert "held-out C-index" in capsys.readouterr().out
-    opened = prognet.open_project(tmp_path / "results" / "study.prognet")
-    assert opened.run.own_subnetworks[0].subnetwork.name == "Mitosis"
+    assert prognet.open_project("results/study.prognet").run.own_subnetworks[0].subnetwork.name == "Mitosis"
+    assert not Path("results/report.pdf").exists()
+
+
+def test_the_manuals_other_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_example(Path("example"))
+    monkeypatch.setattr(prognet, "analyse", partial(prognet.analyse, **QUICK), raising=False)
+    exec("".join(DOCUMENTED[:-1]), names := {})
+    assert prognet.open_project("study.prognet").summary["cohorts"][0]["patients"] == len(names["X"])
+    assert names["model"].score(names["X"], names["y"]) > 0.7

@@ -20,5 +20,7 @@ def describe_result(result: StudyResult) -> str:
     lines = [result.empty_reason or f"{len(result.subnetworks)} subnetworks. The leading ones:"]
     for found in result.subnetworks[:_LEADING]:
         p_value = "" if found.p_value is None else f"P = {found.p_value:.2g} allowing for selection, "
-        lines.append(f"  {found.subnetwork.name} ({p_value}{stability_text(found)})")
+        lines.append(
+            f"  {found.subnetwork.name}" + f" ({p_value}{stability_text(found)})" * bool(result.held_out)
+        )
     return "\n".join([*lines, "", *answers(result)])
