@@ -142,10 +142,8 @@ class NetworkChart(Chart):
     def bounds(self) -> tuple[Range, Range]:
         """The x and y ranges that hold every node, ring and label."""
         x, y, half = np.array([(n.x, n.y, max(n.label_width / 2, LABEL_DROP) + 2) for n in self.nodes]).T
-        return (
-            (float((x - half).min()), float((x + half).max())),
-            (float(y.min() - LABEL_DROP - LABEL_SIZE - 4), float(y.max() + LABEL_DROP + 2)),
-        )
+        bottom, top = float(y.min() - LABEL_DROP - LABEL_SIZE - 4), float(y.max() + LABEL_DROP + 2)
+        return (float((x - half).min()), float((x + half).max())), (bottom, top)
 
     def table(self) -> pd.DataFrame:
         partners: list[list[str]] = [[] for _ in self.nodes]

@@ -40,7 +40,7 @@ def number_text(value: float | None) -> str:
     return text.replace("-", "−")
 
 
-def difference_text(value: float) -> str:
+def _difference_text(value: float) -> str:
     return MISSING if math.isnan(value) else f"{round(value, 2) + 0.0:+.2f}".replace("-", "−")
 
 
@@ -51,10 +51,15 @@ def percent_text(share: float | None) -> str:
 def estimate_text(estimate: Estimate | None, *, difference: bool = False) -> str:
     if estimate is None or math.isnan(estimate.value):
         return MISSING
-    text = difference_text if difference else number_text
+    text = _difference_text if difference else number_text
     if math.isnan(estimate.lower) or math.isnan(estimate.upper):
         return text(estimate.value)
     return f"{text(estimate.value)} ({text(estimate.lower)} to {text(estimate.upper)})"
+
+
+def tested_text(estimate: Estimate) -> str:
+    text = estimate_text(estimate)
+    return text if estimate.p_value is None else f"{text}, {p_phrase(estimate.p_value)}"
 
 
 def cell_text(column: str, value: object) -> str:
@@ -72,9 +77,3 @@ def cell_text(column: str, value: object) -> str:
     if column == "delta":  # thresholds lie close together
         return f"{float(value):.3g}"
     return percent_text(float(value)) if column.endswith(_SHARES) else number_text(float(value))
-
-
-def tested_text(estimate: Estimate) -> str:
-    return ", ".join(
-        [estimate_text(estimate), *([] if estimate.p_value is None else [p_phrase(estimate.p_value)])]
-    )

@@ -26,10 +26,6 @@ class Axis:
     whole: bool = False
 
 
-def _frame(**columns: object) -> pd.DataFrame:
-    return pd.DataFrame({name: column for name, column in columns.items() if column is not None})
-
-
 @dataclass(frozen=True, eq=False)
 class Points:
     """`size` is the diameter in points. With `values`, colours come from the chart's scale.
@@ -52,9 +48,8 @@ class Points:
 
     def table(self) -> pd.DataFrame:
         sizes = self.size if np.ndim(self.size) else None
-        return _frame(
-            name=self.names or None, x=self.x, y=self.y, lower=self.lower, upper=self.upper, value=self.values
-        ).join(_frame(dot_size=sizes))
+        places = {"x": self.x, "y": self.y, "lower": self.lower, "upper": self.upper}
+        return _frame(name=self.names or None, **places, value=self.values, dot_size=sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,3 +116,7 @@ class Rule:
 
 
 Mark = Points | Line | Bars | Boxes | Rule
+
+
+def _frame(**columns: object) -> pd.DataFrame:
+    return pd.DataFrame({name: column for name, column in columns.items() if column is not None})

@@ -17,6 +17,8 @@ GREY, PALE_GREY = "#808890", "#bcc2c8"
 HIGHER_RISK, LOWER_RISK = "#c42745", SKY
 
 CATEGORY_COLOURS = (BLUE, ORANGE, GREEN, YELLOW, VERMILION, SKY, "#55307a", PINK)
+# Yellow is too faint for a line.
+LINE_COLOURS = (*(colour for colour in CATEGORY_COLOURS if colour != YELLOW), GREY)
 LINE_STYLES: tuple[LineStyle, ...] = ("solid", "dashed", "dotted", "dashdot")
 MARKERS: tuple[Marker, ...] = ("o", "s", "^", "D", "v")
 
@@ -27,8 +29,7 @@ RISK_COLOURS = {2: (BLUE, ORANGE), 3: (BLUE, GREEN, ORANGE), 4: (BLUE, SKY, ORAN
 HEAT_RAMP = ("#fff8dc", "#fedd84", "#fea63c", "#dd640c", "#8c3404")
 SIGNED_RAMP = ("#0b1f4d", "#24589e", "#8c959c", "#e8bd3e", "#fff6b0")
 AMOUNT_RAMP = ("#f1f6fb", "#b5d2ea", "#5da5d1", "#2068ad", "#0b2a5c")
-# Yellow is too faint for a line.
-LINE_COLOURS = (*(colour for colour in CATEGORY_COLOURS if colour != YELLOW), GREY)
+_LEVEL_RAMP = ("#d8e67a", "#4fbf80", "#2c7f8e", "#4b2a7a")
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,4 @@ class ColourScale:
 
 def level_colours(count: int) -> list[str]:
     """Fills for categories, from light to dark."""
-    return ColourScale("", 0, 1, ("#d8e67a", "#4fbf80", "#2c7f8e", "#4b2a7a")).colours(
-        np.linspace(0, 1, count)
-    )
+    return ColourScale("", 0, 1, _LEVEL_RAMP).colours(np.linspace(0, 1, count))

@@ -31,9 +31,8 @@ def clinical_track(name: str, column: pd.Series) -> Track:
         return Track(name, column.reset_index(drop=True), scale.pixels(column.to_numpy(float)), legend)
     levels = list(level_counts(column))
     codes = level_keys(column).map({level_key(level): place for place, level in enumerate(levels)})
-    return category_track(
-        name, codes.to_numpy(float, na_value=-1).astype(int), levels, level_colours(len(levels))
-    )
+    places = codes.to_numpy(float, na_value=-1).astype(int)
+    return category_track(name, places, levels, level_colours(len(levels)))
 
 
 def evenly_spaced(order: IntArray) -> IntArray:

@@ -53,6 +53,7 @@ def survival_chart(found: GroupSurvival) -> SurvivalChart:
         label = f"{curve.label} ({count_text(int(curve.events.sum()), 'event')})"
         styled.append(StyledCurve(curve, label, colours[place % len(colours)], LINE_STYLES[place % 4]))
     patients = found.population.lower() if found.pooled_endpoints else found.population
+    mixed = len(set(found.pooled_endpoints)) > 1
     notes = dict(_notes(found))
     caption = [
         f"Kaplan-Meier curves of {endpoint} in {patients}, with 95% bands; ticks mark censoring.",
@@ -67,9 +68,7 @@ def survival_chart(found: GroupSurvival) -> SurvivalChart:
         caption=" ".join(filter(None, caption)),
         basis=basis,
         curves=tuple(styled),
-        y_label="Event-free (mixed endpoints)"
-        if len(set(found.pooled_endpoints)) > 1
-        else sentence_case(endpoint),
+        y_label="Event-free (mixed endpoints)" if mixed else sentence_case(endpoint),
         notes=tuple(notes),
         note_tips=tuple(notes.values()),
     )
