@@ -78,11 +78,10 @@ class SignatureEstimator(BaseEstimator):
         """Higher means higher risk, in SDs of the training patients' scores. `X` must be on their scale."""
         check_is_fitted(self)
         given = {Path(name): table for name, table in _layers(X).items()}
+        paths = {path.name: path for path in given}
         if not self.signature_.formula.term_weights().any() and self.signature_.formula.linear:
             return np.zeros(len(X))
-        patients, layers, _ = read_new_patients(
-            self.signature_, {path.name: path for path in given}, given=given
-        )
+        patients, layers, _ = read_new_patients(self.signature_, paths, given=given)
         scores = apply_saved(self.signature_, layers, name="X", scale="training").score.values
         return pd.Series(scores, patients).reindex(_ids(X), fill_value=0.0).to_numpy()
 

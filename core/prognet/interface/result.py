@@ -54,9 +54,8 @@ class Result:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """By their names in a run's `tables` folder. They are copies, which you may change."""
-        return {
-            table.name: table.frame.copy() for table in study_tables(self.details, self.run.own_subnetworks)
-        }
+        tables = study_tables(self.details, self.run.own_subnetworks)
+        return {table.name: table.frame.copy() for table in tables}
 
     @cached_property
     def charts(self) -> dict[str, Entry]:
@@ -80,9 +79,8 @@ class Result:
 
     def export(self, folder: str | Path, *, report: bool = True, progress: Progress | None = None) -> None:
         """All that `prognet run` writes."""
-        write_outputs(
-            self.run, Path(folder).expanduser(), report=report, project=self.project, progress=progress
-        )
+        folder = Path(folder).expanduser()
+        write_outputs(self.run, folder, report=report, project=self.project, progress=progress)
 
     def __repr__(self) -> str:
         return describe_result(self.details)
@@ -91,24 +89,15 @@ class Result:
         from prognet.figures.drawing.render import encode
 
         result, curves = self.details, next(iter(self.charts.values()))
-        lines = [
-            result.empty_reason,
-            f"Trained on {cohorts_text(result, result.training)}.",
-            *answers(result),
-        ]
-        parts = [
-            f"<h4>Verdict: {self.summary['verdict']}</h4>",
-            *(f"<p>{escape(line)}</p>" for line in lines if line),
-        ]
+        trained = f"Trained on {cohorts_text(result, result.training)}."
+        parts = [f"<h4>Verdict: {self.summary['verdict']}</h4>"]
+        parts += [f"<p>{escape(one)}</p>" for one in (result.empty_reason, trained, *answers(result)) if one]
         if result.subnetworks:
             table = subnetwork_table(result)[_SHOWN].head(_LEADING).dropna(axis=1, how="all")
-            cells = {
-                heading(str(name)): [cell_text(str(name), one) for one in column]
-                for name, column in table.items()
-            }
+            cells = {heading(name): [cell_text(name, one) for one in table[name]] for name in table.columns}
             parts.append(pd.DataFrame(cells).to_html(index=False, border=0))
         svg = b64encode(encode(self.figure(curves.key), "svg")).decode()
-        parts.append(f'<img alt="{curves.title}" width="480" src="data:image/svg+xml;base64,{svg}">')
+        parts.append(f'<img alt="{escape(curves.title)}" width="480" src="data:image/svg+xml;base64,{svg}">')
         return f'<div class="mathjax_ignore tex2jax_ignore">{"".join(parts)}</div>'
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
 from typing import IO, BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -43,36 +42,30 @@ def write_archive(encoded: Encoded, file: BinaryIO, progress: Progress) -> None:
 
 
 def read_archive(file: BinaryIO, progress: Progress) -> tuple[Encoded, int]:
-    """With their format version. Nothing is extracted to disk, and every member's checksum is verified."""
+    """The contents and their format version. Nothing is extracted to disk, and each checksum is verified."""
     with ZipFile(file) as archive:
-        allowance = _Allowance(os.fstat(file.fileno()).st_size)
-        allowance.spend(sum(member.file_size for member in archive.infolist()))
+        expanded = sum(member.file_size for member in archive.infolist())
+        _check_expansion(file, expanded)
         version = _format_version(archive)
         tables = []
         for name in _numbered(archive, "tables", "parquet"):
             progress.check()
             content = _read(archive, name)
-            allowance.spend(expanded_size(content))
+            expanded += expanded_size(content)
+            _check_expansion(file, expanded)
             tables.append(read_table(content))
-        names = list(_numbered(archive, "arrays", "npy"))
+        names = _numbered(archive, "arrays", "npy")
         with progress.stage("open", "Opening the project", sum(archive.getinfo(n).file_size for n in names)):
             arrays = [_read_array(archive, name, progress) for name in names]
         return Encoded(_read(archive, "records.jsonl").decode().splitlines(), arrays, tables), version
 
 
-class _Allowance:
-    """What an archive may still expand to."""
-
-    def __init__(self, file_size: int) -> None:
-        self._left = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * file_size)
-
-    def spend(self, size: int) -> None:
-        self._left -= size
-        if self._left < 0:
-            raise UnreadableError(
-                f"would expand to more than {MAX_EXPANDED_BYTES / 1e9:g} GB and more than {MAX_EXPANSION} "
-                "times its size, which is the limit for a project. Open a copy that Prognet saved."
-            )
+def _check_expansion(file: BinaryIO, expanded: int) -> None:
+    if expanded > max(MAX_EXPANDED_BYTES, MAX_EXPANSION * os.fstat(file.fileno()).st_size):
+        raise UnreadableError(
+            f"would expand to more than {MAX_EXPANDED_BYTES / 1e9:g} GB and more than {MAX_EXPANSION} "
+            "times its size, which is the limit for a project. Open a copy that Prognet saved."
+        )
 
 
 def _format_version(archive: ZipFile) -> int:
@@ -89,9 +82,9 @@ def _format_version(archive: ZipFile) -> int:
     return int(header["format_version"])
 
 
-def _numbered(archive: ZipFile, folder: str, suffix: str) -> Iterator[str]:
+def _numbered(archive: ZipFile, folder: str, suffix: str) -> list[str]:
     count = sum(name.startswith(f"{folder}/") and name.endswith(suffix) for name in archive.namelist())
-    return (f"{folder}/{place}.{suffix}" for place in range(count))
+    return [f"{folder}/{place}.{suffix}" for place in range(count)]
 
 
 def _open(archive: ZipFile, name: str) -> IO[bytes]:

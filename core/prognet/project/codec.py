@@ -40,15 +40,13 @@ def encode(root: object, progress: Progress | None = None) -> Encoded:
     """A dataclass and all that it holds. Whatever is held in several places is stored once."""
     encoder = _Encoder(progress or Progress())
     encoder.convert(root)
-    return Encoded(encoder.records, encoder.arrays, encoder.tables)
+    return encoder.encoded
 
 
 class _Encoder:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        self.records: list[str] = []
-        self.arrays: list[np.ndarray] = []
-        self.tables: list[pd.DataFrame] = []
+        self.encoded = Encoded([], [], [])
         self._references: dict[int, dict[str, int]] = {}
 
     def convert(self, value: Any) -> Any:
@@ -67,25 +65,26 @@ class _Encoder:
     def _store(self, value: Any) -> dict[str, int]:
         self._progress.check()
         if isinstance(value, np.ndarray):
-            return {"array": self._store_array(value)}
+            return {"array": _array_place(self.encoded.arrays, value)}
         if isinstance(value, pd.DataFrame):
-            self.tables.append(value)
-            return {"table": len(self.tables) - 1}
+            self.encoded.tables.append(value)
+            return {"table": len(self.encoded.tables) - 1}
         if not dataclasses.is_dataclass(value):
             raise TypeError(f"a project cannot hold a {type(value).__name__}")
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
         record = {"type": type(value).__name__, "fields": fields}
-        self.records.append(json.dumps(record, default=self.convert, separators=(",", ":")))
-        return {"record": len(self.records) - 1}
+        self.encoded.records.append(json.dumps(record, default=self.convert, separators=(",", ":")))
+        return {"record": len(self.encoded.records) - 1}
 
-    def _store_array(self, array: np.ndarray) -> int:
-        # Runs that each read the same file hold equal matrices that are not one object.
-        if array.nbytes >= _WORTH_COMPARING_BYTES and array.ndim > 1:
-            for place, earlier in enumerate(self.arrays):
-                if _identical(array, earlier):
-                    return place
-        self.arrays.append(array)
-        return len(self.arrays) - 1
+
+def _array_place(arrays: list[np.ndarray], array: np.ndarray) -> int:
+    """Adds it unless it is there: runs that each read the same file hold equal matrices, not one object."""
+    if array.nbytes >= _WORTH_COMPARING_BYTES and array.ndim > 1:
+        for place, earlier in enumerate(arrays):
+            if _identical(array, earlier):
+                return place
+    arrays.append(array)
+    return len(arrays) - 1
 
 
 def _identical(first: np.ndarray, second: np.ndarray) -> bool:
@@ -106,11 +105,8 @@ def link(encoded: Encoded) -> list[Record]:
 
     def referent(stored: dict[str, Any]) -> Any:
         key = next(iter(stored), "")
-        return (
-            stores[key][stored[key]]
-            if len(stored) == 1 and key in stores and type(stored[key]) is int
-            else stored
-        )
+        is_reference = len(stored) == 1 and key in stores and type(stored[key]) is int
+        return stores[key][stored[key]] if is_reference else stored
 
     for line in encoded.records:
         stored = json.loads(line, object_hook=referent)

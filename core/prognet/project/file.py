@@ -61,10 +61,6 @@ def open_project(path: Path, progress: Progress | None = None) -> Project:
         ) from error
 
 
-def _reason(error: OSError) -> str:
-    return (error.strerror or str(error)).lower()
-
-
 def open_other_studies(settings: FurtherSettings, progress: Progress | None = None) -> tuple[OtherStudy, ...]:
     """The latest run of each, named after its file."""
     studies = []
@@ -75,3 +71,7 @@ def open_other_studies(settings: FurtherSettings, progress: Progress | None = No
         result = runs[-1].result
         studies.append(OtherStudy(path.stem, result.cohorts, result.settings.analysis.covariates))
     return tuple(studies)
+
+
+def _reason(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()

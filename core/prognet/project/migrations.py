@@ -52,9 +52,8 @@ def _from_version_2(records: list[Record]) -> None:
     """Version 2 left the default learner unnamed, and had a field for each analysis."""
     for result in _all(records, "StudyResult"):
         analysis, further = result["settings"]["analysis"], dict(result["further"])
-        analysis["learner"] = analysis["learner"] or (
-            "lasso" if analysis["protocol"] == "published" else "ridge"
-        )
+        default = "lasso" if analysis["protocol"] == "published" else "ridge"
+        analysis["learner"] = analysis["learner"] or default
         result["gene_sets"], result["left_out"] = further.pop("gene_sets"), further.pop("notes")
         result["further"] = {name: found for name, found in further.items() if found is not None}
         result["further_options"] = dict.fromkeys(result["further"], analysis["further"])

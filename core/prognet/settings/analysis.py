@@ -8,11 +8,11 @@ from prognet.runtime.registry import defined_in
 from prognet.settings.base import Settings, known, setting
 from prognet.settings.further import FurtherSettings
 
-ModuleModel = Literal["node", "edge", "node+edge"]
-Grouping = Literal["median", "tertiles", "quartiles"]
+_ModuleModel = Literal["node", "edge", "node+edge"]
+_Grouping = Literal["median", "tertiles", "quartiles"]
 ScaleChoice = Literal["auto", "training", "own"]
 
-GROUP_COUNTS: dict[Grouping, int] = {"median": 2, "tertiles": 3, "quartiles": 4}
+_GROUP_COUNTS: dict[_Grouping, int] = {"median": 2, "tertiles": 3, "quartiles": 4}
 DEFAULT_BETA = 0.45
 
 
@@ -20,7 +20,7 @@ def _learner_names() -> list[str]:
     return sorted(one.name for group in defined_in("prognet.signature.learners", "LEARNERS") for one in group)
 
 
-LearnerName = Annotated[
+_LearnerName = Annotated[
     str,
     AfterValidator(lambda name: known("learner", name, _learner_names())),
     Field(json_schema_extra=lambda schema: schema.update(enum=_learner_names())),
@@ -66,10 +66,10 @@ class AnalysisSettings(Settings):
         "Pathway modules kept",
         'How many of the ranked modules go on, or "auto" to choose from random sets of modules.',
     )
-    module_model: ModuleModel = setting(
+    module_model: _ModuleModel = setting(
         "node", "Pathway model", "Score a module by its genes, its interactions, or both."
     )
-    learner: LearnerName | None = setting(
+    learner: _LearnerName | None = setting(
         None, "Learner", "How subnetworks are combined. By default ridge, or lasso in the published protocol."
     )
     clinical_terms: bool = setting(
@@ -77,7 +77,7 @@ class AnalysisSettings(Settings):
         "Clinical terms in the learner",
         "Keep the clinical variables, unpenalised, in the model that weighs the subnetworks.",
     )
-    risk_groups: Grouping = setting("median", "Risk groups", "Where the training patients' scores are cut.")
+    risk_groups: _Grouping = setting("median", "Risk groups", "Where the training patients' scores are cut.")
     scaling: Literal["mean", "median"] = setting(
         "mean", "Scaling", "Standardise features by mean and SD, or by median and MAD."
     )
@@ -146,7 +146,7 @@ class AnalysisSettings(Settings):
 
     @property
     def group_count(self) -> int:
-        return GROUP_COUNTS[self.risk_groups]
+        return _GROUP_COUNTS[self.risk_groups]
 
     @property
     def uses_split_weights(self) -> bool:

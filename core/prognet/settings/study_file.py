@@ -33,19 +33,14 @@ class StudySettings(Settings):
         """These settings with `move` applied to every path."""
 
         def moved(sources: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(
-                source if is_built_in(source) else move(Path(source)).as_posix() for source in sources
-            )
+            return tuple(one if is_built_in(one) else move(Path(one)).as_posix() for one in sources)
 
         given = self.analysis
-        files = {
-            key: names for key, (holds, names) in given.further.marked().items() if holds is Holds.PROJECTS
-        }
-        files["gene_sets"] = given.further.gene_sets
-        further = given.further.updated(**{key: moved(names) for key, names in files.items()})
-        analysis = given.model_copy(
-            update={"networks": moved(given.networks), "modules": moved(given.modules), "further": further}
-        )
+        marked = given.further.marked().items()
+        projects = {key: moved(names) for key, (holds, names) in marked if holds is Holds.PROJECTS}
+        further = given.further.updated(**projects, gene_sets=moved(given.further.gene_sets))
+        changes = {"networks": moved(given.networks), "modules": moved(given.modules), "further": further}
+        analysis = given.model_copy(update=changes)
         cohorts = tuple(cohort.relocated(move) for cohort in self.cohort)
         return self.model_copy(update={"cohort": cohorts, "analysis": analysis})
 
