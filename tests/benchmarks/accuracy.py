@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from prognet.evidence.unseen_patients import Fitted, score_cohort
+from prognet.evidence.unseen_patients import Fitted, apply_model, score_cohort
 from prognet.runtime.progress import Progress
-from prognet.signature.learning import baseline_terms, learn, plain_model
+from prognet.signature.learning import baseline_model, learn
 from prognet.survival.concordance import harrell_c
 from tests.benchmarks.tables import print_table
 from tests.studies import SHARED, real_cohort, space_for
@@ -30,11 +30,9 @@ def main():
             for name, cohort in tested.items():
                 score = score_cohort(fitted, cohort, Progress()).refitted.score
                 c_indices.setdefault((training, name), {})[method] = harrell_c(score.values, cohort.outcome)
-        baseline = plain_model(
-            space, space.pool.patients, baseline_terms(discovery.weighing), weighing=discovery.weighing
-        )
+        baseline = baseline_model(space, space.pool.patients, discovery.weighing)
         for name, cohort in tested.items():
-            score = fitted.apply(baseline, cohort, "auto").score
+            score = apply_model(space, baseline, cohort, "auto").score
             c_indices[training, name]["No network"] = harrell_c(score.values, cohort.outcome)
     c_indices["**Mean**", ""] = {
         method: np.mean([row[method] for row in c_indices.values()]) for method in (*METHODS, "No network")

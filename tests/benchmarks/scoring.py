@@ -12,6 +12,7 @@ from prognet.runtime.parallel import random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.applying import apply_formula
 from prognet.signature.learning import layer_scalings, learn
+from prognet.signature.placing import place
 from tests.benchmarks.tables import print_table
 from tests.studies import DISEASES, disease_cohort, space_for, with_values
 
@@ -27,7 +28,7 @@ def trial(cohort, others):
     def fixed_groups(patients):
         """-1 for a patient who gets no fixed group."""
         try:
-            applied = apply_formula(model.formula, scalings, patients.layers, name="")
+            applied = apply_formula(model.formula, place(scalings, patients.layers, name=""))
         except InputError:
             return np.full(len(patients.patients), -1)
         return np.where(applied.scorable & (not applied.relative), applied.score.groups(2), -1)

@@ -16,10 +16,10 @@ from prognet.discovery.sources.pathways import dysregulation
 from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.discovery.weights import CALLS, call_levels
+from prognet.evidence.unseen_patients import apply_model
 from prognet.network.modules import Module, ModuleCollection
 from prognet.settings.analysis import AnalysisSettings
-from prognet.signature.applying import apply_formula
-from prognet.signature.learning import layer_scalings, plain_model
+from prognet.signature.learning import plain_model
 from prognet.survival.split_fits import fit_edges, fit_node_levels, fit_nodes
 from tests.core.references import pathway_cases
 
@@ -185,9 +185,7 @@ def test_patient_scores(case, run, model, number):
 
     scored = cohort(case, number, *RUNS[run][1:])
     formula = fitted.formula
-    applied = apply_formula(
-        formula, layer_scalings(space, fitted.scoring), scored.layers, name="", scale="own"
-    )
+    applied = apply_model(space, fitted, scored, "own")
     sums = (
         np.column_stack([s.values for s in applied.subnetworks]) * formula.subnetwork_sd
         + formula.subnetwork_mean

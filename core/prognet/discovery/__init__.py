@@ -1,1 +1,1 @@
-"""From training patients to subnetworks: screen, heat, diffusion and pathway ranking."""
+"""From training patients to subnetworks and their scores: the screen, heat, and each source's search."""

@@ -29,16 +29,14 @@ def is_gene_centred(layer: Layer) -> bool:
     if not has_levels(layer) or not values.size:
         return False
     values = values[np.isfinite(values).any(axis=1)]
-    deviations = values - np.nanmean(values, axis=0)
+    mean = np.nanmean(values, axis=0)
+    deviations = values - mean
     # Samples whose levels differ widely would make any gene's centre look small against its spread.
     spread = np.nanstd(deviations - np.nanmean(deviations, axis=1, keepdims=True), axis=0, ddof=1)
     # Where most values are 0, as with sparse counts, the median is 0 without any centring.
-    centres = (
-        np.nanmean(values, axis=0),
-        np.where(np.nanmin(values, axis=0) < 0, np.nanmedian(values, axis=0), np.inf),
-    )
+    median = np.where(np.nanmin(values, axis=0) < 0, np.nanmedian(values, axis=0), np.inf)
     near_zero = max(_NEAR_ZERO, _NEARER_THAN_CHANCE / np.sqrt(len(values)))
-    return any(looks_centred(centre, spread, near_zero) for centre in centres)
+    return looks_centred(mean, spread, near_zero) or looks_centred(median, spread, near_zero)
 
 
 def looks_centred(centre: FloatArray, spread: FloatArray, near_zero: float = _NEAR_ZERO) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from prognet.arrays import BoolArray, FloatArray, IntArray
+from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Layer
 
 
@@ -16,13 +16,13 @@ def matched_values(
     values = np.full((patients, len(features)), np.nan)
     if layer is None:
         return values
-    columns = _positions(layer.features, features)
+    columns = pd.Index(layer.features, dtype=object).get_indexer(pd.Index(features, dtype=object))
     values[:, columns >= 0] = layer.values[:, columns[columns >= 0]]
-    layer_genes = pd.Series(layer.genes)
-    probes = layer_genes[layer_genes.isin(set(np.array(genes, dtype=object)[columns < 0]))]
+    lacking, layer_genes = np.array(genes, dtype=object)[columns < 0], pd.Series(layer.genes)
+    probes = layer_genes[layer_genes.isin(set(lacking))]
     if len(probes):
         means = pd.DataFrame(layer.values[:, probes.index].T).groupby(probes.to_numpy()).mean()
-        values[:, columns < 0] = means.reindex(np.array(genes, dtype=object)[columns < 0]).to_numpy().T
+        values[:, columns < 0] = means.reindex(lacking).to_numpy().T
     return values
 
 
@@ -35,7 +35,3 @@ def shared_features(training: Sequence[Layer], layers: Mapping[str, Layer]) -> B
             genes = set(np.array(other.genes, dtype=object)[~np.isnan(other.values).all(axis=0)])
         parts.append(np.array([gene in genes for gene in layer.genes], dtype=np.bool_))
     return np.concatenate(parts)
-
-
-def _positions(among: Sequence[str], wanted: Sequence[str]) -> IntArray:
-    return pd.Index(list(among), dtype=object).get_indexer(pd.Index(list(wanted), dtype=object))

@@ -45,25 +45,19 @@ class Terms:
     ) -> "Terms":
         """Terms from arrays that broadcast to the shape of `weight`, without those of weight 0."""
         used = weight != 0
-        owner, one, other, call = (
-            np.broadcast_to(part, weight.shape)[used] for part in (subnetwork, first, second, level)
-        )
-        return cls(count, owner, one, other, call, weight[used])
+        arrays = np.broadcast_arrays(subnetwork, first, second, level, weight)
+        return cls(count, *(array[used] for array in arrays))
 
     @classmethod
     def joined(cls, parts: Sequence["Terms"]) -> Self:
-        names = ("subnetwork", "first", "second", "level", "weight")
-        return cls(
-            parts[0].count, *(np.concatenate([getattr(part, name) for part in parts]) for name in names)
-        )
+        return cls(parts[0].count, *map(np.concatenate, zip(*(part.arrays for part in parts), strict=True)))
 
-    def measurable(self, measured: BoolArray) -> BoolArray:
-        """Which terms have all their features among the `measured`."""
-        return measured[self.first] & ((self.second < 0) | measured[self.second])
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        return self.subnetwork, self.first, self.second, self.level, self.weight
 
     def take(self, kept: BoolArray) -> "Terms":
-        parts: tuple[np.ndarray, ...] = (self.subnetwork, self.first, self.second, self.level, self.weight)
-        return Terms(self.count, *(part[kept] for part in parts))
+        return Terms(self.count, *(array[kept] for array in self.arrays))
 
     @property
     def features(self) -> IntArray:
@@ -78,8 +72,7 @@ class Terms:
     def sums(self, standardised: FloatArray) -> FloatArray:
         """Patients by subnetworks, from patients by features."""
         sums = np.zeros((self.count, len(standardised)))
-        by_feature = np.ascontiguousarray(standardised.T)
-        _add_terms(by_feature, self.subnetwork, self.first, self.second, self.level, self.weight, sums)
+        _add_terms(np.ascontiguousarray(standardised.T), *self.arrays, sums)
         return np.ascontiguousarray(sums.T)
 
 
@@ -105,6 +98,31 @@ def _add_terms(
             total[patient] += 0.0 if np.isnan(value) else factor * value
 
 
+def subnetwork_terms(space: SearchSpace, weighing: Weighing, candidates: Sequence[Candidate]) -> Terms:
+    """Haider 2018, equations 6 to 8, over all layers and in the pool's feature numbers."""
+    count, feature = len(candidates), weighing.genes.feature
+    modules = {number: found for number, found in enumerate(candidates) if found.source == "pathway"}
+    weights = weighing.module_weights
+
+    owner, genes = _members({n: found.genes for n, found in enumerate(candidates) if n not in modules})
+    parts = [Terms.of(count, owner, feature[:, genes], weighing.weights.node[:, genes])]
+    owner, genes = _members({number: found.genes for number, found in modules.items()})
+    parts.append(Terms.of(count, owner, feature[:, genes], weights.node[:, genes]))
+    for level, call in weights.call.items():
+        parts.append(Terms.of(count, owner, feature[:, genes], call[:, genes], level=float(level)))
+    if weights.edge is not None:
+        owner, edges = _members({n: space.modules.edges_of(found.origin) for n, found in modules.items()})
+        first, second = (feature[:, ends] for ends in space.modules.edges[edges].T)
+        parts.append(Terms.of(count, owner, first, weights.edge[:, edges], second=second))
+    return Terms.joined(parts)
+
+
+def _members(by_owner: dict[int, IntArray]) -> tuple[IntArray, IntArray]:
+    """Each member's owner, and all members in one array."""
+    owners = np.repeat(np.array(list(by_owner), dtype=np.int64), [len(part) for part in by_owner.values()])
+    return owners, np.concatenate([np.empty(0, dtype=np.int64), *by_owner.values()])
+
+
 @dataclass(frozen=True, eq=False)
 class Scoring:
     """`terms` are numbered by `features`, the pool's. `centre` and `spread` are strata by those features.
@@ -121,9 +139,8 @@ class Scoring:
     levelled: bool
 
     def standardised(self, pool: Pool, patients: Patients) -> FloatArray:
-        return self.standardise(
-            pool, feature_values(pool, patients.rows, self.features), patients.outcome.strata
-        )
+        values = feature_values(pool, patients.rows, self.features)
+        return self.standardise(pool, values, patients.outcome.strata)
 
     def standardise(self, pool: Pool, values: FloatArray, strata: IntArray) -> FloatArray:
         """In place."""
@@ -132,26 +149,6 @@ class Scoring:
                 deviations = values[:, columns] - self.centre[:, columns][strata]
                 values[:, start:end] -= sample_levels(deviations)[:, None]
         return standardise(values, strata, self.centre, self.spread)
-
-
-def subnetwork_terms(space: SearchSpace, weighing: Weighing, candidates: Sequence[Candidate]) -> Terms:
-    """Haider 2018, equations 6 to 8, over all layers and in the pool's feature numbers."""
-    count, feature = len(candidates), weighing.genes.feature
-    modules = {number: found for number, found in enumerate(candidates) if found.source == "pathway"}
-    weights = weighing.module_weights
-
-    owner, genes = _members({n: found.genes for n, found in enumerate(candidates) if n not in modules})
-    parts = [Terms.of(count, owner, feature[:, genes], weighing.weights.node[:, genes])]
-    owner, genes = _members({number: found.genes for number, found in modules.items()})
-    parts.append(Terms.of(count, owner, feature[:, genes], weights.node[:, genes]))
-    if weights.call is not None:
-        for level, call in weights.call.items():
-            parts.append(Terms.of(count, owner, feature[:, genes], call[:, genes], level=float(level)))
-    if weights.edge is not None:
-        owner, edges = _members({n: space.modules.edges_of(found.origin) for n, found in modules.items()})
-        first, second = (feature[:, ends] for ends in space.modules.edges[edges].T)
-        parts.append(Terms.of(count, owner, first, weights.edge[:, edges], second=second))
-    return Terms.joined(parts)
 
 
 def fit_scoring(
@@ -168,14 +165,11 @@ def fit_scoring(
     reference genes. The papers' own scores subtract no level, so there they serve only to notice a shift.
     """
     pool, strata = space.pool, patients.outcome.strata
-    terms = terms if measured is None else terms.take(terms.measurable(measured))
-    features = terms.features
-    references = features[:0]
-    if weighing:
-        references = choose_references(
-            pool, weighing.unsteadiness, np.unique(pool.layer_of(features)), measured
-        )
-        features = np.union1d(features, references)
+    if measured is not None:
+        terms = terms.take(measured[terms.first] & ((terms.second < 0) | measured[terms.second]))
+    used = terms.features
+    references = choose_references(pool, weighing.unsteadiness, used, measured) if weighing else used[:0]
+    features = np.union1d(used, references)
     values = feature_values(pool, patients.rows, features)
     median = space.settings.scaling == "median"
     centre, spread = scales_by_stratum(values, strata, len(pool.strata), median=median)
@@ -185,9 +179,3 @@ def fit_scoring(
     reference, terms = np.isin(features, references), terms.numbered_among(features)
     scoring = Scoring(features, reference, centre, spread, terms, levelled=not space.settings.published)
     return scoring, scoring.terms.sums(scoring.standardise(pool, values, strata))
-
-
-def _members(by_owner: dict[int, IntArray]) -> tuple[IntArray, IntArray]:
-    """Each member's owner, and all members in one array."""
-    owners = np.repeat(np.array(list(by_owner), dtype=np.int64), [len(part) for part in by_owner.values()])
-    return owners, np.concatenate([np.empty(0, dtype=np.int64), *by_owner.values()])

@@ -8,7 +8,7 @@ from prognet.discovery.scaling import medians
 from prognet.discovery.training_pool import Pool
 from prognet.survival.screen import Flag, Screen
 
-MOST_REFERENCES, FEWEST_REFERENCES = 30, 10
+_MOST_REFERENCES, FEWEST_REFERENCES = 30, 10
 # In a small panel only the steadiest part can serve, as most of its genes were chosen for varying.
 _LARGEST_SHARE = 0.2
 _LARGEST_Z, _MEASURED_SHARE = 1.3, 0.95
@@ -37,15 +37,15 @@ def unsteadiness(pool: Pool, screens: tuple[Screen, ...]) -> FloatArray:
 
 
 def choose_references(
-    pool: Pool, unsteadiness: FloatArray, layers: IntArray, measured: BoolArray | None
+    pool: Pool, unsteadiness: FloatArray, features: IntArray, measured: BoolArray | None
 ) -> IntArray:
-    """The steadiest `measured` features of each of these layers; none of a layer that has too few."""
+    """The steadiest `measured` features in each layer of these `features`; none where there are too few."""
     chosen = [np.empty(0, dtype=np.int64)]
-    for layer in layers:
+    for layer in np.unique(pool.layer_of(features)):
         block = slice(pool.starts[layer], pool.starts[layer + 1])
         present = np.ones(block.stop - block.start, dtype=np.bool_) if measured is None else measured[block]
         usable = block.start + np.flatnonzero(present & np.isfinite(unsteadiness[block]))
-        count = min(MOST_REFERENCES, len(usable), int(_LARGEST_SHARE * present.sum()))
+        count = min(_MOST_REFERENCES, len(usable), int(_LARGEST_SHARE * present.sum()))
         if count >= FEWEST_REFERENCES:
             chosen.append(usable[np.argpartition(unsteadiness[usable], count - 1)[:count]])
     return np.concatenate(chosen)

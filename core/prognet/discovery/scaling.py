@@ -46,18 +46,12 @@ def centre_and_spread(values: FloatArray, *, median: bool = False) -> tuple[Floa
 def scales_by_stratum(
     values: FloatArray, strata: IntArray, count: int, *, median: bool = False
 ) -> tuple[FloatArray, FloatArray]:
-    """`centre_and_spread` within each of `count` strata, as strata by columns."""
-    scales = [centre_and_spread(part, median=median) for part in _by_stratum(values, strata, count)]
+    """`centre_and_spread` within each of `count` strata, as strata by columns; NaN in an empty one."""
+    parts = [values] if count == 1 else [values.T[:, strata == stratum].T for stratum in range(count)]
+    nobody = np.full((1, values.shape[1]), np.nan)
+    scales = [centre_and_spread(part if len(part) else nobody, median=median) for part in parts]
     centres, spreads = zip(*scales, strict=True)
     return np.array(centres), np.array(spreads)
-
-
-def _by_stratum(values: FloatArray, strata: IntArray, count: int) -> list[FloatArray]:
-    """The rows of each of `count` strata; a stratum with no patient gets one missing row."""
-    if count == 1:
-        return [values]
-    parts = [values.T[:, strata == stratum].T for stratum in range(count)]
-    return [part if len(part) else np.full((1, values.shape[1]), np.nan) for part in parts]
 
 
 def standardise(values: FloatArray, strata: IntArray, centre: FloatArray, spread: FloatArray) -> FloatArray:

@@ -9,9 +9,7 @@ from prognet.readers.gene_ids import chromosome_bands, gene_names
 from prognet.survival.estimate import Z_95, q_values
 from prognet.survival.screen import Flag, Screen
 
-_FLAG_NAMES = np.array(
-    ["" if flag == Flag.OK else flag.name.lower().replace("_", " ") for flag in Flag], object
-)
+_FLAG_NAMES = np.array(["" if one == Flag.OK else one.name.lower().replace("_", " ") for one in Flag], object)
 
 
 def feature_table(pool: Pool, screens: tuple[Screen, ...], weighing: Weighing) -> pd.DataFrame:
@@ -20,7 +18,7 @@ def feature_table(pool: Pool, screens: tuple[Screen, ...], weighing: Weighing) -
     weight = np.zeros(pool.starts[-1])
     weight[chosen[chosen >= 0]] = weighing.weights.node[chosen >= 0]
     parts = []
-    for layer, screen in zip(pool.layers, screens, strict=True):
+    for layer, screen, weights in zip(pool.layers, screens, np.split(weight, pool.starts[1:-1]), strict=True):
         log_ratio = np.where(screen.flag == Flag.OK, screen.coefficient, np.nan)
         margin = Z_95 * screen.standard_error
         with np.errstate(over="ignore"):
@@ -35,23 +33,16 @@ def feature_table(pool: Pool, screens: tuple[Screen, ...], weighing: Weighing) -
             "p_value": screen.p_value,
             "q_value": q_values(screen.p_value),
             "z": screen.score_z,
+            "weight": weights,
             "patients": screen.patients,
             "flag": _FLAG_NAMES[screen.flag],
         }
         parts.append(pd.DataFrame(columns))
-    table = pd.concat(parts, ignore_index=True)
-    table.insert(table.columns.tolist().index("patients"), "weight", weight)
-    return table
+    return pd.concat(parts, ignore_index=True)
 
 
 def heat_table(pool: Pool, weighing: Weighing) -> pd.DataFrame:
     order = np.argsort(-weighing.genes.heat, kind="stable")
     genes = list(pool.genes[order])
-    return pd.DataFrame(
-        {
-            "gene": genes,
-            "name": gene_names(genes),
-            "band": chromosome_bands(genes),
-            "heat": weighing.genes.heat[order],
-        }
-    )
+    columns = {"gene": genes, "name": gene_names(genes), "band": chromosome_bands(genes)}
+    return pd.DataFrame(columns).assign(heat=weighing.genes.heat[order])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from prognet.citations import References
-from prognet.discovery.heat import score_genes
+from prognet.discovery.heat import score_genes, screen_layers
 from prognet.discovery.reference_genes import unsteadiness
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.subnetwork import Candidate, Subnetwork
@@ -72,18 +72,6 @@ class Source(Generic[Findings]):
     only_hot: bool = False
 
 
-def sources() -> dict[str, Source]:
-    return {source.name: source for source in defined_in("prognet.discovery.sources", "SOURCE")}
-
-
-def weigh(space: SearchSpace, patients: Patients, screens: tuple[Screen, ...]) -> Weighing:
-    genes = score_genes(space.pool, screens, smallest_p=space.settings.published)
-    weights = screen_weights(genes)
-    split = space.settings.uses_split_weights and space.modules.modules
-    module_weights = split_weights(space, patients, genes) if split else weights
-    return Weighing(genes, weights, module_weights, unsteadiness(space.pool, screens))
-
-
 @dataclass(frozen=True, eq=False)
 class Discovery:
     """`found` is what each source found, by its name, and `candidates` all their subnetworks."""
@@ -94,6 +82,20 @@ class Discovery:
     @property
     def candidates(self) -> tuple[Candidate, ...]:
         return tuple(candidate for found in self.found.values() for candidate in found.candidates)
+
+
+def sources() -> dict[str, Source]:
+    return {source.name: source for source in defined_in("prognet.discovery.sources", "SOURCE")}
+
+
+def weigh(space: SearchSpace, patients: Patients, screens: tuple[Screen, ...] | None = None) -> Weighing:
+    """Without `screens`, the patients are screened here."""
+    screens = screens or screen_layers(space.pool, patients)
+    genes = score_genes(space.pool, screens, smallest_p=space.settings.published)
+    weights = screen_weights(genes)
+    split = space.settings.uses_split_weights and space.modules.modules
+    module_weights = split_weights(space, patients, genes) if split else weights
+    return Weighing(genes, weights, module_weights, unsteadiness(space.pool, screens))
 
 
 def discover(

@@ -43,6 +43,32 @@ class ModuleIndex:
         return _row(self.edge_members, module)
 
 
+@dataclass(frozen=True, eq=False)
+class MappedNetwork:
+    """A network ready for diffusion. `pool_genes` gives each of its genes' number in the pool, or -1."""
+
+    network: Network
+    diffusion: Diffusion
+    pool_genes: IntArray
+
+    def heat_on_network(self, heat: FloatArray) -> FloatArray:
+        return np.where(self.pool_genes >= 0, heat[self.pool_genes], 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class SearchSpace:
+    pool: Pool
+    settings: AnalysisSettings
+    modules: ModuleIndex
+    networks: Sequence[MappedNetwork] = ()
+
+
+def map_network(pool: Pool, network: Network, beta: float, progress: Progress) -> MappedNetwork:
+    pool_genes = pool.positions(network.genes)
+    diffusion = Diffusion(network, beta, np.flatnonzero(pool_genes >= 0), progress)
+    return MappedNetwork(network, diffusion, pool_genes)
+
+
 def index_modules(pool: Pool, collections: Sequence[ModuleCollection]) -> ModuleIndex:
     number = {gene: index for index, gene in enumerate(pool.genes)}
     modules = [module for collection in collections for module in collection.modules]
@@ -76,29 +102,3 @@ def _membership(members: list[set[int]], width: int) -> csr_array:
 
 def _row(matrix: csr_array, row: int) -> IntArray:
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].astype(np.int64)
-
-
-@dataclass(frozen=True, eq=False)
-class MappedNetwork:
-    """A network ready for diffusion. `pool_genes` gives each of its genes' number in the pool, or -1."""
-
-    network: Network
-    diffusion: Diffusion
-    pool_genes: IntArray
-
-    def heat_on_network(self, heat: FloatArray) -> FloatArray:
-        return np.where(self.pool_genes >= 0, heat[self.pool_genes], 0.0)
-
-
-@dataclass(frozen=True, eq=False)
-class SearchSpace:
-    pool: Pool
-    settings: AnalysisSettings
-    modules: ModuleIndex
-    networks: Sequence[MappedNetwork] = ()
-
-
-def map_network(pool: Pool, network: Network, beta: float, progress: Progress) -> MappedNetwork:
-    pool_genes = pool.positions(network.genes)
-    diffusion = Diffusion(network, beta, np.flatnonzero(pool_genes >= 0), progress)
-    return MappedNetwork(network, diffusion, pool_genes)

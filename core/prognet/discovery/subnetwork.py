@@ -35,18 +35,6 @@ class Subnetwork:
     locus: str | None = None
 
 
-def recurs(subnetworks: Sequence[IntArray], among: Sequence[IntArray]) -> BoolArray:
-    """Which gene sets have a Jaccard index of 0.5 or more with one of those they are sought `among`."""
-    others = [set(genes.tolist()) for genes in among]
-    return np.array(
-        [
-            any(3 * len(genes & other) >= len(genes) + len(other) for other in others)
-            for genes in (set(subnetwork.tolist()) for subnetwork in subnetworks)
-        ],
-        dtype=np.bool_,
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """A subnetwork in the pool's gene numbers. `origin` numbers its network, or for a pathway its module."""
@@ -73,13 +61,16 @@ def single_locus(pool: Pool, scores: GeneScores, genes: IntArray) -> str | None:
     """The chromosome band, such as 8q24, whose copy number gives over half of the genes' heat."""
     copy_number = [layer.kind == "copy number" for layer in pool.layers]
     heat = scores.layer_heat[copy_number][:, genes].sum(axis=0)
-    hot = genes[heat > 0]
-    bands = [band.partition(".")[0] for band in chromosome_bands(list(pool.genes[hot]))]
+    hot, half = heat > 0, scores.heat[genes].sum() / 2
+    bands = [band.partition(".")[0] for band in chromosome_bands(list(pool.genes[genes[hot]]))]
     for band, count in Counter(bands).items():
-        if (
-            band
-            and count > 1
-            and heat[heat > 0][np.array(bands) == band].sum() > scores.heat[genes].sum() / 2
-        ):
+        if band and count > 1 and heat[hot][np.array(bands) == band].sum() > half:
             return band
     return None
+
+
+def recurs(subnetworks: Sequence[IntArray], among: Sequence[IntArray]) -> BoolArray:
+    """Which gene sets have a Jaccard index of 0.5 or more with one of those they are sought `among`."""
+    sought, others = ([set(genes.tolist()) for genes in sets] for sets in (subnetworks, among))
+    found = [any(3 * len(one & other) >= len(one) + len(other) for other in others) for one in sought]
+    return np.array(found, dtype=np.bool_)

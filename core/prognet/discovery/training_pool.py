@@ -78,27 +78,6 @@ class Pool:
         return dict(zip(self.cohorts, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
 
 
-def pooled_outcome(cohorts: Sequence[Cohort]) -> Outcome:
-    """The cohorts' outcomes one after another, with a stratum for each cohort or batch."""
-    firsts = np.cumsum([0, *(len(cohort.strata) for cohort in cohorts)])
-    return Outcome.of(
-        np.concatenate([cohort.outcome.time for cohort in cohorts]),
-        np.concatenate([cohort.outcome.event for cohort in cohorts]),
-        np.concatenate(
-            [cohort.outcome.strata + first for cohort, first in zip(cohorts, firsts, strict=False)]
-        ),
-    )
-
-
-def pooled_endpoint(cohorts: Sequence[Cohort]) -> str:
-    return " or ".join(dict.fromkeys(cohort.endpoint for cohort in cohorts))
-
-
-def same_endpoint(*names: str) -> bool:
-    """An endpoint that the files do not name could be any, and so equals no other."""
-    return len(names) == 1 or (len(set(names)) == 1 and UNNAMED not in names)
-
-
 def pool_cohorts(cohorts: Sequence[Cohort], covariates: Sequence[str] = ()) -> Pool:
     """Stack the cohorts over the union of their layers and features."""
     names = dict.fromkeys(name for cohort in cohorts for name in cohort.layers)
@@ -130,9 +109,7 @@ def _stack(name: str, cohorts: Sequence[Cohort]) -> Layer:
     parts = [cohort.layers[name] for cohort in cohorts if name in cohort.layers]
     if len(cohorts) == 1:
         return parts[0]
-    gene_of = {
-        feature: gene for part in parts for feature, gene in zip(part.features, part.genes, strict=True)
-    }
+    gene_of = dict(pair for part in parts for pair in zip(part.features, part.genes, strict=True))
     features, genes = pd.Index(list(gene_of)), pd.Index(list(gene_of.values()))
     ends = np.cumsum([len(cohort.patients) for cohort in cohorts])
     values = np.full((ends[-1], len(features)), np.nan, dtype=parts[0].values.dtype)
@@ -142,13 +119,27 @@ def _stack(name: str, cohorts: Sequence[Cohort]) -> Layer:
             block[:, features.get_indexer(pd.Index(part.features))] = part.values
             # A gene is scored by one feature, which must therefore stand for it on every platform.
             foreign = ~features.isin(part.features) & genes.isin(part.genes)
-            block[:, foreign] = matched_values(
-                list(features[foreign]), list(genes[foreign]), part, len(block)
-            )
+            matched = matched_values(list(features[foreign]), list(genes[foreign]), part, len(block))
+            block[:, foreign] = matched
+    detected = max(part.min_detected for part in parts)
     return replace(
-        parts[0],
-        features=tuple(gene_of),
-        genes=tuple(gene_of.values()),
-        values=values,
-        min_detected=max(part.min_detected for part in parts),
+        parts[0], features=tuple(gene_of), genes=tuple(gene_of.values()), values=values, min_detected=detected
     )
+
+
+def pooled_outcome(cohorts: Sequence[Cohort]) -> Outcome:
+    """The cohorts' outcomes one after another, with a stratum for each cohort or batch."""
+    firsts = np.cumsum([0, *(len(cohort.strata) for cohort in cohorts)])
+    time = np.concatenate([cohort.outcome.time for cohort in cohorts])
+    event = np.concatenate([cohort.outcome.event for cohort in cohorts])
+    strata = [cohort.outcome.strata + first for cohort, first in zip(cohorts, firsts, strict=False)]
+    return Outcome.of(time, event, np.concatenate(strata))
+
+
+def pooled_endpoint(cohorts: Sequence[Cohort]) -> str:
+    return " or ".join(dict.fromkeys(cohort.endpoint for cohort in cohorts))
+
+
+def same_endpoint(*names: str) -> bool:
+    """An endpoint that the files do not name could be any, and so equals no other."""
+    return len(names) == 1 or (len(set(names)) == 1 and UNNAMED not in names)

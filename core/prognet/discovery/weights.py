@@ -4,7 +4,8 @@ The standard protocol takes the screen's z. SIMMS takes the log2 hazard ratios o
 and of pairs of them (Haider 2018).
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from prognet.settings.analysis import AnalysisSettings
 from prognet.survival.split_fits import SplitFits, fit_edges, fit_node_levels, fit_nodes
 
 # Haider 2018 leaves terms with a larger P out of patient scores, as their estimates are unstable.
-SCORING_P = 0.5
+_SCORING_P = 0.5
 # GISTIC's calls, the neutral one first as the reference.
 CALLS = (0, -1, 1, -2, 2)
 # A gene's calls are used only if the commonest change occurs in this share of the training patients.
@@ -38,19 +39,7 @@ class Weights:
     node_strength: FloatArray
     edge: FloatArray | None = None
     edge_strength: FloatArray | None = None
-    call: dict[int, FloatArray] | None = None
-
-
-def where_below(weight: FloatArray, p_value: FloatArray, limit: float) -> FloatArray:
-    return np.where(p_value < limit, weight, 0.0)
-
-
-def screen_weights(genes: GeneScores) -> Weights:
-    """The standard protocol's weights: each gene's z in the Cox screen."""
-    return Weights(
-        node=where_below(genes.z, genes.p_value, SCORING_P),
-        node_strength=where_below(np.abs(genes.z), genes.p_value, SIGNIFICANCE).sum(axis=0),
-    )
+    call: Mapping[int, FloatArray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +53,18 @@ class Weighing:
     weights: Weights
     module_weights: Weights
     unsteadiness: FloatArray
+
+
+def where_below(weight: FloatArray, p_value: FloatArray, limit: float) -> FloatArray:
+    return np.where(p_value < limit, weight, 0.0)
+
+
+def screen_weights(genes: GeneScores) -> Weights:
+    """The standard protocol's weights: each gene's z in the Cox screen."""
+    return Weights(
+        node=where_below(genes.z, genes.p_value, _SCORING_P),
+        node_strength=where_below(np.abs(genes.z), genes.p_value, SIGNIFICANCE).sum(axis=0),
+    )
 
 
 def is_categorical(layer: Layer, settings: AnalysisSettings) -> bool:
@@ -88,9 +89,7 @@ def split_weights(space: SearchSpace, patients: Patients, scores: GeneScores) ->
     shape = scores.feature.shape
     node, edge = np.zeros(shape), np.zeros((shape[0], len(edges)))
     node_strength, edge_strength = np.zeros(shape[1]), np.zeros(len(edges))
-    call: dict[int, FloatArray] = (
-        {level: np.zeros(shape) for level in CALLS[1:]} if settings.categorical_copy_number else {}
-    )
+    call = {level: np.zeros(shape) for level in CALLS[1:] if settings.categorical_copy_number}
     in_modules = np.unique(space.modules.gene_members.indices)
 
     for number, layer in enumerate(space.pool.layers):
@@ -100,7 +99,7 @@ def split_weights(space: SearchSpace, patients: Patients, scores: GeneScores) ->
             continue
         values = feature_values(space.pool, patients.rows, scores.feature[number, genes])
         categorical = is_categorical(layer, settings)
-        levels = call_levels(values) if categorical else median_levels(values, patients.outcome.strata)
+        levels = call_levels(values) if categorical else _median_levels(values, patients.outcome.strata)
         if settings.module_model != "edge" and categorical:
             by_call, strength = _call_weights(levels, outcome)
             node_strength[genes] += strength
@@ -113,16 +112,15 @@ def split_weights(space: SearchSpace, patients: Patients, scores: GeneScores) ->
             row = np.full(shape[1], -1)
             row[genes] = np.arange(len(genes))
             whole = (row[edges] >= 0).all(axis=1)
-            edge[number, whole], strength = _weight_and_strength(
-                fit_edges(levels, row[edges[whole]], outcome)
-            )
+            fits = fit_edges(levels, row[edges[whole]], outcome)
+            edge[number, whole], strength = _weight_and_strength(fits)
             edge_strength[whole] += strength
     if settings.module_model == "node":
         return Weights(node, node_strength, call=call)
     return Weights(node, node_strength, edge, edge_strength, call)
 
 
-def median_levels(values: FloatArray, strata: IntArray) -> IntArray:
+def _median_levels(values: FloatArray, strata: IntArray) -> IntArray:
     """Features by patients: 1 strictly above the median of their own cohort, else 0; -1 if missing."""
     levels = np.empty(values.T.shape, dtype=np.int8)
     for stratum in np.unique(strata):
@@ -138,7 +136,7 @@ def call_levels(values: FloatArray) -> IntArray:
 
 def _weight_and_strength(fits: SplitFits) -> tuple[FloatArray, FloatArray]:
     ratio, p_value = fits.log2_hazard_ratio, fits.p_value
-    return where_below(ratio, p_value, SCORING_P), where_below(np.abs(ratio), p_value, SIGNIFICANCE)
+    return where_below(ratio, p_value, _SCORING_P), where_below(np.abs(ratio), p_value, SIGNIFICANCE)
 
 
 def _call_weights(levels: IntArray, outcome: Outcome) -> tuple[FloatArray, FloatArray]:

@@ -80,9 +80,8 @@ def with_needed_bends(coding: CovariateCoding, design: FloatArray, outcome: Outc
     bends = {name: columns for name, columns in bends.items() if _fit_better(design, columns, outcome)}
     added = tuple(name for name, columns in bends.items() for _ in columns.T)
     terms = tuple(f"{term}, as a curve" if term in bends else term for term in (*coding.terms, *added))
-    return ClinicalTerms(
-        np.hstack([design, *bends.values()]), terms, (*coding.variables, *added), tuple(bends)
-    )
+    variables = (*coding.variables, *added)
+    return ClinicalTerms(np.hstack([design, *bends.values()]), terms, variables, tuple(bends))
 
 
 def _fit_better(design: FloatArray, bends: FloatArray, outcome: Outcome) -> bool:

@@ -23,7 +23,7 @@ from prognet.settings.cohort import CohortSettings
 from prognet.survival.cox import martingale_residuals
 from prognet.survival.curves import log_rank_p
 
-SMALLEST_BATCH = 5
+_SMALLEST_BATCH = 5
 
 _TECHNICAL = re.compile(
     r"\b(batch|cent(er|re)|site|hospital|institut\w*|series|gse|study|cohort|data ?set|plate|platform|gpl|"
@@ -65,7 +65,7 @@ def with_batches(cohort: Cohort, setting: str | None) -> Cohort:
             )
         _ask_if_too_small(cohort, name)
         return _divided(cohort, name)
-    remaining = [] if setting == "" else candidate_columns(cohort)
+    remaining = [] if setting == "" else _candidate_columns(cohort)
     for name in remaining:
         _ask_if_too_small(cohort, name)
     while tested := [(p, name) for name in remaining if (p := _outcome_p(cohort, name)) < _OUTCOME_P]:
@@ -77,53 +77,12 @@ def with_batches(cohort: Cohort, setting: str | None) -> Cohort:
     return cohort
 
 
-def _ask_if_too_small(cohort: Cohort, name: str) -> None:
-    """Tiny batches can only be joined, which is no help where they confound among themselves."""
-    codes = as_categories(cohort.clinical[name]).cat.codes.to_numpy(np.int64)
-    small = (codes >= 0) & (np.bincount(codes + 1)[codes + 1] < SMALLEST_BATCH)
-    if small.sum() < _FEWEST_TO_TEST:
-        return
-    outcome, groups = cohort.outcome.take(small), np.unique(codes[small], return_inverse=True)[1]
-    residuals = martingale_residuals(np.zeros(len(groups)), outcome)[:, None]
-    if (
-        _between_p(residuals, groups, outcome.strata) <= _USUAL_P
-        and _omics_p(subset(cohort, small), groups) <= _SURE_P
-    ):
-        text = (
-            f'{cohort.name}: {len(groups):,} patients are in {groups.max() + 1} groups of "{name}" that '
-            "differ in both omics and outcome, which would pass for biology. Comparing patients within a "
-            f"group takes {SMALLEST_BATCH} of them. Leave those groups out with a filter, or go on knowing "
-            "this."
-        )
-        answer = Answer("Compare all together", "the verdict may then be false", {"batch": ""})
-        raise AmbiguousInputError(Question(text, (answer,)))
-
-
-def candidate_columns(cohort: Cohort) -> list[str]:
-    """The columns whose names suggest a batch, centre or series."""
-    words = {str(name): name_words(name) for name in cohort.clinical}
-    named = (name for name, own in words.items() if _TECHNICAL.search(own) or _TREATMENT.fullmatch(own))
-    technical = [
-        name for name in named if not _BIOLOGY.search(words[name]) and _are_labels(cohort.clinical[name])
-    ]
-    outcomes = outcome_columns(cohort, technical)
-    return [name for name in technical if name not in outcomes]
-
-
-def _are_labels(column: pd.Series) -> bool:
-    return not is_numeric(column) or bool((column.dropna() % 1 == 0).all())
-
-
 def batch_choices(cohort: Cohort) -> list[str]:
     """The columns that divide the patients into groups large enough to be batches."""
-    most = len(cohort.patients) // SMALLEST_BATCH
-    dividing = [
-        str(name)
-        for name, column in cohort.clinical.items()
-        if 1 < column.nunique() <= most and is_category([column])
-    ]
+    most, columns = len(cohort.patients) // _SMALLEST_BATCH, cohort.clinical.items()
+    dividing = [str(name) for name, one in columns if 1 < one.nunique() <= most and is_category([one])]
     outcomes = outcome_columns(cohort, dividing)
-    return list(dict.fromkeys([*candidate_columns(cohort), *(n for n in dividing if n not in outcomes)]))
+    return list(dict.fromkeys([*_candidate_columns(cohort), *(n for n in dividing if n not in outcomes)]))
 
 
 def batch_sentence(cohort: Cohort) -> str:
@@ -132,7 +91,41 @@ def batch_sentence(cohort: Cohort) -> str:
     return (
         f"In {cohort.name}, patients are compared only within the {len(cohort.batches)} groups of "
         f"{' and '.join(cohort.batch_columns)}, so that differences between these cannot pass for biology."
-    ) + f" Groups of under {SMALLEST_BATCH} patients are joined, and so are not allowed for." * joined
+    ) + f" Groups of under {_SMALLEST_BATCH} patients are joined, and so are not allowed for." * joined
+
+
+def _candidate_columns(cohort: Cohort) -> list[str]:
+    """The columns whose names suggest a batch, centre or series."""
+    technical = [str(name) for name, column in cohort.clinical.items() if _may_be_batch(name, column)]
+    outcomes = outcome_columns(cohort, technical)
+    return [name for name in technical if name not in outcomes]
+
+
+def _may_be_batch(name: object, column: pd.Series) -> bool:
+    words = name_words(name)
+    if _BIOLOGY.search(words) or not (_TECHNICAL.search(words) or _TREATMENT.fullmatch(words)):
+        return False
+    return not is_numeric(column) or bool((column.dropna() % 1 == 0).all())
+
+
+def _ask_if_too_small(cohort: Cohort, name: str) -> None:
+    """Tiny batches can only be joined, which is no help where they confound among themselves."""
+    codes = as_categories(cohort.clinical[name]).cat.codes.to_numpy(np.int64)
+    small = (codes >= 0) & (np.bincount(codes + 1)[codes + 1] < _SMALLEST_BATCH)
+    if small.sum() < _FEWEST_TO_TEST:
+        return
+    outcome, groups = cohort.outcome.take(small), np.unique(codes[small], return_inverse=True)[1]
+    residuals = martingale_residuals(np.zeros(len(groups)), outcome)[:, None]
+    outcomes_differ = _between_p(residuals, groups, outcome.strata) <= _USUAL_P
+    if outcomes_differ and _omics_p(subset(cohort, small), groups) <= _SURE_P:
+        text = (
+            f'{cohort.name}: {len(groups):,} patients are in {groups.max() + 1} groups of "{name}" that '
+            "differ in both omics and outcome, which would pass for biology. Comparing patients within a "
+            f"group takes {_SMALLEST_BATCH} of them. Leave those groups out with a filter, or go on knowing "
+            "this."
+        )
+        answer = Answer("Compare all together", "the verdict may then be false", {"batch": ""})
+        raise AmbiguousInputError(Question(text, (answer,)))
 
 
 def _divided(cohort: Cohort, name: str) -> Cohort:
@@ -146,18 +139,15 @@ def _divided(cohort: Cohort, name: str) -> Cohort:
     batches, strata = np.unique(labels, return_inverse=True)
     if len(batches) == len(cohort.strata):
         return cohort
-    return replace(
-        cohort,
-        outcome=replace(cohort.outcome, strata=strata),
-        batch_columns=(*cohort.batch_columns, name),
-        batches=tuple(batches),
-    )
+    outcome = replace(cohort.outcome, strata=strata)
+    columns = (*cohort.batch_columns, name)
+    return replace(cohort, outcome=outcome, batch_columns=columns, batches=tuple(batches))
 
 
 def _without_small(levels: np.ndarray) -> np.ndarray:
     counts = pd.Series(levels).value_counts().sort_index().sort_values(kind="stable")
-    small = list(counts.index[counts < SMALLEST_BATCH])
-    if 0 < counts[small].sum() < SMALLEST_BATCH:
+    small = list(counts.index[counts < _SMALLEST_BATCH])
+    if 0 < counts[small].sum() < _SMALLEST_BATCH:
         small = list(counts.index[: len(small) + 1])
         return np.where(np.isin(levels, small), f"{small[-1]} and others", levels)
     return np.where(np.isin(levels, small), "others", levels)

@@ -8,7 +8,7 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 
-ITERATIONS = 100
+_ITERATIONS = 100
 FEATURE_SHARE = 0.5
 # The tree takes time and memory by the square of the patients, so beyond this it is grown on a sample.
 _MOST_IN_TREE = 1000
@@ -27,25 +27,6 @@ class Clustering:
     clusters: IntArray
     agreement: FloatArray
     cophenetic: float
-
-
-def consensus_matrix(memberships: IntArray, others: IntArray | None = None) -> FloatArray:
-    """The share of runs that put two patients together: patients by patients, or by the `others`."""
-    others = memberships if others is None else others
-    together = np.zeros((memberships.shape[1], others.shape[1]), dtype=np.uint8)
-    for run, other in zip(memberships, others, strict=True):
-        together += run[:, None] == other
-    return together / len(memberships)
-
-
-def factorise(values: FloatArray, rank: int, seed: int) -> IntArray:
-    """Each patient's dominant factor in one factorisation of non-negative patients by features."""
-    from sklearn.decomposition import non_negative_factorization
-
-    amounts, factors, _ = non_negative_factorization(
-        values, n_components=rank, init="random", random_state=seed, tol=0, max_iter=ITERATIONS
-    )
-    return (amounts * np.linalg.norm(factors, axis=1)).argmax(axis=1).astype(np.int8)
 
 
 def consensus_nmf(
@@ -67,6 +48,30 @@ def consensus_nmf(
     return _cut(np.array(parallel_map(run, range(runs), progress)), rank, seed)
 
 
+def most_stable(clusterings: list[Clustering]) -> Clustering:
+    """Among equals the highest rank, since true clusters can be merged stably but not split so."""
+    return max(clusterings, key=lambda found: (round(found.cophenetic, 6), found.rank))
+
+
+def consensus_matrix(memberships: IntArray, others: IntArray | None = None) -> FloatArray:
+    """The share of runs that put two patients together: patients by patients, or by the `others`."""
+    others = memberships if others is None else others
+    together = np.zeros((memberships.shape[1], others.shape[1]), dtype=np.uint8)
+    for run, other in zip(memberships, others, strict=True):
+        together += run[:, None] == other
+    return together / len(memberships)
+
+
+def factorise(values: FloatArray, rank: int, seed: int) -> IntArray:
+    """Each patient's dominant factor in one factorisation of non-negative patients by features."""
+    from sklearn.decomposition import non_negative_factorization
+
+    amounts, factors, _ = non_negative_factorization(
+        values, n_components=rank, init="random", random_state=seed, tol=0, max_iter=_ITERATIONS
+    )
+    return (amounts * np.linalg.norm(factors, axis=1)).argmax(axis=1).astype(np.int8)
+
+
 def _cut(memberships: IntArray, rank: int, seed: int) -> Clustering:
     from scipy.cluster.hierarchy import cophenet, fcluster, linkage
     from scipy.spatial.distance import squareform
@@ -83,8 +88,3 @@ def _cut(memberships: IntArray, rank: int, seed: int) -> Clustering:
     heights = cophenet(tree)
     cophenetic = float(np.corrcoef(distances, heights)[0, 1]) if np.ptp(heights) else 0.0
     return Clustering(rank, memberships, by_size[nearest], agreement.max(axis=1), cophenetic)
-
-
-def most_stable(clusterings: list[Clustering]) -> Clustering:
-    """Among equals the highest rank, since true clusters can be merged stably but not split so."""
-    return max(clusterings, key=lambda found: (round(found.cophenetic, 6), found.rank))

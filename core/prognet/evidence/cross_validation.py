@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from prognet.arrays import FloatArray, IntArray
+from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import Patients, Pool
@@ -18,7 +18,7 @@ from prognet.evidence.results import MODEL_LABELS, HeldOut, ModelKind, Performan
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.groups import RiskScores
-from prognet.signature.learning import baseline_terms, learn, plain_model
+from prognet.signature.learning import baseline_model, learn
 from prognet.signature.model import Signature
 from prognet.signature.risk import fit_predictor, fit_risk, risk_design
 from prognet.survival.concordance import harrell_c
@@ -28,6 +28,7 @@ from prognet.survival.prediction import brier_score, uno_c
 
 # With fewer, a held-out fold has next to no pairs of patients to compare.
 EVENTS_PER_FOLD = 2
+_MEASURES = ("harrell_c", "uno_c", "brier")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,31 +64,23 @@ def assign_folds(space: SearchSpace, patients: Patients, repeat: int) -> IntArra
     return stratified_folds(patients.outcome, space.settings.folds, rng)
 
 
-def predict_without(
-    space: SearchSpace, patients: Patients, rows: IntArray, progress: Progress, *, baseline: bool = False
+def _predict_without(
+    space: SearchSpace, patients: Patients, left_out: BoolArray, progress: Progress, *, baseline: bool = False
 ) -> Prediction:
-    """Learn from all patients but those in `rows`, and score those."""
-    training, held_out = patients.take(np.delete(np.arange(len(patients)), rows)), patients.take(rows)
+    """Learn from all patients but those `left_out`, and score those."""
+    rows = np.flatnonzero(left_out)
+    training, held_out = patients.take(~left_out), patients.take(rows)
     discovery, model = learn(space, training, progress)
     baseline_scores = None
     if baseline:
-        without_network = plain_model(
-            space, training, baseline_terms(discovery.weighing), weighing=discovery.weighing
-        )
+        without_network = baseline_model(space, training, discovery.weighing)
         baseline_scores = without_network.predict(space.pool, held_out).values
     return Prediction(rows, model.predict(space.pool, held_out), baseline_scores, discovery.candidates)
 
 
-def mean_c_index(predictions: Sequence[Prediction], patients: Patients) -> float:
-    """C is taken within each fold, as different folds' scores come from different models."""
-    return float(np.mean([harrell_c(p.signature.values, patients.outcome.take(p.rows)) for p in predictions]))
-
-
 def plain_repeat(space: SearchSpace, patients: Patients, repeat: int, progress: Progress) -> list[Prediction]:
     folds = assign_folds(space, patients, repeat)
-    return [
-        predict_without(space, patients, np.flatnonzero(folds == fold), progress) for fold in np.unique(folds)
-    ]
+    return [_predict_without(space, patients, folds == fold, progress) for fold in np.unique(folds)]
 
 
 def nested_fits(folds: int) -> int:
@@ -106,9 +99,7 @@ def nested_repeat(
     count = space.settings.folds
     left_out = [*combinations(range(count), 1), *combinations(range(count), 2)]
     predictions = parallel_map(
-        lambda chosen: predict_without(
-            space, patients, np.flatnonzero(np.isin(folds, chosen)), progress, baseline=reported
-        ),
+        lambda chosen: _predict_without(space, patients, np.isin(folds, chosen), progress, baseline=reported),
         left_out,
         progress if reported else None,
     )
@@ -124,29 +115,15 @@ def nested_repeat(
     ]
 
 
-class _Model(NamedTuple):
-    """A score in a fold's training and held-out patients, and whether the clinical variables join it."""
-
-    inner: FloatArray
-    held_out: FloatArray
-    clinical: bool
-
-
 def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon: float) -> HeldOut:
     patients = pool.patients
     rows = []
     for repeat, folds in enumerate(repeats, 1):
         for number, fold in enumerate(folds, 1):
             parts = fold.parts(patients)
-            training, tested = (part.outcome for part in parts)
             for name, model in _models(patients, fold).items():
-                score, risk = _predictor(*parts, model), _risk(*parts, model, horizon, len(pool.strata))
-                uno, brier = (
-                    uno_c(score, tested, training, horizon),
-                    brier_score(risk, tested, training, horizon),
-                )
-                rows.append((repeat, number, name, harrell_c(score, tested), uno, brier))
-    table = pd.DataFrame(rows, columns=["repeat", "fold", "model", "harrell_c", "uno_c", "brier"])
+                rows.append((repeat, number, name, *_measure(*parts, model, horizon, len(pool.strata))))
+    table = pd.DataFrame(rows, columns=["repeat", "fold", "model", *_MEASURES])
 
     first = [fold.held_out for fold in repeats[0]]
     order = np.argsort(np.concatenate([prediction.rows for prediction in first]))
@@ -160,11 +137,9 @@ def clinical_gain(patients: Patients, folds: Sequence[Fold]) -> float:
     gains = []
     for fold in folds:
         (training, tested), models = fold.parts(patients), _models(patients, fold)
-        clinical, combined = (
-            harrell_c(_predictor(training, tested, model), tested.outcome)
-            for model in (models["clinical"], models["combined"])
-        )
-        gains.append(combined - clinical)
+        clinical = _predictor(training, tested, models["clinical"])
+        combined = _predictor(training, tested, models["combined"])
+        gains.append(harrell_c(combined, tested.outcome) - harrell_c(clinical, tested.outcome))
     return float(np.mean(gains))
 
 
@@ -176,12 +151,10 @@ def with_absolute_risk(
     for fold in (fold for folds in repeats for fold in folds):
         score[fold.held_out.rows] += fold.held_out.signature.values / len(repeats)
     fit = partial(fit_risk, patients=patients, horizon=signature.horizon, strata=len(signature.cohorts))
-    signature = replace(signature, risk=fit(score, clinical=False))
-    if not patients.covariates.size:
-        return signature
-    return replace(
-        signature, clinical_risk=fit(0 * score, clinical=True), combined_risk=fit(score, clinical=True)
-    )
+    if patients.covariates.size:
+        clinical, combined = fit(0 * score, clinical=True), fit(score, clinical=True)
+        signature = replace(signature, clinical_risk=clinical, combined_risk=combined)
+    return replace(signature, risk=fit(score, clinical=False))
 
 
 def fold_mean(values: FloatArray, folds: int, *, lowest: float = 0.0) -> Estimate | None:
@@ -195,6 +168,14 @@ def fold_mean(values: FloatArray, folds: int, *, lowest: float = 0.0) -> Estimat
     error = np.sqrt(values.var(ddof=1) * (1 / len(values) + 1 / (folds - 1)))
     mean, margin = float(values.mean()), float(stdtrit(len(values) - 1, 0.975) * error)
     return Estimate(mean, max(mean - margin, lowest), min(mean + margin, 1.0))
+
+
+class _Model(NamedTuple):
+    """A score in a fold's training and held-out patients, and whether the clinical variables join it."""
+
+    inner: FloatArray
+    held_out: FloatArray
+    clinical: bool
 
 
 def _models(patients: Patients, fold: Fold) -> dict[ModelKind, _Model]:
@@ -216,10 +197,14 @@ def _predictor(training: Patients, tested: Patients, model: _Model) -> FloatArra
     return risk_design(model.held_out, tested, clinical=True) @ coefficients
 
 
-def _risk(training: Patients, tested: Patients, model: _Model, horizon: float, strata: int) -> FloatArray:
+def _measure(training: Patients, tested: Patients, model: _Model, horizon: float, strata: int) -> list[float]:
+    """Each of the `_MEASURES` in the tested patients."""
+    score, outcome = _predictor(training, tested, model), tested.outcome
     fitted = fit_risk(model.inner, training, horizon, strata, clinical=model.clinical)
     columns = tested.coding.with_bends(tested.covariates)
-    return fitted.risks(model.held_out, columns, tested.outcome.strata, horizon)[:, 0]
+    risk = fitted.risks(model.held_out, columns, outcome.strata, horizon)[:, 0]
+    uno = uno_c(score, outcome, training.outcome, horizon)
+    return [harrell_c(score, outcome), uno, brier_score(risk, outcome, training.outcome, horizon)]
 
 
 def _summarise(table: pd.DataFrame, folds: int) -> tuple[Performance, ...]:
@@ -228,9 +213,7 @@ def _summarise(table: pd.DataFrame, folds: int) -> tuple[Performance, ...]:
     performances = []
     for model, rows in by_model.items():
         lead = c["combined"] - c["clinical"] if model == "combined" else c["signature"] - c[model]
-        harrell, uno, brier = (
-            fold_mean(rows[key].to_numpy(), folds) for key in ("harrell_c", "uno_c", "brier")
-        )
+        harrell, uno, brier = (fold_mean(rows[key].to_numpy(), folds) for key in _MEASURES)
         assert harrell is not None
         paired = None if model == "signature" else fold_mean(lead, folds, lowest=-1.0)
         performances.append(Performance(model, harrell, uno, brier, paired))

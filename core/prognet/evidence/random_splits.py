@@ -15,8 +15,8 @@ from prognet.survival.folds import stratified_folds
 
 # One part of this many is for testing, and the penalty is chosen on as many folds of the rest.
 PARTS = 5
-ALPHA = 0.5
-SPLIT_MODEL = f"an elastic-net Cox model (alpha {ALPHA}, penalty by {PARTS}-fold cross-validation)"
+_ALPHA = 0.5
+SPLIT_MODEL = f"an elastic-net Cox model (alpha {_ALPHA}, penalty by {PARTS}-fold cross-validation)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Split:
         if not design.shape[1]:
             return 0.5, np.empty(0)
         coefficients = cross_validated_elastic_net(
-            design[self.training], self.training_outcome, self.inner_folds, alpha=ALPHA, progress=progress
+            design[self.training], self.training_outcome, self.inner_folds, alpha=_ALPHA, progress=progress
         ).coefficients
         return harrell_c(design[self.test] @ coefficients, self.test_outcome), coefficients
 
@@ -43,11 +43,9 @@ def draw_splits(outcome: Outcome, count: int, seed: int) -> list[Split]:
     for number in range(count):
         rng = random_stream(seed, "splits", number)
         tested = stratified_folds(outcome, PARTS, rng) == 0
-        training = outcome.take(~tested)
-        folds = stratified_folds(training, PARTS, rng)
-        splits.append(
-            Split(np.flatnonzero(~tested), np.flatnonzero(tested), training, outcome.take(tested), folds)
-        )
+        training, test = np.flatnonzero(~tested), np.flatnonzero(tested)
+        folds = stratified_folds(outcome.take(training), PARTS, rng)
+        splits.append(Split(training, test, outcome.take(training), outcome.take(test), folds))
     return splits
 
 

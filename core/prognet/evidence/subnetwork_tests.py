@@ -1,6 +1,7 @@
 """How firmly each subnetwork stands: across folds, against shuffled data, and in validation cohorts."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -53,10 +54,8 @@ def chance_stability(space: SearchSpace, patients: Patients, progress: Progress)
             for part in (shuffled, *(shuffled.take(folds != fold) for fold in np.unique(folds)))
         )
         shares = stability(whole.candidates, [part.candidates for part in parts])
-        return {
-            whole.candidates[at].source: shares[at]
-            for at in np.argsort(_excess_heat(whole)[0], kind="stable")
-        }
+        leaders_last = np.argsort(_excess_heat(whole)[0], kind="stable")
+        return {whole.candidates[at].source: shares[at] for at in leaders_last}
 
     draws = parallel_map(on_null_data, range(_SHUFFLES_FOR_STABILITY))
     by_source = {source: [draw[source] for draw in draws if source in draw] for source in sources()}
@@ -80,7 +79,7 @@ def selection_p_values(
 
     def best_on_null_data(draw: int) -> FloatArray:
         shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
-        weighing = weigh(space, shuffled, screen_layers(space.pool, shuffled))
+        weighing = weigh(space, shuffled)
         progress.check()
         found = (discover(space, shuffled, weighing, thresholds) for thresholds in rules)
         return np.max([_best_by_source(*_excess_heat(each)) for each in found], axis=0)
@@ -130,23 +129,15 @@ def validate_subnetworks(
     sizes = np.array([in_both[found.genes].sum() for found in fitted.candidates], dtype=np.int64)
 
     scores = [subnetwork.values for subnetwork in scored.refitted.subnetworks]
-    c_indices = [c_estimate(score, outcome) for score in scores]
     ratios = [hazard_ratios(per_sd(score, outcome)[:, None], outcome)[0] for score in scores]
     q = q_values(np.array([ratio.p_value if ratio else None for ratio in ratios], dtype=np.float64))
     random_c = _random_c_indices(fitted, scored, measured, in_both, sizes, progress)
-    return [
-        SubnetworkValidation(
-            cohort=cohort.name,
-            genes_measured=int(sizes[number]),
-            c_index=c_indices[number],
-            hazard_ratio=ratios[number],
-            q_value=None if np.isnan(q[number]) else float(q[number]),
-            beats_random=float(np.mean(random_c[number] < c_indices[number].value))
-            if number in random_c and ratios[number]
-            else None,
-        )
-        for number in range(len(scores))
-    ]
+    results = []
+    for number, (score, ratio) in enumerate(zip(scores, ratios, strict=True)):
+        c_index, q_value = c_estimate(score, outcome), None if np.isnan(q[number]) else float(q[number])
+        beats = float(np.mean(random_c[number] < c_index.value)) if number in random_c and ratio else None
+        results.append(SubnetworkValidation(cohort.name, int(sizes[number]), c_index, ratio, q_value, beats))
+    return results
 
 
 def _random_c_indices(
@@ -164,6 +155,11 @@ def _random_c_indices(
     space, outcome = fitted.space, scored.cohort.outcome
     split = np.array([space.settings.uses_split_weights and c.source == "pathway" for c in fitted.candidates])
     in_modules = space.modules.gene_members.sum(axis=0) > 0
+
+    def c_by_size(by_gene: FloatArray, set_sizes: IntArray, order: IntArray) -> FloatArray:
+        progress.check()
+        return harrell_c_columns(by_gene[order].cumsum(axis=0)[set_sizes - 1].T, outcome)
+
     found: dict[int, FloatArray] = {}
     for as_module in np.unique(split):
         if as_module and space.settings.module_model != "node":
@@ -174,27 +170,14 @@ def _random_c_indices(
         if not len(numbers):
             continue
         singles = [Candidate("pathway" if as_module else "own", urn[[place]]) for place in range(len(urn))]
-        model = plain_model(
-            space,
-            space.pool.patients,
-            subnetwork_terms(space, fitted.weighing, singles),
-            measured,
-            weighing=fitted.weighing,
-        )
+        terms = subnetwork_terms(space, fitted.weighing, singles)
+        model = plain_model(space, space.pool.patients, terms, measured, weighing=fitted.weighing)
         applied = apply_model(space, model, scored.cohort, "own" if scored.refitted.relative else "training")
-        by_gene = (
-            np.array([gene.values for gene in applied.subnetworks]) * model.formula.subnetwork_sd[:, None]
-        )
+        standardised = np.array([gene.values for gene in applied.subnetworks])
+        by_gene = standardised * model.formula.subnetwork_sd[:, None]
         # Each draw is one random order of the genes, and a set of k genes is its first k.
         orders = np.array([rng.permutation(len(urn))[: sizes[numbers].max()] for _ in range(RANDOM_SETS)])
         distinct, position = np.unique(sizes[numbers], return_inverse=True)
-
-        def c_by_size(
-            order: IntArray, by_gene: FloatArray = by_gene, distinct: IntArray = distinct
-        ) -> FloatArray:
-            progress.check()
-            return harrell_c_columns(by_gene[order].cumsum(axis=0)[distinct - 1].T, outcome)
-
-        table = np.array(parallel_map(c_by_size, orders))
+        table = np.array(parallel_map(partial(c_by_size, by_gene, distinct), orders))
         found |= {int(number): table[:, place] for number, place in zip(numbers, position, strict=True)}
     return found

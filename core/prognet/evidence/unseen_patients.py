@@ -23,13 +23,15 @@ from prognet.settings.analysis import ScaleChoice
 from prognet.signature.applying import Applied, apply_formula
 from prognet.signature.groups import RiskScores
 from prognet.signature.learning import Model, fit_model, layer_scalings, plain_model
+from prognet.signature.placing import place
 from prognet.survival.concordance import harrell_c_columns
 from prognet.survival.estimate import FEWEST_EVENTS, q_values
 from prognet.survival.folds import stratified_folds
 from prognet.survival.split_fits import fit_nodes
 
 # Makes a model of the training patients from the features that the judging patients have (None: all).
-Builder = Callable[[BoolArray | None], Model]
+_Builder = Callable[[BoolArray | None], Model]
+_Judges = Patients | tuple[Cohort, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,20 +48,18 @@ def apply_model(
     space: SearchSpace, model: Model, cohort: Cohort, scale: ScaleChoice | None = None
 ) -> Applied:
     scalings, scale = layer_scalings(space, model.scoring), scale or space.settings.validation_scale
-    return apply_formula(model.formula, scalings, cohort.layers, name=cohort.name, scale=scale)
+    return apply_formula(model.formula, place(scalings, cohort.layers, name=cohort.name, scale=scale))
 
 
 def score_cohort(fitted: Fitted, cohort: Cohort, progress: Progress) -> ScoredCohort:
     """Where the cohort lacks features, refit the weights on the training patients. Reads no outcome."""
-    space = fitted.space
+    space, patients = fitted.space, fitted.space.pool.patients
     unchanged = apply_model(space, fitted.model, cohort)
     measured = shared_features(space.pool.layers, cohort.layers)
     scoring = fitted.model.scoring
     if measured[scoring.features[scoring.terms.features]].all():
         return ScoredCohort(cohort, unchanged, unchanged)
-    model = fit_model(
-        space, space.pool.patients, fitted.weighing, fitted.candidates, progress, measured=measured
-    )
+    model = fit_model(space, patients, fitted.weighing, fitted.candidates, progress, measured=measured)
     return ScoredCohort(cohort, unchanged, apply_model(space, model, cohort))
 
 
@@ -79,12 +79,10 @@ class Trial:
     space: SearchSpace
     training: Patients
     weighing: Weighing
-    judges: Patients | tuple[Cohort, ...]
+    judges: _Judges
 
     @classmethod
-    def of(
-        cls, space: SearchSpace, training: Patients, judges: Patients | tuple[Cohort, ...], progress: Progress
-    ) -> "Trial":
+    def of(cls, space: SearchSpace, training: Patients, judges: _Judges, progress: Progress) -> "Trial":
         screens = screen_layers(space.pool, training, exact_below=1.0, progress=progress)
         return cls(space, training, weigh(space, training, screens), judges)
 
@@ -92,7 +90,7 @@ class Trial:
     def outcome(self) -> Outcome:
         return self.judges.outcome if isinstance(self.judges, Patients) else pooled_outcome(self.judges)
 
-    def scores(self, build: Builder) -> Scores:
+    def scores(self, build: _Builder) -> Scores:
         space = self.space
         if isinstance(self.judges, Patients):
             model = build(None)

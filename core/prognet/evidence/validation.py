@@ -46,12 +46,10 @@ class ScoredCohort:
 
     def scorable(self) -> "ScoredCohort":
         """Without the patients whom scoring would refuse, who join the patient flow."""
-        covered = self.take(
-            np.flatnonzero(~self.refitted.sparse), "Values for under half of the signature’s weight"
-        )
-        kept = covered.take(
-            np.flatnonzero(~covered.refitted.off_scale), "Not on the scale of the other patients"
-        )
+        with_values = np.flatnonzero(~self.refitted.sparse)
+        covered = self.take(with_values, "Values for under half of the signature’s weight")
+        on_scale = np.flatnonzero(~covered.refitted.off_scale)
+        kept = covered.take(on_scale, "Not on the scale of the other patients")
         if self.cohort.outcome.events and not kept.cohort.outcome.events:
             raise InputError(
                 f"{self.cohort.name}: no patient with an event can be scored. That takes values for at "
@@ -60,29 +58,6 @@ class ScoredCohort:
                 "remove this cohort."
             )
         return kept
-
-
-def c_estimate(score: FloatArray, outcome: Outcome) -> Estimate:
-    """Harrell's C of a score that was fixed beforehand, with a test against 0.5.
-
-    It is unknown where no two patients can be compared, and has no interval where the score is constant
-    or events are few.
-    """
-    c, influence = concordance_influence(score, outcome)
-    if not influence.any():
-        return replace(UNKNOWN, value=c) if has_pairs(outcome) else UNKNOWN
-    events = outcome.take(np.isfinite(score)).events
-    return given_events(share_estimate(c, float(np.linalg.norm(influence)), null=0.5), events)
-
-
-def per_sd(score: FloatArray, outcome: Outcome) -> FloatArray:
-    """The score in SDs of each stratum's own patients."""
-    scaled = np.zeros(len(score))
-    for stratum in np.unique(outcome.strata):
-        members = outcome.strata == stratum
-        if np.ptp(score[members]) > 1e-12:
-            scaled[members] = (score[members] - score[members].mean()) / score[members].std(ddof=1)
-    return scaled
 
 
 def validate(
@@ -111,11 +86,8 @@ def validate(
     withheld = next((risk.withheld for risk in risks if risk.withheld), "")
     existing = _existing(cohorts, existing_score)
     conflicts = [clause for cohort in cohorts for clause in signature.covariates.conflicts(cohort.clinical)]
-    comparison, clinical_c, combined_c = (
-        (None, None, None)
-        if conflicts
-        else _against_clinical_model(signature, cohorts, scores.values, outcome)
-    )
+    compared = None if conflicts else _against_clinical_model(signature, cohorts, scores.values, outcome)
+    comparison, clinical_c, combined_c = compared or (None, None, None)
     validation = Validation(
         name=POOLED if pooled else cohorts[0].name,
         endpoint=pooled_endpoint(cohorts),
@@ -159,6 +131,39 @@ def validate(
     return replace(validation, notes=tuple(notes))
 
 
+def c_estimate(score: FloatArray, outcome: Outcome) -> Estimate:
+    """Harrell's C of a score that was fixed beforehand, with a test against 0.5.
+
+    It is unknown where no two patients can be compared, and has no interval where the score is constant
+    or events are few.
+    """
+    c, influence = concordance_influence(score, outcome)
+    if not influence.any():
+        return replace(UNKNOWN, value=c) if has_pairs(outcome) else UNKNOWN
+    events = outcome.take(np.isfinite(score)).events
+    return given_events(share_estimate(c, float(np.linalg.norm(influence)), null=0.5), events)
+
+
+def per_sd(score: FloatArray, outcome: Outcome) -> FloatArray:
+    """The score in SDs of each stratum's own patients."""
+    scaled = np.zeros(len(score))
+    for stratum in np.unique(outcome.strata):
+        members = outcome.strata == stratum
+        if np.ptp(score[members]) > 1e-12:
+            scaled[members] = (score[members] - score[members].mean()) / score[members].std(ddof=1)
+    return scaled
+
+
+def existing_score_problem(cohorts: Sequence[Cohort], column: str | None) -> str | None:
+    for cohort in cohorts:
+        if column and is_outcome(cohort, column):
+            return (
+                f'{cohort.name}: "{column}" is an outcome, so it cannot be the existing score. '
+                "Choose a score that was known at the start of follow-up."
+            )
+    return None
+
+
 def _adjustable(signature: Signature, cohorts: Sequence[Cohort]) -> tuple[list[str], list[str]]:
     """The covariates to allow for, and notes on the rest. Only cohorts with the same ones are pooled."""
     coding = signature.covariates
@@ -176,29 +181,19 @@ def _adjustable(signature: Signature, cohorts: Sequence[Cohort]) -> tuple[list[s
 
 def _against_clinical_model(
     signature: Signature, cohorts: Sequence[Cohort], score: FloatArray, outcome: Outcome
-) -> tuple[Adjustment | None, Estimate | None, Estimate | None]:
+) -> tuple[Adjustment, Estimate, Estimate] | None:
     """The trained clinical and combined models' C-indices, where every cohort has all that they need."""
     coding, alone, both = signature.covariates, signature.clinical_risk, signature.combined_risk
     designs = [coding.design(cohort.clinical) for cohort in cohorts]
     complete = [np.isfinite(design).all(axis=1) for design in designs]
     if not (alone and both) or min(map(np.mean, complete)) < RECORDED_SHARE:
-        return None, None, None
+        return None
     columns, compared = coding.with_bends(np.vstack(designs)), outcome.take(np.concatenate(complete))
     return (
         Adjustment(coding.names, len(compared), compared.events),
         c_estimate(alone.predictor(score, columns), outcome),
         c_estimate(both.predictor(score, columns), outcome),
     )
-
-
-def existing_score_problem(cohorts: Sequence[Cohort], column: str | None) -> str | None:
-    for cohort in cohorts:
-        if column and is_outcome(cohort, column):
-            return (
-                f'{cohort.name}: "{column}" is an outcome, so it cannot be the existing score. '
-                "Choose a score that was known at the start of follow-up."
-            )
-    return None
 
 
 def _existing(cohorts: Sequence[Cohort], column: str | None) -> FloatArray | None:

@@ -12,22 +12,16 @@ from prognet.cohort.model import Outcome
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.training_pool import Patients
-from prognet.evidence.cross_validation import (
-    Fold,
-    Prediction,
-    clinical_gain,
-    mean_c_index,
-    nested_repeat,
-    plain_repeat,
-)
+from prognet.evidence.cross_validation import Fold, Prediction, clinical_gain, nested_repeat, plain_repeat
 from prognet.evidence.results import HeldOut, NullTest, Verdict
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.survival.baseline import baseline_hazard
+from prognet.survival.concordance import harrell_c
 from prognet.survival.cox import fit_cox
 from prognet.wording import listed
 
-FEWEST_PERMUTATIONS = round(1 / SIGNIFICANCE) - 1
+_FEWEST_PERMUTATIONS = round(1 / SIGNIFICANCE) - 1
 _TIE = 1e-12
 # Where the null model's log hazard may jump, and the prior SD of each jump.
 _JUMP_QUANTILES, _JUMP_SD = np.linspace(0.05, 0.95, 19), 1.0
@@ -42,10 +36,15 @@ def prognostic_test(
 
     def on_null_data(draw: int) -> float:
         shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
-        return mean_c_index(plain_repeat(space, shuffled, 0, progress), shuffled)
+        return _mean_c_index(plain_repeat(space, shuffled, 0, progress), shuffled)
 
-    observed = mean_c_index(first_repeat, patients)
+    observed = _mean_c_index(first_repeat, patients)
     return sequential_test(observed, on_null_data, space.settings.permutations, progress)
+
+
+def _mean_c_index(predictions: Sequence[Prediction], patients: Patients) -> float:
+    """C is taken within each fold, as different folds' scores come from different models."""
+    return float(np.mean([harrell_c(p.signature.values, patients.outcome.take(p.rows)) for p in predictions]))
 
 
 def added_value_test(
@@ -102,9 +101,8 @@ def clinical_outcome(patients: Patients, rng: np.random.Generator) -> Outcome:
 
         # A censored patient keeps their follow-up; the others' is drawn, given that it outlasted the event.
         times, hazard = baseline_hazard(nothing[members], replace(cohort, event=~cohort.event))
-        needed = np.append(0.0, hazard)[np.searchsorted(times, cohort.time)] + rng.exponential(
-            size=len(cohort)
-        )
+        reached = np.append(0.0, hazard)[np.searchsorted(times, cohort.time)]
+        needed = reached + rng.exponential(size=len(cohort))
         drawn = np.append(times, cohort.time.max())[np.searchsorted(hazard, needed)]
         follow_up = np.where(cohort.event, drawn, cohort.time)
         time[members], event[members] = np.minimum(event_time, follow_up), event_time <= follow_up
@@ -130,11 +128,6 @@ def passed(test: NullTest | None) -> bool:
     return test is not None and test.p_value <= SIGNIFICANCE
 
 
-def detectable_hazard_ratio(events: int) -> float:
-    """The ratio between two equal groups that this many events show with 80% power (Schoenfeld 1983)."""
-    return exp(2 * (_Z_TEST + _Z_POWER) / sqrt(events))
-
-
 def give_verdict(
     held_out: HeldOut,
     test: NullTest | None,
@@ -146,28 +139,24 @@ def give_verdict(
     permutations: int,
 ) -> Verdict:
     c_index = f"held-out C-index {held_out.c_index.value:.2f}"
+    claim = f"signature predicts {endpoint} in patients it was not trained on"
     detail = ""
     prognostic: Literal["prognostic", "no evidence", "not tested"]
-    if test is None or permutations < FEWEST_PERMUTATIONS:
+    if test is None or permutations < _FEWEST_PERMUTATIONS:
         prognostic = "not tested"
         sentence = (
             f"Whether the signature predicts {endpoint} was not tested ({c_index}): "
-            f"that takes at least {FEWEST_PERMUTATIONS} permutations."
+            f"that takes at least {_FEWEST_PERMUTATIONS} permutations."
         )
     elif passed(test):
         prognostic = "prognostic"
-        sentence = (
-            f"The signature predicts {endpoint} in patients it was not trained on ({c_index}, {_p(test)})."
-        )
+        sentence = f"The {claim} ({c_index}, {_p(test)})."
     else:
         prognostic = "no evidence"
-        sentence = (
-            f"There is no evidence that the signature predicts {endpoint} in patients it was not trained on "
-            f"({c_index}, {_p(test)})."
-        )
+        sentence = f"There is no evidence that the {claim} ({c_index}, {_p(test)})."
         detail = (
             f"This does not show that there is no effect. With {events} events, even a signature known in "
-            f"advance would need a hazard ratio of about {detectable_hazard_ratio(events):.1f} between its "
+            f"advance would need a hazard ratio of about {_detectable_hazard_ratio(events):.1f} between its "
             "high- and low-risk halves to be found four times in five; one that must first be discovered "
             "needs more."
         )
@@ -191,6 +180,11 @@ def _added_value(
     if gains[0] <= 0:
         return "no evidence", f"There is no evidence that it adds to {names}: repeats disagree {figures}."
     return "adds", f"It adds to what is known from {names} {figures}."
+
+
+def _detectable_hazard_ratio(events: int) -> float:
+    """The ratio between two equal groups that this many events show with 80% power (Schoenfeld 1983)."""
+    return exp(2 * (_Z_TEST + _Z_POWER) / sqrt(events))
 
 
 def _p(test: NullTest) -> str:

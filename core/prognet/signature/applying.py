@@ -1,6 +1,6 @@
 """Other patients' scores under a signature, and their absolute risks where those hold. No outcome enters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,11 +13,11 @@ from prognet.discovery.training_pool import same_endpoint
 from prognet.errors import InputError
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.groups import RiskScores, quantile_cuts
-from prognet.signature.model import Formula, LayerScaling, Signature
-from prognet.signature.placing import place
+from prognet.signature.model import Formula, Signature
+from prognet.signature.placing import Placed, place
 
 # Below this share of its weight, a signature that cannot be refitted is no longer the same signature.
-SMALLEST_COVERAGE = 0.5
+_SMALLEST_COVERAGE = 0.5
 # A score from less of its weight is too timid to be turned into a risk.
 COVERAGE_FOR_RISK = 0.9
 
@@ -40,7 +40,7 @@ class Applied:
 
     @property
     def sparse(self) -> BoolArray:
-        return self.patient_coverage < SMALLEST_COVERAGE
+        return self.patient_coverage < _SMALLEST_COVERAGE
 
     @property
     def scorable(self) -> BoolArray:
@@ -58,17 +58,8 @@ class Applied:
         )
 
 
-def apply_formula(
-    formula: Formula,
-    scalings: Sequence[LayerScaling],
-    layers: Mapping[str, Layer],
-    *,
-    name: str,
-    scale: ScaleChoice = "auto",
-    stratum: int | None = None,
-) -> Applied:
-    """Score the patients of `layers`; `name` is for messages. On another scale, groups are cut anew."""
-    placed = place(scalings, layers, name=name, scale=scale, stratum=stratum)
+def apply_formula(formula: Formula, placed: Placed) -> Applied:
+    """On another scale than the training patients', groups are cut anew."""
     standardised, relative = placed.standardised, placed.relative
     subnetworks = formula.subnetwork_scores(standardised)
     score = formula.score(subnetworks)
@@ -77,7 +68,7 @@ def apply_formula(
     coverage = np.clip(1 - ~known @ weight, 0, 1)
     cuts, subnetwork_cuts = formula.cuts, formula.subnetwork_cuts
     if relative:
-        ranked = (coverage >= min(SMALLEST_COVERAGE, coverage.max())) & ~placed.off_scale
+        ranked = (coverage >= min(_SMALLEST_COVERAGE, coverage.max())) & ~placed.off_scale
         ranked |= not ranked.any()
         cuts, subnetwork_cuts = quantile_cuts(score[ranked]), quantile_cuts(subnetworks[ranked])
     return Applied(
@@ -99,7 +90,7 @@ def apply_saved(
     scale: ScaleChoice = "auto",
     stratum: int | None = None,
 ) -> Applied:
-    """As `apply_formula`, for a signature whose training patients are not at hand to refit it."""
+    """Score the patients of `layers` by a signature whose training patients are not at hand to refit it."""
     needed = [scaling.name for scaling in signature.layers]
     if not signature.formula.term_weights().any():
         raise InputError("This signature is empty, as its study found nothing to build on. It scores nobody.")
@@ -108,10 +99,9 @@ def apply_saved(
             f"{name}: the signature uses the layers {', '.join(needed)}, but these data are named "
             f"{', '.join(layers)}. Give each file the name of its layer."
         )
-    applied = apply_formula(
-        signature.formula, signature.layers, layers, name=name, scale=scale, stratum=stratum
-    )
-    if applied.coverage < SMALLEST_COVERAGE:
+    placed = place(signature.layers, layers, name=name, scale=scale, stratum=stratum)
+    applied = apply_formula(signature.formula, placed)
+    if applied.coverage < _SMALLEST_COVERAGE:
         raise InputError(
             f"{name}: these data have genes for only {applied.coverage:.0%} of the signature's weight "
             f"(layers: {', '.join(needed)}), and at least half is needed. Supply the missing genes or "

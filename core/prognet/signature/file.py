@@ -68,13 +68,12 @@ def _is_consistent(signature: Signature) -> bool:
     """The kernels do not check their indices, so a file's must be checked here."""
     formula, terms = signature.formula, signature.formula.terms
     features, count = sum(len(layer.features) for layer in signature.layers), len(signature.subnetworks)
-    by_term = (terms.subnetwork, terms.first, terms.second, terms.level, terms.weight)
     by_subnetwork = (formula.subnetwork_mean, formula.subnetwork_sd, formula.coefficients)
     risks = [risk for risk in (signature.risk, signature.combined_risk) if risk]
     return (
         terms.count == count
         and signature.group_count in GROUP_LABELS
-        and all(part.shape == (len(terms.weight),) for part in by_term)
+        and all(part.shape == (len(terms.weight),) for part in terms.arrays)
         and all(part.shape == (count,) for part in by_subnetwork)
         and all(np.isfinite(part).all() for part in (*by_subnetwork, terms.weight, formula.cuts))
         and formula.sd > 0

@@ -8,11 +8,7 @@ import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 
-GROUP_LABELS = {
-    2: ("low", "high"),
-    3: ("low", "middle", "high"),
-    4: ("lowest", "low", "high", "highest"),
-}
+GROUP_LABELS = {2: ("low", "high"), 3: ("low", "middle", "high"), 4: ("lowest", "low", "high", "highest")}
 # For groups that are cut among the scored patients themselves, which say nothing about anyone's own risk.
 RANK_LABELS = {
     2: ("bottom half", "top half"),
@@ -62,7 +58,6 @@ class RiskScores:
 
     def labels(self, count: int, *, ranked_in: str = "") -> list[str]:
         """Each patient's group in words; `ranked_in` names the patients among whom it was cut, if it was."""
-        names = (
-            [f"{name} of {ranked_in}" for name in RANK_LABELS[count]] if ranked_in else GROUP_LABELS[count]
-        )
+        ranks = [f"{name} of {ranked_in}" for name in RANK_LABELS[count]]
+        names = ranks if ranked_in else GROUP_LABELS[count]
         return [names[group] for group in self.groups(count)]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray
-from prognet.discovery.heat import SIGNIFICANCE, screen_layers
+from prognet.discovery.heat import SIGNIFICANCE
 from prognet.discovery.patient_scores import Scoring, Terms, fit_scoring, subnetwork_terms
 from prognet.discovery.search import Discovery, discover, weigh
 from prognet.discovery.search_space import SearchSpace
@@ -44,7 +44,7 @@ def learn(
     thresholds: Mapping[str, float] | None = None,
 ) -> tuple[Discovery, Model]:
     """Discovery and fitting, on `patients` alone. The final fit passes the `screens` of its table."""
-    weighing = weigh(space, patients, screens or screen_layers(space.pool, patients))
+    weighing = weigh(space, patients, screens)
     progress.check()
     discovery = discover(space, patients, weighing, thresholds)
     progress.check()
@@ -61,9 +61,8 @@ def fit_model(
     measured: BoolArray | None = None,
 ) -> Model:
     """Score and combine given subnetworks, optionally from the `measured` features alone."""
-    scoring, sums = fit_scoring(
-        space, patients, subnetwork_terms(space, weighing, candidates), measured, weighing=weighing
-    )
+    terms = subnetwork_terms(space, weighing, candidates)
+    scoring, sums = fit_scoring(space, patients, terms, measured, weighing=weighing)
     settings, (mean, sd), count = space.settings, _mean_and_sd(sums), scoring.terms.count
     learner, scores = learners()[settings.chosen_learner], (sums - mean) / sd
     outcome = fitting_outcome(patients.outcome, settings)
@@ -88,11 +87,12 @@ def plain_model(
     return Model(scoring, _formula(scoring.terms, sums, Fit(np.ones(terms.count))))
 
 
-def baseline_terms(weighing: Weighing) -> Terms:
+def baseline_model(space: SearchSpace, patients: Patients, weighing: Weighing) -> Model:
     """The baseline without a network: every gene with P < 0.05, weighted by its Cox z."""
     genes = weighing.genes
     weight = where_below(genes.z, genes.p_value, SIGNIFICANCE)
-    return Terms.of(1, np.zeros(1, dtype=np.int64), genes.feature, weight)
+    terms = Terms.of(1, np.zeros(1, dtype=np.int64), genes.feature, weight)
+    return plain_model(space, patients, terms, weighing=weighing)
 
 
 def _formula(terms: Terms, sums: FloatArray, fit: Fit, learner: str = "") -> Formula:
@@ -158,9 +158,8 @@ def layer_scalings(space: SearchSpace, scoring: Scoring) -> tuple[LayerScaling, 
     pool = space.pool
     standardised, strata = scoring.standardised(pool, pool.patients), pool.patients.outcome.strata
     scalings, start = [], 0
-    for layer, centred, columns in zip(
-        pool.layers, pool.centred, pool.columns(scoring.features), strict=True
-    ):
+    by_layer = pool.columns(scoring.features)
+    for layer, centred, columns in zip(pool.layers, pool.centred, by_layer, strict=True):
         block = slice(start, start := start + len(columns))
         if not len(columns):
             continue

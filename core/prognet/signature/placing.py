@@ -89,7 +89,7 @@ def place(
     scale: ScaleChoice = "auto",
     stratum: int | None = None,
 ) -> Placed:
-    """Each patient takes the scaling of the `stratum` or else of the one they resemble most."""
+    """Each patient takes the scaling of the `stratum`, or else of the likest. `name` is for messages."""
     patients = len(next(iter(layers.values())).values)
     blocks, relative, on_scale = {}, {}, []
     for scaling in scalings:

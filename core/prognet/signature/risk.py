@@ -1,6 +1,7 @@
 """The models that weigh a score against clinical variables, and turn it into a risk."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -16,10 +17,6 @@ _GRID_MONTHS = 6.0
 _SLOPE_SD = 30.0
 
 
-def _nothing() -> FloatArray:
-    return np.empty(0)
-
-
 @dataclass(frozen=True, eq=False)
 class RiskModel:
     """The log relative hazard is `slope` × score + `clinical` · the clinical model's columns − `offset`.
@@ -33,9 +30,9 @@ class RiskModel:
     offset: float
     months: FloatArray
     hazard: FloatArray
-    covariance: FloatArray = field(default_factory=_nothing)
-    baseline_variance: FloatArray = field(default_factory=_nothing)
-    mean_at_risk: FloatArray = field(default_factory=_nothing)
+    covariance: FloatArray = field(default_factory=partial(np.empty, 0))
+    baseline_variance: FloatArray = field(default_factory=partial(np.empty, 0))
+    mean_at_risk: FloatArray = field(default_factory=partial(np.empty, 0))
 
     def predictor(self, score: FloatArray, columns: FloatArray | None = None) -> FloatArray:
         return self._design(score, columns) @ np.append(self.slope, self.clinical) - self.offset
@@ -53,12 +50,15 @@ class RiskModel:
         if self.covariance.size:
             away = self._design(score, columns) - self.mean_at_risk[strata]
             variance = self.baseline_variance[strata] + (away @ self.covariance * away).sum(axis=1)
-        return risk_with_interval(
-            np.log(self.hazard_at(horizon))[strata] + self.predictor(score, columns), variance
-        )
+        log_hazard = np.log(self.hazard_at(horizon))[strata] + self.predictor(score, columns)
+        return risk_with_interval(log_hazard, variance)
 
     def _design(self, score: FloatArray, columns: FloatArray | None) -> FloatArray:
         return np.column_stack([score, columns] if columns is not None and len(self.clinical) else [score])
+
+
+def risk_design(score: FloatArray, patients: Patients, *, clinical: bool) -> FloatArray:
+    return np.column_stack([score, patients.coding.with_bends(patients.covariates)] if clinical else [score])
 
 
 def fit_predictor(score: FloatArray, patients: Patients, *, clinical: bool) -> tuple[FloatArray, FloatArray]:
@@ -68,16 +68,11 @@ def fit_predictor(score: FloatArray, patients: Patients, *, clinical: bool) -> t
     wrong way gets a slope of 0 rather than a negative one.
     """
     root = block_diag(_SLOPE_SD, patients.coding.prior_root()) if clinical else np.full((1, 1), _SLOPE_SD)
-    fit = fit_cox(
-        risk_design(score, patients, clinical=clinical) @ root, patients.outcome, ridge=np.ones(len(root))
-    )
+    design = risk_design(score, patients, clinical=clinical)
+    fit = fit_cox(design @ root, patients.outcome, ridge=np.ones(len(root)))
     if fit.coefficients[0] < 0:
         return fit_predictor(np.zeros(len(score)), patients, clinical=clinical)
     return root @ fit.coefficients, root @ fit.covariance @ root.T
-
-
-def risk_design(score: FloatArray, patients: Patients, *, clinical: bool) -> FloatArray:
-    return np.column_stack([score, patients.coding.with_bends(patients.covariates)] if clinical else [score])
 
 
 def fit_risk(
@@ -90,11 +85,8 @@ def fit_risk(
     covariance[0, 0] *= 2
     centre = design.mean(axis=0)
     months = np.append(np.arange(0.0, horizon, _GRID_MONTHS), horizon)
-    hazard, variance, mean = (
-        np.full((strata, len(months)), np.nan),
-        np.zeros(strata),
-        np.zeros((strata, len(centre))),
-    )
+    hazard = np.full((strata, len(months)), np.nan)
+    variance, mean = np.zeros(strata), np.zeros((strata, len(centre)))
     for stratum in np.unique(outcome.strata):
         members = outcome.strata == stratum
         hazard[stratum], variance[stratum], mean[stratum] = baseline_at(

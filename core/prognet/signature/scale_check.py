@@ -43,9 +43,18 @@ def reference_limit(references: FloatArray) -> float:
     return float(np.ceil(20 * max(sizes.max(), _REFERENCE_FACTOR * np.median(sizes))) / 20)
 
 
-def _typical_size(standardised: FloatArray) -> FloatArray:
-    """Each patient's median absolute value; NaN if they have none."""
-    return medians(np.abs(standardised.T)) if standardised.size else np.full(len(standardised), np.nan)
+def stretch(standardised: FloatArray, centre: FloatArray, spread: FloatArray) -> FloatArray:
+    """How much wider than in training each patient's gap between high and low genes is; 0 is as wide."""
+    weight = np.where(np.isfinite(standardised), spread**-2.0, 0.0)
+    total = np.maximum(weight.sum(axis=1, keepdims=True), 1e-9)
+    levels = np.nan_to_num(centre - np.nansum(weight * centre, axis=1, keepdims=True) / total)
+    size = np.maximum((weight * levels**2).sum(axis=1), 1e-9)
+    return np.nansum(standardised * levels / spread, axis=1) / size
+
+
+def stretch_spread(stretches: FloatArray) -> float:
+    """The SD of the training patients' stretches, heedless of outliers."""
+    return round(max(float(np.ptp(np.quantile(stretches, [0.16, 0.84]))) / 2, _SMALLEST_STRETCH_SD), 3)
 
 
 def fitting_patients(scaling: LayerScaling, stratum: int, values: FloatArray, kind: LayerKind) -> BoolArray:
@@ -99,18 +108,9 @@ def _is_mutation(scaling: LayerScaling, kind: LayerKind) -> bool:
     return kind == "mutation" and not ((scaling.centre < 0) | (scaling.centre > 1)).any()
 
 
-def stretch(standardised: FloatArray, centre: FloatArray, spread: FloatArray) -> FloatArray:
-    """How much wider than in training each patient's gap between high and low genes is; 0 is as wide."""
-    weight = np.where(np.isfinite(standardised), spread**-2.0, 0.0)
-    total = np.maximum(weight.sum(axis=1, keepdims=True), 1e-9)
-    levels = np.nan_to_num(centre - np.nansum(weight * centre, axis=1, keepdims=True) / total)
-    size = np.maximum((weight * levels**2).sum(axis=1), 1e-9)
-    return np.nansum(standardised * levels / spread, axis=1) / size
-
-
-def stretch_spread(stretches: FloatArray) -> float:
-    """The SD of the training patients' stretches, heedless of outliers."""
-    return round(max(float(np.ptp(np.quantile(stretches, [0.16, 0.84]))) / 2, _SMALLEST_STRETCH_SD), 3)
+def _typical_size(standardised: FloatArray) -> FloatArray:
+    """Each patient's median absolute value; NaN if they have none."""
+    return medians(np.abs(standardised.T)) if standardised.size else np.full(len(standardised), np.nan)
 
 
 def _mirroring(standardised: FloatArray, levels: FloatArray) -> FloatArray:

@@ -74,6 +74,33 @@ def _why_empty(space: SearchSpace, weighing: Weighing, found: Diffused) -> Itera
             )
 
 
+def _methods(result: Searched, _: int, cite: References) -> Iterator[str]:
+    if not result.networks:
+        return
+    analysis, method = result.settings.analysis, cite("leiserson")
+    networks = [
+        f"{source_citation(n.name, cite) if given in NETWORKS else n.name}, with {len(n.genes):,} genes and "
+        f"{n.edge_count:,} interactions (restart probability {result.betas[n.name]:.3g}, threshold "
+        f"{result.thresholds[n.name]:.3g})"
+        for given, n in zip(analysis.networks, result.networks, strict=True)
+    ]
+    yield (
+        f"Heat was diffused as in HotNet2 {method} on {'; and on '.join(networks)}. Subnetworks were the "
+        f"strongly connected components of at least {analysis.min_genes} genes among those that exchanged "
+        "more heat than the threshold."
+    )
+    quick = "the smallest, above a floor, at which no component exceeded 20 genes"
+    if analysis.published:
+        yield (
+            f"The threshold came from {count_text(analysis.rewired_networks, 'rewired network')} with the "
+            f"same degrees, and the number of subnetworks was tested on {analysis.heat_permutations:,} "
+            "permutations of the heat. Within folds and permutations of the outcome, the threshold was "
+            f"instead {quick}."
+        )
+    else:
+        yield f"The threshold was {quick}."
+
+
 def hotnet2_runs(
     space: SearchSpace, screens: tuple[Screen, ...], progress: Progress
 ) -> tuple[HotNet2Result, ...]:
@@ -101,33 +128,6 @@ def hotnet2_runs(
 def across_networks(pool: Pool, found: Diffused) -> Consensus | None:
     named = {name: [tuple(pool.genes[genes]) for genes in each] for name, each in found.components.items()}
     return consensus(named) if len(named) > 1 else None
-
-
-def _methods(result: Searched, _: int, cite: References) -> Iterator[str]:
-    if not result.networks:
-        return
-    analysis, method = result.settings.analysis, cite("leiserson")
-    networks = [
-        f"{source_citation(n.name, cite) if given in NETWORKS else n.name}, with {len(n.genes):,} genes and "
-        f"{n.edge_count:,} interactions (restart probability {result.betas[n.name]:.3g}, threshold "
-        f"{result.thresholds[n.name]:.3g})"
-        for given, n in zip(analysis.networks, result.networks, strict=True)
-    ]
-    yield (
-        f"Heat was diffused as in HotNet2 {method} on {'; and on '.join(networks)}. Subnetworks were the "
-        f"strongly connected components of at least {analysis.min_genes} genes among those that exchanged "
-        "more heat than the threshold."
-    )
-    quick = "the smallest, above a floor, at which no component exceeded 20 genes"
-    if analysis.published:
-        yield (
-            f"The threshold came from {count_text(analysis.rewired_networks, 'rewired network')} with the "
-            f"same degrees, and the number of subnetworks was tested on {analysis.heat_permutations:,} "
-            "permutations of the heat. Within folds and permutations of the outcome, the threshold was "
-            f"instead {quick}."
-        )
-    else:
-        yield f"The threshold was {quick}."
 
 
 SOURCE = Source(

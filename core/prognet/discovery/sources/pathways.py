@@ -19,9 +19,10 @@ from prognet.survival.concordance import harrell_c_columns
 from prognet.wording import listed
 from prognet_resources.catalogue import GENE_SETS
 
-SIZES = (5, 10, 15, 25, 50, 75, 100, 150, 250)
-SETS_PER_SIZE = 40
+_SIZES = (5, 10, 15, 25, 50, 75, 100, 150, 250)
+_SETS_PER_SIZE = 40
 ENOUGH = 0.95
+_MODEL_PARTS = {"node": "genes", "edge": "interactions", "node+edge": "genes and interactions"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +43,13 @@ def count_modules(space: SearchSpace, patients: Patients, genes: GeneScores) -> 
     """A set's score is the sum of its modules' standardised scores. Only `patients` are read."""
     scores = _module_scores(space, patients, genes)
     modules = scores.shape[1]
-    sizes = np.unique(np.minimum(SIZES, modules))
+    sizes = np.unique(np.minimum(_SIZES, modules))
     rng = random_stream(space.settings.seed, "module count")
     # Each draw is one random order of the modules, and a set of n modules is its first n.
-    places = rng.random((SETS_PER_SIZE, modules)).argsort(axis=1)
-    members = (places[:, None, :] < sizes[:, None]).reshape(SETS_PER_SIZE * len(sizes), modules)
+    places = rng.random((_SETS_PER_SIZE, modules)).argsort(axis=1)
+    members = (places[:, None, :] < sizes[:, None]).reshape(_SETS_PER_SIZE * len(sizes), modules)
     c_indices = harrell_c_columns(scores @ members.T.astype(np.float64), patients.outcome)
-    return ModuleCount(sizes, c_indices.reshape(SETS_PER_SIZE, len(sizes)))
+    return ModuleCount(sizes, c_indices.reshape(_SETS_PER_SIZE, len(sizes)))
 
 
 def _module_scores(space: SearchSpace, patients: Patients, genes: GeneScores) -> FloatArray:
@@ -96,14 +97,11 @@ def _find(search: Search) -> Ranked:
 def _describe(space: SearchSpace, weighing: Weighing, found: Ranked) -> Iterator[Subnetwork]:
     index = space.modules
     for candidate in found.candidates:
-        number, module = candidate.origin, index.modules[candidate.origin]
-        named = subnetwork_of(
-            space.pool, weighing.genes, candidate, index.names[number], index.origins[number]
-        )
+        at = candidate.origin
+        module, score = index.modules[at], float(found.dysregulation[at])
+        named = subnetwork_of(space.pool, weighing.genes, candidate, index.names[at], index.origins[at])
         unmeasured = tuple(sorted(set(module.genes) - set(named.genes)))
-        yield replace(
-            named, edges=module.edges, connectors=unmeasured, dysregulation=float(found.dysregulation[number])
-        )
+        yield replace(named, edges=module.edges, connectors=unmeasured, dysregulation=score)
 
 
 def _why_empty(space: SearchSpace, _: Weighing, found: Ranked) -> Iterator[str]:
@@ -130,16 +128,12 @@ def _methods(result: Searched, kept: int, cite: References) -> Iterator[str]:
         "with interactions from STRING where a gene set had none; those with fewer than 3 interactions, "
         f"and near copies of a larger one, were dropped, which left {modules:,}."
     )
-    parts = {"node": "genes", "edge": "interactions", "node+edge": "genes and interactions"}[
-        analysis.module_model
-    ]
-    strength = (
-        "absolute log₂ hazard ratios, after a median split," if analysis.uses_split_weights else "absolute z"
-    )
+    parts = _MODEL_PARTS[analysis.module_model]
+    strength = "log₂ hazard ratios, after a median split," if analysis.uses_split_weights else "z"
     chosen = ", a number chosen from random sets of modules" if analysis.top_modules == "auto" else ""
     yield (
-        f"Modules were ranked by the summed {strength} of their {parts} with P < 0.05, and the first {kept} "
-        f"were kept{chosen}."
+        f"Modules were ranked by the summed absolute {strength} of their {parts} with P < 0.05, and the "
+        f"first {kept} were kept{chosen}."
     )
     if analysis.categorical_copy_number:
         yield "Each copy-number call had its own weight."

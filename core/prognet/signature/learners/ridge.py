@@ -8,7 +8,7 @@ from prognet.signature.learner import Fit, Learner, Training
 from prognet.survival.cox import fit_cox
 
 
-def ridge_penalties(terms: Terms, spread: FloatArray, events: int) -> FloatArray:
+def _penalties(terms: Terms, spread: FloatArray, events: int) -> FloatArray:
     """A penalty for each standardised score, set by rule.
 
     The scores were fitted to these same outcomes, so all look strong and an inner cross-validation would
@@ -24,7 +24,7 @@ def ridge_penalties(terms: Terms, spread: FloatArray, events: int) -> FloatArray
 
 
 def _fit(training: Training) -> Fit:
-    penalties = ridge_penalties(training.terms, training.spread, training.outcome.events)
+    penalties = _penalties(training.terms, training.spread, training.outcome.events)
     penalties = np.append(penalties, np.zeros(training.clinical.sum()))
     return Fit(fit_cox(training.design, training.outcome, ridge=penalties).coefficients)
 
