@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from prognet.cohort.model import Cohort, Layer, Outcome
-from prognet.discovery.heat import screen_layers
 from prognet.discovery.search import weigh
 from prognet.discovery.search_space import SearchSpace, index_modules
 from prognet.discovery.subnetwork import Candidate
@@ -34,6 +33,6 @@ def _warm_signature() -> None:
     clinical = pd.DataFrame(index=list(patients))
     pool = pool_cohorts([Cohort("toy", "training", "", patients, outcome, clinical, {"toy": layer})])
     space = SearchSpace(pool, AnalysisSettings(), index_modules(pool, ()))
-    weighing = weigh(space, pool.patients, screen_layers(pool, pool.patients))
+    weighing = weigh(space, pool.patients)
     model = fit_model(space, pool.patients, weighing, [Candidate("own", np.arange(len(genes)))], Progress())
     harrell_c(model.predict(pool, pool.patients).values, outcome)
