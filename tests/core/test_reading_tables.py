@@ -18,11 +18,10 @@ from prognet.cohort.loading import load_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.readers import clinical, tables
 from prognet.readers.cells import decimal_mark, to_number
-from prognet.readers.hashes import file_hash
+from prognet.readers.files import file_hash, read_text
 from prognet.readers.input_file import InputFile
-from prognet.readers.omics import read_omics
+from prognet.readers.matrix import read_omics
 from prognet.readers.rows import all_rows
-from prognet.readers.text import read_text
 from prognet.runtime.progress import Progress
 from tests.core.cohort_files import GENES, Files, noted, turned
 

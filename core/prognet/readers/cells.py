@@ -15,11 +15,12 @@ _MISSING_WORDS = (
     "|[Not Evaluated]|[Not Reported]|[Unknown]|[Discrepancy]|[Pending]|[Completed]"
 )
 MISSING = frozenset(_MISSING_WORDS.casefold().split("|"))
-INFINITE = frozenset(sign + word for sign in ("", "+", "-") for word in ("inf", "infinity"))
+_INFINITE = frozenset(sign + word for sign in ("", "+", "-") for word in ("inf", "infinity"))
 # Among words these are answers (ER "-", treatment "none"); among numbers they are gaps.
 _GAPS = MISSING | {"-", "–", "—", "none", "nd"}
-MISSING_AMONG_NUMBERS = _GAPS | INFINITE
+_MISSING_AMONG_NUMBERS = _GAPS | _INFINITE
 MISSING_SPELLINGS = sorted({*_MISSING_WORDS.split("|"), *_GAPS, *map(str.upper, MISSING)})
+_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "median")
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED = {
@@ -34,15 +35,7 @@ def is_missing(cell: str) -> bool:
 
 def is_total(cell: str) -> bool:
     """Whether a row with this label sums up the others, as at the foot of a spreadsheet."""
-    return cell.casefold().rstrip(":") in (
-        "total",
-        "totals",
-        "grand total",
-        "sum",
-        "mean",
-        "average",
-        "median",
-    )
+    return cell.casefold().rstrip(":") in _TOTALS
 
 
 def to_number(cell: str, mark: DecimalMark) -> float | None:
@@ -53,7 +46,7 @@ def to_number(cell: str, mark: DecimalMark) -> float | None:
             cell = re.sub(rf"[^\d{mark}-]", "", cell)
         cell = cell.replace(mark, ".")
         if not _PLAIN.fullmatch(cell):
-            return math.nan if cell.casefold() in MISSING_AMONG_NUMBERS else None
+            return math.nan if cell.casefold() in _MISSING_AMONG_NUMBERS else None
     value = float(cell)
     return value if math.isfinite(value) else math.nan
 
@@ -61,7 +54,7 @@ def to_number(cell: str, mark: DecimalMark) -> float | None:
 def to_measurement(cell: str, mark: DecimalMark) -> float | None:
     """As `to_number`, but an infinite value stays so, for the reader to count."""
     value = to_number(cell, mark)
-    return math.inf if value != value and cell.casefold() in INFINITE else value
+    return math.inf if value != value and cell.casefold() in _INFINITE else value
 
 
 def is_number(cell: str) -> bool:

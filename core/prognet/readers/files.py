@@ -1,24 +1,36 @@
-"""Files as streams of bytes.
+"""What a file holds: its bytes, its text and its hash.
 
 A path may lead into an archive (`study.tar.gz/study/data_cna.txt`) or name a sheet (`study.xlsx/Patients`).
 """
 
 import gzip
+import hashlib
 import io
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, cast
 
+import charset_normalizer
+
 from prognet.errors import InputError
+from prognet.runtime.progress import Progress
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
 MAX_FILES = 20_000
+MAX_TEXT = 1_000_000_000
+MAX_LINE = 50_000_000
+_GZIP = b"\x1f\x8b"
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile)
+# The first that fits is taken: ids and numbers are no language, so how natural they look says nothing.
+# UTF-16 with no byte-order mark also fits the others, but begins with NULs in them.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
+# On charset_normalizer's scale, above ids full of accents and below bytes that are no text.
+_MOST_MESS = 5
 
 
 def is_archive(path: Path) -> bool:
@@ -54,28 +66,28 @@ def explaining_read_failures(path: Path) -> Iterator[None]:
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """The file's content, without its gzip compression."""
     with explaining_read_failures(path), ExitStack() as stack:
-        stream = _open_stored(path, stack)
-        if stream.peek(2).startswith(b"\x1f\x8b"):
+        stream, _ = _open_stored(path, stack)
+        if stream.peek(2).startswith(_GZIP):
             yield cast(IO[bytes], stack.enter_context(gzip.open(stream)))
         else:
             yield stream
 
 
-def _open_stored(path: Path, stack: ExitStack) -> io.BufferedReader:
+def _open_stored(path: Path, stack: ExitStack) -> tuple[io.BufferedReader, int]:
+    """The stream, and how many bytes it holds."""
     archive = file_on_disk(path)
     if not is_archive(archive) or archive == path:
-        return stack.enter_context(archive.open("rb"))
+        return stack.enter_context(archive.open("rb")), archive.stat().st_size
     member = _members(archive, archive.stat().st_mtime_ns).get(path)
-    stream: IO[bytes] | None = None
-    if isinstance(member, zipfile.ZipInfo):
-        if member.flag_bits & 1:
-            raise InputError(f"{archive.name} has a password. Unpack it, and add its folder.")
-        stream = stack.enter_context(zipfile.ZipFile(archive)).open(member)
-    elif member:
-        stream = stack.enter_context(tarfile.open(archive)).extractfile(member)  # noqa: SIM115
-    if stream is None:
+    if member is None:
         raise FileNotFoundError
-    return cast(io.BufferedReader, stack.enter_context(stream))
+    if isinstance(member, tarfile.TarInfo):
+        stream, size = stack.enter_context(tarfile.open(archive)).extractfile(member), member.size  # noqa: SIM115
+    elif member.flag_bits & 1:
+        raise InputError(f"{archive.name} has a password. Unpack it, and add its folder.")
+    else:
+        stream, size = stack.enter_context(zipfile.ZipFile(archive)).open(member), member.file_size
+    return stack.enter_context(cast(io.BufferedReader, stream)), size
 
 
 @lru_cache(maxsize=4)
@@ -118,16 +130,68 @@ def files_in(folder: Path) -> list[Path]:
 def expanded_size(path: Path) -> float:
     """About how many bytes `open_bytes` will give, judged from how well the start is compressed."""
     with explaining_read_failures(path), ExitStack() as stack:
-        start = _open_stored(path, stack).read(1 << 18)
-        archive = file_on_disk(path)
-        packed = archive != path and is_archive(archive)
-        member = _members(archive, archive.stat().st_mtime_ns)[path] if packed else None
-        if member is None:
-            size = archive.stat().st_size
-        else:
-            size = member.file_size if isinstance(member, zipfile.ZipInfo) else member.size
-        if not start.startswith(b"\x1f\x8b"):
+        stream, size = _open_stored(path, stack)
+        start = stream.read(1 << 18)
+        if not start.startswith(_GZIP):
             return size
         inflater = zlib.decompressobj(wbits=31)
         expanded = len(inflater.decompress(start, 1 << 22))
         return size * expanded / (len(start) - len(inflater.unconsumed_tail) - len(inflater.unused_data))
+
+
+@contextmanager
+def _open_text(path: Path) -> Iterator[io.TextIOWrapper]:
+    """The file decoded, with every line ending as a line feed."""
+    with open_bytes(path) as stream:
+        start = stream.read(1 << 18)
+        if not start.strip():
+            raise InputError(f"{path.name} is empty. Download or save it again.")
+        # Whole lines and an even length, so that no character is cut in two.
+        whole = start[: (start.rfind(b"\n") + 1) & ~1] if len(start) == 1 << 18 else start
+        fitting = charset_normalizer.from_bytes(whole or start, cp_isolation=_ENCODINGS, threshold=_MOST_MESS)
+        match = min(
+            fitting, key=lambda fit: ("\0" in str(fit)[:4], _ENCODINGS.index(fit.encoding)), default=None
+        )
+        if match is None or "\0" in str(match):
+            raise InputError(f"{path.name} is not a text file or a workbook. Save it as CSV, TSV or xlsx.")
+        stream.seek(0)
+        encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+        with io.TextIOWrapper(stream, encoding, errors="replace") as text:
+            yield text
+
+
+def text_blocks(path: Path, *, limit: float, size: int) -> Generator[str]:
+    """Blocks of whole lines, each of about `size` characters; refused past `limit` characters in all."""
+    # The estimate is rough, so half of it must pass the limit.
+    total, at_least = 0, expanded_size(path) / 2
+    with _open_text(path) as text:
+        while block := text.read(size):
+            rest = text.readline(MAX_LINE)
+            total += len(block) + len(rest)
+            if max(total, at_least) > limit:
+                raise InputError(
+                    f"{path.name} holds more than {limit / 1e6:,.0f} MB of text, the limit for this kind "
+                    "of file. Check that it is the right file, or keep only the part that you need."
+                )
+            if len(rest) == MAX_LINE:
+                raise InputError(
+                    f"{path.name} has a line of more than {MAX_LINE:,} characters, so it is not a table. "
+                    "Check that it is the right file."
+                )
+            yield block + rest
+
+
+def read_text(path: Path, *, limit: int = MAX_TEXT) -> str:
+    return "".join(text_blocks(path, limit=limit, size=4_000_000))
+
+
+def file_hash(path: Path, progress: Progress | None = None) -> str:
+    """SHA-256 of the file as stored; of its archive, if it is in one; or of all the files of a folder."""
+    digest = hashlib.sha256()
+    for file in files_within(path) if path.is_dir() else [file_on_disk(path)]:
+        with explaining_read_failures(file), file.open("rb") as stream:
+            while block := stream.read(1 << 22):
+                digest.update(block)
+                if progress:
+                    progress.check()
+    return digest.hexdigest()

@@ -1,7 +1,9 @@
 """Data in memory, the caller's or a binary file's: a DataFrame, or an AnnData, known by its parts."""
 
+import hashlib
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -91,3 +93,15 @@ def typed_rows(frame: pd.DataFrame) -> list[list[Cell]]:
 
 def text_rows(frame: pd.DataFrame) -> list[list[str]]:
     return [list(map(str, row)) for row in typed_rows(frame)]
+
+
+def content_hash(frames: Iterable[pd.DataFrame], progress: Progress) -> str:
+    """SHA-256 of the names and cells, however they lie in memory."""
+    digest = hashlib.sha256()
+    for frame in frames:
+        digest.update(json.dumps(list(frame.columns)).encode())
+        numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
+        for block in row_blocks(frame, progress):
+            numbers = block.iloc[:, numeric].to_numpy("<f8", na_value=np.nan)
+            digest.update(numbers.tobytes() + json.dumps(text_rows(block.iloc[:, ~numeric])).encode())
+    return digest.hexdigest()

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import cast
 
 import numpy as np
 
 from prognet.arrays import BoolArray
-from prognet.readers.cells import MISSING, is_missing
-from prognet.readers.gene_dates import symbols_behind_date
+from prognet.readers.cells import MISSING, is_missing, some
 from prognet_resources.data import IdKind, gene_table, symbols_by_id
 
 # "7157", "7157.0", Brainarray's "7157_at", and R's "X7157".
@@ -21,12 +22,24 @@ _ACCESSION = re.compile(
     r"|(?:LOC|ENTREZ:|NCBIGENE:)(?P<entrez>\d+)"
 )
 _SYMBOL_KINDS: tuple[IdKind, ...] = ("current", "previous", "alias")
-_ACCESSION_KINDS: tuple[IdKind, ...] = ("ensembl", "uniprot", "hgnc", "entrez")
 # Two ids of one gene: "TP53|7157", "TP53 (7157)" and R's "TP53.7157"; or "ENSG00000141510_TP53".
 _NAME_AND_NUMBER = re.compile(r"([^|(]+?)(\|| ?\(|\.)(\d+)\)?")
 _BETWEEN_IDS = re.compile(r"\s*\|\s*|_(?=ENSG\d)|(?<=\d{11})_(?!PAR_Y)")
 _BETWEEN_GENES = re.compile(r"\s*(?:///|;|,)\s*")
 _LONGEST_ID = 200
+
+# A spreadsheet turns SEPT2 into 2-Sep. These are the stems of the symbols that read as each month.
+_STEMS = {2: "FEB", 3: "MARCH MARC", 4: "APR APR-", 9: "SEPT SEP", 10: "OCT", 11: "NOV", 12: "DEC"}
+_GERMAN_MONTHS = {"MRZ": 3, "OKT": 10, "DEZ": 12}
+_MONTHS = {"FEB": 2, "MAR": 3, "APR": 4, "SEP": 9, "OCT": 10, "NOV": 11, "DEC": 12} | _GERMAN_MONTHS
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?:T|CH)?"
+_TIME = r"(?:[ T]0?0:00(?::00)?)?"
+_DAY_FIRST = re.compile(rf"X?(?P<number>\d\d?)[-./ ]+{_MONTH}\.?(?:[-./ ](?:\d\d)?\d\d)?")
+_MONTH_FIRST = re.compile(rf"{_MONTH}[-./ ](?P<number>\d\d?)")
+_YEAR_FIRST = re.compile(rf"X?(\d{{4}})[-./](\d\d?)[-./](\d\d?){_TIME}")
+_YEAR_LAST = re.compile(rf"X?(\d\d?)[-./](\d\d?)[-./]((?:\d\d)?\d\d){_TIME}")
+_SERIAL = re.compile(r"(3[6-9]\d{3}|4\d{4})(?:\.0)?")  # the years 1998 to 2036
+_SERIAL_ZERO = date(1899, 12, 30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,14 +173,15 @@ def _by_symbol(spellings: Sequence[str], *, every_spelling: bool = False) -> str
 
 def _by_accession(key: str) -> str:
     if match := _ACCESSION.fullmatch(key):
-        for kind in _ACCESSION_KINDS:
-            if match[kind]:
-                return symbols_by_id(kind).get(match[kind], "")
+        kind = cast(IdKind, match.lastgroup)
+        return symbols_by_id(kind).get(match[kind], "")
     return ""
 
 
 def _genes_dated(key: str) -> str:
-    spellings = symbols_behind_date(key)
+    """The genes of every spelling that could have become this date; none if it is not one."""
+    readings = _date_readings(key)
+    spellings = [f"{stem}{number}" for month, number in readings for stem in _STEMS.get(month, "").split()]
     return _by_symbol(spellings, every_spelling=True) if spellings else ""
 
 
@@ -181,3 +195,38 @@ def _by_parts(key: str) -> str:
 
 def _union(fits: Iterable[str]) -> str:
     return " ".join(sorted({gene for genes in fits for gene in genes.split()}))
+
+
+def _date_readings(text: str) -> list[tuple[int, int]]:
+    """The months and numbers that may have been typed."""
+    if match := _DAY_FIRST.fullmatch(text) or _MONTH_FIRST.fullmatch(text):
+        return [(_MONTHS[match["month"]], int(match["number"]))]
+    if match := _YEAR_FIRST.fullmatch(text):
+        return _full_date(*map(int, match.groups()))
+    if match := _YEAR_LAST.fullmatch(text):
+        first, second, year = map(int, match.groups())
+        return _full_date(year, first, second) + _full_date(year, second, first)
+    if match := _SERIAL.fullmatch(text):
+        day = _SERIAL_ZERO + timedelta(int(match[1]))
+        return _full_date(day.year, day.month, day.day)
+    return []
+
+
+def _full_date(year: int, month: int, day: int) -> list[tuple[int, int]]:
+    # Some locales take the number for a year: SEPT2 becomes the first of September 2002.
+    return [(month, day), (month, year % 100)] if day == 1 else [(month, day)]
+
+
+def current_symbols(ids: Iterable[str], *, keep_ids: bool) -> tuple[dict[str, str], list[str]]:
+    """The symbol of each id, in the order of first use, and lines for the import summary."""
+    as_typed = {name: name for name in ids}
+    if keep_ids:
+        return as_typed, []
+    match = resolve_genes(list(as_typed))
+    lists = {
+        "Ids changed to the current symbol": [f"{old} → {new}" for old, new in match.renamed.items()],
+        "Ids that fit several genes, kept as typed": match.ambiguous,
+        "Ids that fit no human gene, kept as typed": match.unmatched,
+    }
+    notes = [f"{what}: {some(names)}." for what, names in lists.items() if names]
+    return dict(zip(as_typed, match.symbols, strict=True)), notes

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from prognet.errors import InputError
 from prognet.readers.cells import decimal_mark, is_missing, is_number, some, to_number
-from prognet.readers.gene_pairs import current_symbols
+from prognet.readers.files import read_text
+from prognet.readers.gene_ids import current_symbols
 from prognet.readers.input_file import InputFile
-from prognet.readers.rows import Head, Row, all_rows
+from prognet.readers.rows import Row
 from prognet.readers.tables import unnamed_column
-from prognet.readers.text import read_text
 
 _MAX_TEXT = 50_000_000
 _MAX_COLUMNS = 200
@@ -24,12 +24,11 @@ _P_HEADING = re.compile(r"(adj|raw)?[ ._]*([pq]([ ._-]?(val(ue)?|adj(ust(ed)?)?)
 def read_gene_scores(path: Path, *, keep_ids: bool = False) -> tuple[dict[str, float], list[str]]:
     """Scores of 0 or more by gene, and the import summary. A gene listed twice takes its larger score."""
     file = InputFile(path)
-    head = None if b"{" in file.start[:8] else file.head
-    cells, notes = _table_cells(head) if head else (_json_cells(path), [])
-    scored = _scores(path, cells, head.separator if head else None)
-    ids = list(dict.fromkeys(gene for gene, _ in scored))
-    symbols, id_notes = current_symbols(ids, keep_ids=keep_ids)
-    symbol_of, heat = dict(zip(ids, symbols, strict=True)), dict.fromkeys(sorted(symbols), 0.0)
+    is_json = b"{" in file.start[:8]
+    cells, notes = (_json_cells(path), []) if is_json else _table_cells(file)
+    scored = _scores(path, cells, None if is_json else file.head.separator)
+    symbol_of, id_notes = current_symbols((gene for gene, _ in scored), keep_ids=keep_ids)
+    heat = dict.fromkeys(sorted(symbol_of.values()), 0.0)
     for gene, score in scored:
         heat[symbol_of[gene]] = max(heat[symbol_of[gene]], score)
     if not any(heat.values()):
@@ -68,10 +67,10 @@ def _json_cells(path: Path) -> list[tuple[str, str]]:
         ) from error
 
 
-def _table_cells(head: Head) -> tuple[list[tuple[str, str]], list[str]]:
+def _table_cells(file: InputFile) -> tuple[list[tuple[str, str]], list[str]]:
     """Each row's gene and score, as text."""
-    path, filled = head.path, filter(any, all_rows(head, limit=_MAX_TEXT))
-    rows = [row if len(row) > 1 else row[0].split() for row in filled]
+    path = file.path
+    rows = [row if len(row) > 1 else row[0].split() for row in file.rows(_MAX_TEXT)]
     start = next((number for number, row in enumerate(rows) if _is_data(row)), None)
     if start is None or max(map(len, rows)) > _MAX_COLUMNS:
         raise InputError(

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from prognet.readers.formats.gmt import read_gmt
-from prognet.readers.gene_pairs import GeneSet, current_symbols
+from prognet.readers.gene_ids import current_symbols
 from prognet.readers.input_file import InputFile
 from prognet.readers.rows import all_rows
-from prognet.readers.tables import numbered
+from prognet.readers.tables import GeneSet, numbered
 
 _MAX_TEXT = 200_000_000
 
@@ -22,9 +22,7 @@ def read_gene_sets(path: Path, *, keep_ids: bool = False) -> tuple[list[GeneSet]
         head = replace(head, separator="\t")  # These formats are tabbed, whatever their titles hold.
     rows = list(filter(any, all_rows(head, limit=_MAX_TEXT)))
     sets = (file.reader(lambda each: each.gene_sets) or read_gmt)(path, rows)
-    ids = list(dict.fromkeys(gene for one in sets for gene in one.genes))
-    symbols, notes = current_symbols(ids, keep_ids=keep_ids)
-    symbol_of = dict(zip(ids, symbols, strict=True))
+    symbol_of, notes = current_symbols((gene for one in sets for gene in one.genes), keep_ids=keep_ids)
     titles = distinct_titles([one.title for one in sets])
     return [_renamed(one, title, symbol_of) for one, title in zip(sets, titles, strict=True)], notes
 

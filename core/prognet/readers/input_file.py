@@ -11,10 +11,8 @@ from typing import Literal, TypeVar
 
 from prognet.readers.files import open_bytes
 from prognet.readers.frames import as_frame
-from prognet.readers.gene_pairs import GenePairs, GeneSet
-from prognet.readers.layout import Layout, find_layout
-from prognet.readers.rows import Head, Row, all_rows, frame_head, text_head
-from prognet.readers.tables import InputTable, Matrix
+from prognet.readers.rows import Head, Layout, Row, all_rows, find_layout, frame_head, text_head
+from prognet.readers.tables import GenePairs, GeneSet, InputTable, Matrix
 from prognet.runtime.progress import Progress
 from prognet.runtime.registry import defined_in
 
@@ -45,6 +43,8 @@ class Format:
     matrix: Callable[["InputFile"], Matrix] | None = None
     edges: Callable[["InputFile"], GenePairs] | None = None
     gene_sets: Callable[[Path, list[Row]], list[GeneSet]] | None = None
+    # Finds its file in a folder or an archive that is given as a layer.
+    in_folder: Callable[[Path], Path] | None = None
 
     # For the card. Without a `role`, the cells tell it. `describe` gives one file's role and description.
     role: Role | None = None

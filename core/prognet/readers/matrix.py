@@ -1,19 +1,22 @@
-"""Tables of numbers, streamed into float32."""
+"""Any file of omics values as a matrix. A plain table of numbers is streamed into float32."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from prognet.arrays import FloatArray
 from prognet.errors import InputError
-from prognet.readers.cells import decimal_mark, is_number, some, to_number
-from prognet.readers.files import expanded_size
-from prognet.readers.input_file import InputFile
-from prognet.readers.layout import ColumnSplit, Layout
-from prognet.readers.matrix_blocks import Block, BlockParser
-from prognet.readers.rows import Row
+from prognet.readers.cells import MISSING_SPELLINGS, decimal_mark, is_number, some, to_measurement, to_number
+from prognet.readers.files import expanded_size, is_archive, text_blocks
+from prognet.readers.frames import row_blocks, text_rows
+from prognet.readers.input_file import NOTHING_GIVEN, Given, InputFile, formats
+from prognet.readers.rows import ColumnSplit, Head, Layout, Row, all_rows, no_rows, split_lines, uneven_row
 from prognet.readers.tables import Matrix, check_size, numbered
 from prognet.runtime.progress import Progress
 
@@ -30,6 +33,24 @@ MEASURES = (
     "tpm unstranded", "tpm", "normalized count", "reads per million mirna mapped", "rpkm", "fpkm",
     "beta value", "copy number", "raw count", "unstranded",
 )  # fmt: skip
+_MAX_TEXT = 25_000_000_000
+_CELLS_AT_ONCE = 100_000
+
+# The cells of each column of labels, and the values.
+Block = tuple[list[Row], FloatArray]
+
+
+def read_omics(
+    path: Path, progress: Progress, given: Given = NOTHING_GIVEN, *, mutation_classes: Collection[str] = ()
+) -> Matrix:
+    """`path` may also be a download's folder or archive, with the sample sheet inside."""
+    if path not in given and (path.is_dir() or is_archive(path)):
+        path = next(each.in_folder(path) for each in formats() if each.in_folder)
+    file = InputFile(path, progress, given, as_layer=True, mutation_classes=mutation_classes)
+    matrix = (file.reader(lambda each: each.matrix) or plain_matrix)(file)
+    if not matrix.values.size:
+        raise no_rows(path)
+    return matrix
 
 
 def split_columns(layout: Layout) -> ColumnSplit:
@@ -71,8 +92,8 @@ def plain_matrix(file: InputFile) -> Matrix:
         # Half, since the estimate is rough. The exact count follows as the rows are read.
         check_size(path, expanded_size(path) / row_size / 2, len(columns))
     cells = [row[c] for row in layout.body for c in columns[:100] if c < len(row)]
-    parser = BlockParser(head, layout, list(labels), columns, decimal_mark(cells, head.separator))
-    texts, values, infinite = _gather(path, parser.blocks(), len(labels), len(columns), file.progress)
+    parser = _BlockParser(head, layout, list(labels), columns, sample=cells)
+    texts, values, infinite = parser.read(file.progress)
     names = list(labels.values())
     notes = [*head.notes, *infinite_note(infinite), *_blank_codes(values)]
     if len(labels) > 1:
@@ -84,6 +105,13 @@ def plain_matrix(file: InputFile) -> Matrix:
         notes.append(f"lines without values are skipped: {some(parser.skipped)}.")
     named = {numbered(name, i + 1) if name in names[:i] else name: texts[i] for i, name in enumerate(names)}
     return Matrix(path, named, [layout.header[column] for column in columns], values, tuple(notes))
+
+
+def blank_infinite(values: FloatArray) -> int:
+    """Sets infinite values to NaN, and counts them."""
+    infinite = np.isinf(values)
+    values[infinite] = np.nan
+    return int(np.count_nonzero(infinite))
 
 
 def infinite_note(count: int) -> list[str]:
@@ -104,22 +132,104 @@ def _blank_codes(values: FloatArray) -> list[str]:
     return notes
 
 
-def _gather(
-    path: Path, blocks: Iterable[Block], labels: int, columns: int, progress: Progress
-) -> tuple[list[Row], FloatArray, int]:
-    """The labels, the values, and how many of those were infinite."""
-    texts: list[Row] = [[] for _ in range(labels)]
-    values, infinite = np.empty((0, columns), np.float32), 0
-    for block_texts, block in blocks:
-        progress.check()
-        for text, added in zip(texts, block_texts, strict=True):
-            text += added
-        rows = len(texts[0])
-        check_size(path, rows, columns)
-        # Growing in place keeps one copy of a large matrix in memory.
-        values.resize((rows, columns), refcheck=False)
-        values[rows - len(block) :] = block
-        endless = np.isinf(block)
-        values[rows - len(block) :][endless] = np.nan
-        infinite += int(np.count_nonzero(endless))
-    return texts, values, infinite
+class _BlockParser:
+    """Arrow parses plain blocks without the GIL. Any other is read cell by cell, which can name the fault."""
+
+    def __init__(self, head: Head, layout: Layout, labels: list[int], columns: list[int], sample: list[str]):
+        self.head, self.layout, self.labels, self.columns = head, layout, labels, columns
+        self.mark = decimal_mark(sample, head.separator)
+        self.skipped: list[str] = []
+        self._is_value = np.zeros(len(layout.header), bool)
+        self._is_value[columns] = True
+
+    def read(self, progress: Progress) -> tuple[list[Row], FloatArray, int]:
+        """The labels, the values, and how many of those were infinite."""
+        texts: list[Row] = [[] for _ in self.labels]
+        values, infinite = np.empty((0, len(self.columns)), np.float32), 0
+        for block_texts, block in self._blocks():
+            progress.check()
+            for text, added in zip(texts, block_texts, strict=True):
+                text += added
+            rows = len(texts[0])
+            check_size(self.head.path, rows, len(self.columns))
+            # Growing in place keeps one copy of a large matrix in memory.
+            values.resize((rows, len(self.columns)), refcheck=False)
+            values[rows - len(block) :] = block
+            infinite += blank_infinite(values[rows - len(block) :])
+        return texts, values, infinite
+
+    def _blocks(self) -> Iterator[Block]:
+        head, start = self.head, self.layout.start
+        step = _CELLS_AT_ONCE // len(self.layout.header) + 1
+        if head.frame is not None and all(kind.kind in "iuf" for kind in head.frame.dtypes[self._is_value]):
+            yield from map(self._by_type, row_blocks(head.frame, None))
+            return
+        if head.separator is None:
+            rows: Iterator[Row] = islice(all_rows(head), start, None)
+            while some_rows := list(islice(rows, step)):
+                yield self._by_cell(some_rows, start)
+                start += step
+            return
+        line = 0
+        for text in text_blocks(head.path, limit=_MAX_TEXT, size=2_000_000):
+            if line < start:
+                *above, text = text.split("\n", start - line)
+                line += len(above)
+            lines = text.removesuffix("\n").split("\n") if text else []
+            if block := self._by_arrow(lines, head.separator, padded=" " in text or '"' in text):
+                yield block
+            else:
+                for at in range(0, len(lines), step):
+                    rows = split_lines(head.path, lines[at : at + step], head.separator)
+                    yield self._by_cell(rows, line + at)
+            line += len(lines)
+
+    def _by_type(self, frame: pd.DataFrame) -> Block:
+        texts = map(list, zip(*text_rows(frame.iloc[:, self.labels]), strict=True))
+        with np.errstate(over="ignore"):
+            return list(texts), frame.iloc[:, self.columns].to_numpy(np.float32, na_value=np.nan)
+
+    def _by_arrow(self, lines: list[str], separator: str, *, padded: bool) -> Block | None:
+        """All cells go in one flat array, since Arrow's CSV reader is slow and greedy on wide files."""
+        width = len(self.layout.header)
+        filled = [line for line in lines if line and (line[0] != "!" or separator in line)]
+        rows = pc.split_pattern(pa.array(filled, pa.string()), separator)
+        if not filled or (np.diff(rows.offsets) != width).any():
+            return None
+        cells = pc.ascii_trim(rows.values, ' "') if padded else rows.values
+        numbers = cells.filter(np.tile(self._is_value, len(rows)))
+        numbers = pc.if_else(pc.is_in(numbers, pa.array(MISSING_SPELLINGS)), None, numbers)
+        if self.mark == ",":
+            if pc.any(pc.match_substring(numbers, ".")).as_py():
+                return None
+            numbers = pc.replace_substring(numbers, ",", ".")
+        try:
+            values = numbers.cast(pa.float32()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            return None
+        texts = [[cell.strip() for cell in cells[column::width].to_pylist()] for column in self.labels]
+        return texts, values.reshape(len(rows), -1)
+
+    def _by_cell(self, rows: Iterable[Row], lines_above: int) -> Block:
+        header, name = self.layout.header, self.head.path.name
+        kept, values = [], []
+        for line, row in enumerate(rows, lines_above + 1):
+            if not any(row) or row == header or (len(row) == 1 and row[0].startswith("!")):
+                continue
+            if len(row) == 1 or (len(row) != len(header) and row[0].startswith("#")):
+                self.skipped.append(row[0])
+                continue
+            if len(row) <= self.columns[-1] or any(row[len(header) :]):
+                raise InputError(uneven_row(name, line, row, len(header)))
+            numbers = [to_measurement(row[column], self.mark) for column in self.columns]
+            if None in numbers:
+                column = self.columns[numbers.index(None)]
+                raise InputError(
+                    f'{name}, line {line}, column "{header[column]}": "{row[column][:40]}" is not a number. '
+                    "Correct it, or leave the cell empty."
+                )
+            kept.append(row + [""] * (len(header) - len(row)))
+            values.append(numbers)
+        with np.errstate(over="ignore"):
+            block = np.array(values, np.float32).reshape(-1, len(self.columns))
+        return [[row[column] for row in kept] for column in self.labels], block

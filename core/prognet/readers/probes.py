@@ -8,26 +8,15 @@ from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.gene_ids import names_no_gene
 from prognet.readers.input_file import InputFile
-from prognet.readers.layout import find_column
-from prognet.readers.rows import Row
+from prognet.readers.rows import Row, find_column, has_columns
 
 _PROBE = re.compile(r"cg\d{8}.*|ch\.\w+\.\d+\w|.+_(at|st)|ILMN_\d+|A_\d\d_P\d+")
-_PROBE_COLUMNS = (
-    "ilmnid",
-    "probe",
-    "probe id",
-    "probeid",
-    "probe set id",
-    "probeset id",
-    "id",
-    "#id",
-    "id ref",
-)
+_UNSPECIFIC_IDS = ("id", "#id", "id ref")
+_PROBE_COLUMNS = ("ilmnid", "probe", "probe id", "probeid", "probe set id", "probeset id", *_UNSPECIFIC_IDS)
 _GENE_COLUMNS = (
     "symbol", "gene symbol", "genesymbol", "hugo symbol", "hgnc symbol", "ucsc refgene name", "gene",
     "gene name", "ilmn gene", "gene assignment", "entrez gene id", "entrez", "gene id",
 )  # fmt: skip
-_REGION_COLUMN = "ucsc refgene group"
 _PROMOTER = re.compile(r"TSS|5'UTR|1stExon")
 
 
@@ -37,9 +26,7 @@ def look_like_probes(ids: Sequence[str]) -> bool:
 
 
 def is_probe_table(header: Row) -> bool:
-    return (
-        find_column(header, *_PROBE_COLUMNS) is not None and find_column(header, *_GENE_COLUMNS) is not None
-    )
+    return has_columns(header, _PROBE_COLUMNS, _GENE_COLUMNS)
 
 
 def genes_in(cell: str) -> tuple[str, ...]:
@@ -60,7 +47,7 @@ def read_probe_genes(file: InputFile, *, promoters_only: bool = False) -> dict[s
             f"{path.name} has no column of genes among {some(header, 6)}. Choose the platform's full table, "
             'or name the column "symbol".'
         )
-    region = find_column(header, _REGION_COLUMN) if promoters_only else None
+    region = find_column(header, "ucsc refgene group") if promoters_only else None
     columns = [find_column(header, *_PROBE_COLUMNS) or 0, gene, region or 0]
     genes: dict[str, tuple[str, ...]] = {}
     parse = cache(genes_in)

@@ -1,8 +1,9 @@
-"""Any container as rows of text cells, with no header assumed."""
+"""Any container as rows of text cells, and where the header and the data are among titles and comments."""
 
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,15 +14,22 @@ import clevercsv
 import pandas as pd
 
 from prognet.errors import InputError
+from prognet.readers.cells import is_missing, is_number
+from prognet.readers.files import MAX_TEXT, text_blocks
 from prognet.readers.frames import row_blocks, text_rows
-from prognet.readers.text import MAX_TEXT, text_blocks
 from prognet.runtime.progress import Progress
 
 Row = list[str]
+# The name of each column of labels, by its position; and the positions of the values.
+ColumnSplit = tuple[dict[int, str], list[int]]
 
 _SEPARATORS = "\t;,| "
-_HEAD_ROWS = 60
+_SAMPLE_ROWS = 60
 _CELLS_AT_ONCE = 100_000
+NAMES_IDS = re.compile(
+    r"^$|^\D*(gene|hugo|symbol|probe|patient|sample|case|name|code|\bnr|\bno\b|id\b|\bid|ref)\D*$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +47,7 @@ class Head:
 
 
 def frame_head(path: Path, frame: pd.DataFrame) -> Head:
-    sample = frame.head(min(_HEAD_ROWS, 3 + _CELLS_AT_ONCE // frame.shape[1]))
+    sample = frame.head(min(_SAMPLE_ROWS, 3 + _CELLS_AT_ONCE // frame.shape[1]))
     return Head(path, [list(frame.columns), *text_rows(sample)], None, frame=frame)
 
 
@@ -51,7 +59,7 @@ def text_head(path: Path) -> Head:
             added = block.removesuffix("\n").split("\n")
             lines += added
             body += [line for line in added if line.strip() and line[0] not in "#!"]
-            if len(body) > _HEAD_ROWS or len(lines) > 10_000 or sum(map(len, body[2:])) > 2_000_000:
+            if len(body) > _SAMPLE_ROWS or len(lines) > 10_000 or sum(map(len, body[2:])) > 2_000_000:
                 break
     dialect = clevercsv.Sniffer().sniff("\n".join(line[:4000] for line in body[:20]), _SEPARATORS)
     separator = (dialect and dialect.delimiter) or "\t"
@@ -92,3 +100,84 @@ def uneven_row(name: str, line: int, row: Row, width: int) -> str:
 
 def no_rows(path: Path) -> InputError:
     return InputError(f"{path.name} has a header and no rows. Download or save it again.")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` is the first row of data, from 0, and `body` a sample of them.
+
+    A format that knows which columns make its matrix gives their `split`, and `notes` on that choice.
+    """
+
+    header: Row
+    start: int
+    body: list[Row]
+    split: ColumnSplit | None = None
+    notes: tuple[str, ...] = ()
+
+
+def find_layout(head: Head, *, skipped: int = 0, beneath: int = 0) -> Layout:
+    """The header is not among the first `skipped` rows, and has `beneath` more rows before the data."""
+    top = header_row(head, skipped)
+    return layout_from(head, head.rows[top], top + 1 + beneath)
+
+
+def layout_from(head: Head, header: Row, start: int) -> Layout:
+    body = [row for row in head.rows[start : start + _SAMPLE_ROWS] if any(row)]
+    if body and all(len(row) == len(header) + 1 for row in body[:5]):
+        # Either each row ends in a separator, or R wrote no name above its row names.
+        header = ["", *header] if any(row[-1] for row in body) else [*header, ""]
+    elif body and not header[-1] and not NAMES_IDS.search(header[0]) and _ends_in_values(body, len(header)):
+        header = ["", *header[:-1]]  # R's short header again, after a spreadsheet has padded it.
+    return Layout(header, start, body)
+
+
+def _ends_in_values(body: list[Row], width: int) -> bool:
+    return 2 * sum(len(row) == width and bool(row[-1]) for row in body) > len(body)
+
+
+def _filled(row: Row) -> int:
+    """The corner above the ids may be empty, and still counts."""
+    return sum(map(bool, row[1:])) + 1 if any(row) else 0
+
+
+def _is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith(("#", "!", "^"))
+
+
+def _has_numbers(row: Row) -> bool:
+    return any(map(is_number, row[1:200]))
+
+
+def header_row(head: Head, skipped: int = 0) -> int:
+    rows = head.rows
+    plain = [i for i in range(skipped, len(rows)) if any(rows[i]) and not _is_comment(rows[i])][:_SAMPLE_ROWS]
+    widest = max((_filled(rows[i]) for i in plain), default=0)
+    if widest < 2:
+        seen = f'begins "{" ".join(rows[plain[0]])[:60]}" and has one column' if plain else "has no rows"
+        raise InputError(
+            f"{head.path.name} {seen}, so it is not a table. Check that it is the right file, and that "
+            "every row has the same separators."
+        )
+    wide = [i for i in plain if _filled(rows[i]) >= max(2, min(widest - 1, 0.6 * widest))]
+    top = wide[0]
+    if len(wide) > 1 and _filled(rows[top]) < _filled(rows[wide[1]]) and is_words(rows[wide[1]]):
+        top = wide[1]
+    above = rows[top - 1] if top > skipped else []
+    commented = bool(above) and above[0].startswith("#") and _filled(above) >= max(_filled(rows[top]), widest)
+    return top - 1 if commented and _has_numbers(rows[top]) and not _has_numbers(above) else top
+
+
+def is_words(row: Row) -> bool:
+    return not _has_numbers(row) and not any(map(is_missing, row[1:200]))
+
+
+def find_column(header: Row, *names: str) -> int | None:
+    """Where the first of these lower-case names stands; spaces, dots and underscores are alike."""
+    keys = [cell.casefold().replace("_", " ").replace(".", " ") for cell in header]
+    return next((keys.index(name) for name in names if name in keys), None)
+
+
+def has_columns(header: Row, *columns: tuple[str, ...]) -> bool:
+    """Whether each column is there under one of its names."""
+    return all(find_column(header, *names) is not None for names in columns)

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from prognet.errors import InputError
-from prognet.readers.text import read_text
+from prognet.readers.files import read_text
 from prognet.settings.base import explain
 from prognet.settings.study_file import StudySettings
 

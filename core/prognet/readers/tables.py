@@ -1,7 +1,8 @@
-"""What readers hand to `cohort`: a table of cells, or a matrix. Their notes do not name the file."""
+"""What readers hand on: a table of cells, a matrix, or pairs or sets of genes. Notes do not name the file."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -93,3 +94,21 @@ def check_size(path: Path, rows: float, columns: int) -> None:
             f"The limit is {MAX_VALUES:,} values, and {MAX_IDS:,} rows or columns. "
             "Keep fewer probes or patients."
         )
+
+
+@dataclass
+class GenePairs:
+    """`ends` holds each edge's two ids in turn. `dropped` counts the rows that were left out, by reason."""
+
+    ends: list[str] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class GeneSet:
+    """`edges` is None where the file gives only members."""
+
+    title: str
+    genes: tuple[str, ...]
+    edges: tuple[tuple[str, str], ...] | None = None

@@ -1,20 +1,13 @@
 """BioGRID's tab2 and tab3 files, of which the physical interactions are taken."""
 
-from collections import Counter
-
 from prognet.errors import InputError
-from prognet.readers.gene_pairs import GenePairs
 from prognet.readers.input_file import Format, InputFile
-from prognet.readers.interaction_databases import (
-    GENETIC,
-    HUMAN,
-    INCOMPLETE,
-    MAX_DATABASE,
-    OTHER_SPECIES,
-    unless_empty,
-)
+from prognet.readers.networks import GENETIC, HUMAN, INCOMPLETE, MAX_DATABASE, HumanPairs
 from prognet.readers.rows import Row
+from prognet.readers.tables import GenePairs
 from prognet_resources.data import symbols_by_id
+
+_PARTNER_COLUMNS = ("official symbol", "entrez gene", "organism")
 
 
 def _header(file: InputFile) -> Row:
@@ -25,11 +18,7 @@ def _header(file: InputFile) -> Row:
 def _read(file: InputFile) -> GenePairs:
     path, header = file.path, _header(file)
     names = [name.lower().replace("organism id", "organism") for name in header]
-    wanted = [
-        f"{what} interactor {side}"
-        for what in ("official symbol", "entrez gene", "organism")
-        for side in "ab"
-    ]
+    wanted = [f"{what} interactor {side}" for what in _PARTNER_COLUMNS for side in "ab"]
     try:
         columns = [names.index(name) for name in (*wanted, "experimental system type")]
     except ValueError:
@@ -37,7 +26,7 @@ def _read(file: InputFile) -> GenePairs:
             f"{path.name} lacks some of BioGRID's columns. Give the tab3 file as it was downloaded, "
             "or keep only the two columns of symbols."
         ) from None
-    pairs, taxa, width = GenePairs(notes=["BioGRID's physical interactions."]), Counter[str](), max(columns)
+    pairs, width = HumanPairs(notes=["BioGRID's physical interactions."]), max(columns)
     symbols = {} if file.keep_ids else symbols_by_id("entrez")
     for row in file.rows(MAX_DATABASE):
         if len(row) <= width:
@@ -45,13 +34,12 @@ def _read(file: InputFile) -> GenePairs:
         elif row != header:
             a, b, entrez_a, entrez_b, taxon_a, taxon_b, kind = (row[column] for column in columns)
             if not taxon_a == taxon_b == HUMAN:
-                taxa.update({taxon_a, taxon_b} - {HUMAN})
-                pairs.dropped[OTHER_SPECIES] += 1
+                pairs.drop_other_species({taxon_a, taxon_b})
             elif kind.lower() == "genetic":
                 pairs.dropped[GENETIC] += 1
             else:
                 pairs.ends += symbols.get(entrez_a, a), symbols.get(entrez_b, b)
-    return unless_empty(path, pairs, taxa)
+    return pairs.unless_empty(path)
 
 
 FORMAT = Format(

@@ -1,8 +1,7 @@
 """TCGA's Biotab tables: beneath the header are other names for the columns, and then their CDE codes."""
 
 from prognet.readers.input_file import Format
-from prognet.readers.layout import Layout, find_layout, header_row
-from prognet.readers.rows import Head
+from prognet.readers.rows import Head, Layout, find_layout, header_row
 
 
 def _layout(head: Head) -> Layout:

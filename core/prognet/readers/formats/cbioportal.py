@@ -6,10 +6,9 @@ from pathlib import Path
 
 from prognet.readers.cells import is_missing
 from prognet.readers.clinical import read_table
-from prognet.readers.files import files_in
+from prognet.readers.files import files_in, read_text
 from prognet.readers.input_file import Format, InputFile
-from prognet.readers.layout import find_column
-from prognet.readers.text import read_text
+from prognet.readers.rows import find_column
 
 _NOT_DATA = re.compile(
     r"meta_|cases_|data_(timeline|sv|fusions?|gene_(panel|matrix)|resource|mutsig|gistic_genes)", re.I
@@ -43,9 +42,8 @@ def read_sequencing(maf: InputFile) -> Sequencing:
     assays = _assays(matrices, "mutations") or _assays(tables, "gene panel", "seq assay id")
     panels = {sample: assay for sample, assay in assays.items() if not _EVERY_GENE.fullmatch(assay)}
     described = [_fields(read_text(path)) for path in data if panels and _PANEL.search(path.name)]
-    genes = {
-        " ".join(each.get("stable_id", [])): each["gene_list"] for each in described if "gene_list" in each
-    }
+    listing = [each for each in described if "gene_list" in each]
+    genes = {" ".join(each.get("stable_id", [])): each["gene_list"] for each in listing}
     return Sequencing(samples or list(assays), panels, genes)
 
 

@@ -4,14 +4,9 @@ from dataclasses import replace
 from itertools import takewhile
 
 from prognet.readers.clinical import plain_table
-from prognet.readers.input_file import Format, InputFile
-from prognet.readers.layout import Layout, find_column, find_layout, header_row, is_words
+from prognet.readers.input_file import Format
 from prognet.readers.matrix import MEASURES, split_columns
-from prognet.readers.rows import Head, Row
-
-
-def _recognises(file: InputFile) -> bool:
-    return file.head.rows[header_row(file.head)][0] == "Hybridization REF"
+from prognet.readers.rows import Head, Layout, Row, find_column, find_layout, header_row, is_words
 
 
 def _layout(head: Head) -> Layout:
@@ -35,7 +30,7 @@ def _with_one_measure(layout: Layout, measures: Row) -> Layout:
 
 FORMAT = Format(
     "Firehose",
-    recognises=_recognises,
+    recognises=lambda file: file.head.rows[header_row(file.head)][0] == "Hybridization REF",
     layout=_layout,
     table=lambda file: replace(plain_table(file), turned=True),
 )

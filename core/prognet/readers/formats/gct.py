@@ -1,8 +1,7 @@
 """GenePattern's GCT: a matrix beneath its version and its size."""
 
 from prognet.readers.input_file import Format
-from prognet.readers.layout import Layout, find_layout
-from prognet.readers.rows import Head
+from prognet.readers.rows import Head, Layout, find_layout
 
 
 def _layout(head: Head) -> Layout:

@@ -13,16 +13,11 @@ from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
 from prognet.readers.files import files_within, is_archive
 from prognet.readers.input_file import Format, InputFile
-from prognet.readers.layout import find_column
 from prognet.readers.matrix import MEASURES, plain_matrix
+from prognet.readers.rows import find_column, has_columns
 from prognet.readers.tables import Matrix, check_size
 
 _RECORDS = re.compile(r"manifest\.txt|gdc_(manifest|download)|annotations\.txt|.*\.parcel$", re.IGNORECASE)
-
-
-def _recognises(file: InputFile) -> bool:
-    found = (find_column(file.layout.header, name) for name in ("file name", "sample id"))
-    return file.on_disk and None not in found
 
 
 def _sheets(files: list[Path]) -> list[Path]:
@@ -36,7 +31,7 @@ def _companions(files: list[Path]) -> Iterator[Path]:
             yield from (path for _, path in _listed_files(sheet))
 
 
-def sample_sheet_in(folder: Path) -> Path:
+def _sheet_in(folder: Path) -> Path:
     sheets = _sheets(files_within(folder))
     if len(sheets) != 1:
         raise InputError(
@@ -62,13 +57,10 @@ def _listed_files(sheet: Path) -> list[tuple[str, Path]]:
         raise InputError(f"{sheet.name} lists {some(kinds)}. Download a sample sheet for each type of data.")
     described = zip(column("sample type"), column("tissue type"), column("tumor descriptor"), strict=True)
     tissues = [" ".join(cell.split(",")[0] for cell in cells).casefold() for cells in described]
-    entries = zip(
-        tissues, column("sample id"), column("case id", "sample id"), column("file name"), strict=True
-    )
+    cases = column("case id", "sample id")
+    entries = zip(tissues, column("sample id"), cases, column("file name"), strict=True)
     wanted = []
-    for tissue, sample, case, file in sorted(
-        entries, key=lambda entry: ("primary" not in entry[0], entry[1:])
-    ):
+    for tissue, sample, case, file in sorted(entries, key=lambda row: ("primary" not in row[0], row[1:])):
         normal = {"normal", "peritumoral"} & set(tissue.split())
         name = sample if sample.startswith("TCGA-") else "" if normal else case
         wanted.append((name.split(",")[0], file.removesuffix(".gz")))
@@ -115,8 +107,9 @@ def _read(file: InputFile) -> Matrix:
 
 FORMAT = Format(
     "GDC sample sheet: one file for each sample",
-    recognises=_recognises,
+    recognises=lambda file: has_columns(file.layout.header, ("file name",), ("sample id",)) and file.on_disk,
     matrix=_read,
+    in_folder=_sheet_in,
     role="layer",
     companions=_companions,
 )

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from prognet.errors import InputError
-from prognet.readers.gene_pairs import GeneSet
 from prognet.readers.input_file import Format
 from prognet.readers.rows import Row
+from prognet.readers.tables import GeneSet
 
 _MEASUREMENT = re.compile(r"-?\d*[.,]\d+|-\d+|0")
 
@@ -21,11 +21,8 @@ def read_gmt(path: Path, rows: list[Row]) -> list[GeneSet]:
         )
     # Sets typed by hand often go without the description.
     descriptions = {row[1] for row in rows}
-    undescribed = 2 * len(descriptions & members) > len(descriptions)
-    return [
-        GeneSet(row[0].partition("%WikiPathways")[0], tuple(filter(None, row[1 if undescribed else 2 :])))
-        for row in rows
-    ]
+    start = 1 if 2 * len(descriptions & members) > len(descriptions) else 2
+    return [GeneSet(row[0].partition("%WikiPathways")[0], tuple(filter(None, row[start:]))) for row in rows]
 
 
 FORMAT = Format("Gene sets", gene_sets=read_gmt, role="gene sets", names=r"\.gmt\b")

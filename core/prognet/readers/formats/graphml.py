@@ -4,8 +4,8 @@ from xml.etree.ElementTree import ParseError
 
 from prognet.errors import InputError
 from prognet.readers.files import open_bytes
-from prognet.readers.gene_pairs import GenePairs
 from prognet.readers.input_file import Format, InputFile
+from prognet.readers.tables import GenePairs
 
 _NODE_LABELS = ("symbol", "gene", "display name", "name", "label", "shared name")
 

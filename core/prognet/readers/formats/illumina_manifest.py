@@ -1,8 +1,7 @@
 """Illumina's manifests of probes, whose table follows a heading of its own."""
 
 from prognet.readers.input_file import Format
-from prognet.readers.layout import find_layout
-from prognet.readers.rows import Head
+from prognet.readers.rows import Head, find_layout
 
 
 def _heading_rows(head: Head) -> int:

@@ -4,15 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from prognet.arrays import FloatArray
 from prognet.readers.cells import is_missing, some
 from prognet.readers.formats.cbioportal import Sequencing, read_sequencing
+from prognet.readers.formats.values_by_row import has_records, pivot, read_records
 from prognet.readers.input_file import Format, InputFile
-from prognet.readers.records import has_records, pivot, read_records
 from prognet.readers.tables import Matrix, MutationList, check_size
 
 _EFFECT = ("variant classification", "effect")
@@ -62,23 +61,21 @@ def _read(file: InputFile) -> Matrix:
         notes.append(f"{len(unmutated):,} sequenced samples have no row, so no mutation: {some(unmutated)}.")
     samples += unmutated
     panels = _panels(samples, sequencing)
-    genes = list(
-        dict.fromkeys([*genes, *(gene for name in panels for gene in sequencing.genes.get(name, ()))])
-    )
-    values, unlisted = _filled(path, listed, genes, len(samples), panels, sequencing)
+    on_panels = [gene for name in panels for gene in sequencing.genes.get(name, ())]
+    genes = list(dict.fromkeys(genes + on_panels))
+    check_size(path, len(genes), len(samples))
+    added = ((0, len(genes) - listed.shape[0]), (0, len(unmutated)))
+    values = np.pad(listed, added, constant_values=np.nan)
+    unlisted = _fill_wild_type(values, genes, panels, sequencing)
     if panels:
-        notes.append(
-            f"a gene that is not on a sample's panel is missing there. Panels: {some(list(panels))}."
-        )
+        notes.append(f"a gene that is not on a sample's panel is missing there. Panels: {some([*panels])}.")
     if undescribed := tuple(name for name in panels if name not in sequencing.genes):
         notes.append(
             f"no file beside it lists the genes of {some(undescribed)}, so such a panel is taken to hold "
             "the genes that have a row for one of its samples."
         )
-    unknown = {
-        name: n for name, n in classes.items() if _changes_protein(name) is None and not is_missing(name)
-    }
-    left_open = MutationList(unlisted, unknown, undescribed)
+    unknown = [name for name in classes if _changes_protein(name) is None and not is_missing(name)]
+    left_open = MutationList(unlisted, {name: classes[name] for name in unknown}, undescribed)
     return Matrix(path, {"gene": genes}, samples, values, tuple(notes), mutations=left_open)
 
 
@@ -105,26 +102,18 @@ def _panels(samples: list[str], sequencing: Sequencing) -> dict[str, list[int]]:
     return panels
 
 
-def _filled(
-    path: Path,
-    listed: FloatArray,
-    genes: list[str],
-    samples: int,
-    panels: dict[str, list[int]],
-    sequencing: Sequencing,
-) -> tuple[FloatArray, FloatArray]:
-    """The values with 0 for every other pair that was sequenced, and each sample's value for other genes."""
-    check_size(path, len(genes), samples)
-    added = ((0, len(genes) - listed.shape[0]), (0, samples - listed.shape[1]))
-    values = np.pad(listed, added, constant_values=np.nan)
-    wild_type, unlisted = np.isnan(values), np.zeros(samples, np.float32)
+def _fill_wild_type(
+    values: FloatArray, genes: list[str], panels: dict[str, list[int]], sequencing: Sequencing
+) -> FloatArray:
+    """Sets to 0 every other pair that was sequenced. Returns each sample's value for other genes."""
+    wild_type, unlisted = np.isnan(values), np.zeros(values.shape[1], np.float32)
     for name, columns in panels.items():
         seen = ~wild_type[:, columns].all(axis=1)
         covered = np.isin(genes, sequencing.genes[name]) if name in sequencing.genes else seen
         wild_type[np.ix_(np.flatnonzero(~covered), np.array(columns))] = False
         unlisted[columns] = np.nan
     values[wild_type] = 0
-    return values, unlisted
+    return unlisted
 
 
 FORMAT = Format(

@@ -1,20 +1,12 @@
 """PSI-MITAB, in which IntAct and other databases give their interactions."""
 
 import re
-from collections import Counter
 from functools import cache
 
-from prognet.readers.gene_pairs import GenePairs
 from prognet.readers.input_file import Format, InputFile
-from prognet.readers.interaction_databases import (
-    GENETIC,
-    HUMAN,
-    INCOMPLETE,
-    MAX_DATABASE,
-    OTHER_SPECIES,
-    unless_empty,
-)
+from prognet.readers.networks import GENETIC, HUMAN, INCOMPLETE, MAX_DATABASE, HumanPairs
 from prognet.readers.rows import Row
+from prognet.readers.tables import GenePairs
 from prognet_resources.data import symbols_by_id
 
 _TAXON = re.compile(r"taxid:(-?\d+)")
@@ -32,7 +24,7 @@ def _is_interaction(row: Row) -> bool:
 
 
 def _read(file: InputFile) -> GenePairs:
-    pairs, taxa = GenePairs(notes=["PSI-MITAB interactions."]), Counter[str]()
+    pairs = HumanPairs(notes=["PSI-MITAB interactions."])
     gene_of = cache(lambda *cells: _mitab_gene(*cells, keep_ids=file.keep_ids))
     is_genetic = cache(_MITAB_GENETIC.search)
     for row in file.rows(MAX_DATABASE):
@@ -42,8 +34,7 @@ def _read(file: InputFile) -> GenePairs:
             continue
         found = [match[1] if (match := _TAXON.match(row[column])) else "" for column in _MITAB_TAXA]
         if found != [HUMAN, HUMAN]:
-            taxa.update(set(found) - {HUMAN, ""})
-            pairs.dropped[OTHER_SPECIES] += 1
+            pairs.drop_other_species(set(found) - {""})
         elif is_genetic(row[_MITAB_TYPE] if row[_MITAB_TYPE].strip("-") else row[_MITAB_METHOD]):
             pairs.dropped[GENETIC] += 1
         elif len(row) > _MITAB_NEGATIVE and row[_MITAB_NEGATIVE].lower() == "true":
@@ -52,7 +43,7 @@ def _read(file: InputFile) -> GenePairs:
             pairs.ends += genes
         else:
             pairs.dropped["rows with a partner that is not a gene's product"] += 1
-    return unless_empty(file.path, pairs, taxa)
+    return pairs.unless_empty(file.path)
 
 
 def _mitab_gene(ids: str, alternatives: str, aliases: str, *, keep_ids: bool) -> str:

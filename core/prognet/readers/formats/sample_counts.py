@@ -2,8 +2,7 @@
 
 from prognet.readers.cells import is_number
 from prognet.readers.input_file import Format, InputFile
-from prognet.readers.layout import NAMES_IDS, Layout, header_row, layout_from
-from prognet.readers.rows import Head
+from prognet.readers.rows import NAMES_IDS, Head, Layout, header_row, layout_from
 
 
 def _recognises(file: InputFile) -> bool:

@@ -1,7 +1,7 @@
 """Cytoscape's SIF: a gene, the kind of relation, and one or more partners on each row."""
 
-from prognet.readers.edge_lists import read_edge_list
 from prognet.readers.input_file import Format
+from prognet.readers.networks import read_edge_list
 
 FORMAT = Format(
     "SIF network",

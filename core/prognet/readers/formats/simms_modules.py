@@ -1,13 +1,13 @@
 """SIMMS' pathway modules: a line with each module's id and name, and then its edges."""
 
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from prognet.errors import InputError
 from prognet.readers.cells import some
-from prognet.readers.gene_pairs import GeneSet
 from prognet.readers.input_file import Format, InputFile
 from prognet.readers.rows import Row
+from prognet.readers.tables import GeneSet
 
 
 def _read(path: Path, rows: list[Row]) -> list[GeneSet]:
@@ -23,10 +23,7 @@ def _read(path: Path, rows: list[Row]) -> list[GeneSet]:
                     "should be. Correct it, or download the file again."
                 )
             modules[-1][1].append((cells[1], cells[-1]))
-    return [
-        GeneSet(title, tuple(gene for edge in edges for gene in edge), tuple(edges))
-        for title, edges in modules
-    ]
+    return [GeneSet(title, tuple(chain.from_iterable(edges)), tuple(edges)) for title, edges in modules]
 
 
 def _recognises(file: InputFile) -> bool:

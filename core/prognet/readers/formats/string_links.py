@@ -6,11 +6,11 @@ from pathlib import Path
 
 from prognet.errors import InputError
 from prognet.readers.cells import some
-from prognet.readers.gene_pairs import GenePairs
+from prognet.readers.files import MAX_TEXT
 from prognet.readers.input_file import Format, InputFile, Role
-from prognet.readers.interaction_databases import HUMAN, INCOMPLETE, MAX_DATABASE, no_human_pair
+from prognet.readers.networks import HUMAN, INCOMPLETE, MAX_DATABASE, no_human_pair
 from prognet.readers.rows import Row
-from prognet.readers.text import MAX_TEXT
+from prognet.readers.tables import GenePairs
 
 STRING_CUT = 700  # STRING's own "high confidence"
 _STRING_ID = re.compile(r"\d+\.[A-Za-z][\w.-]{3,}")
@@ -48,7 +48,7 @@ def _read(file: InputFile) -> GenePairs:
     for row in file.rows(MAX_DATABASE):
         if not row[0].startswith(f"{HUMAN}."):
             if _is_link(row):
-                raise no_human_pair(path, Counter([row[0].partition(".")[0]]))
+                raise no_human_pair(path, row[0].partition(".")[0])
             column = next((i for i, name in enumerate(row) if name.lower() == "combined_score"), column)
         elif len(row) < max(2, column + 1):
             pairs.dropped[INCOMPLETE] += 1
