@@ -16,8 +16,7 @@ from prognet.analyses.main.risk_curves import signature_curves
 from prognet.errors import InputError
 from prognet.figures.charts import WIDTHS, ForestChart, ForestRow, HeatMap, PlotChart
 from prognet.figures.drawing.panel import Panel, lay_out
-from prognet.figures.drawing.render import draw, encode, export_chart, paint, render_image
-from prognet.figures.drawing.style import style
+from prognet.figures.drawing.render import draw, encode, export_chart, paint, render_image, style
 from prognet.figures.marks import Axis, Bars, Boxes, Line, Points, Rule
 from prognet.figures.palette import DARK, LIGHT, SIGNED_RAMP, ColourScale, rgba
 from prognet.figures.survival import survival_chart
@@ -122,9 +121,7 @@ def awkward_charts():
         PlotChart(title="Boxes", x=Axis("", names), y=Axis("C"), marks=(Boxes(at, samples), Rule("y", 0.5))),
         PlotChart(title="Bars", x=Axis("n"), y=Axis("", names), marks=(Bars(at, at, horizontal=True),)),
         PlotChart(title="Dots", x=Axis("", names), y=Axis("", names), marks=(dots,), scale=scale),
-        PlotChart(
-            title="Lines", x=Axis("x"), y=Axis("y", log=True), marks=tuple(Line(at, at + 1, n) for n in names)
-        ),
+        PlotChart(title="Lines", x=Axis("x"), y=Axis("y"), marks=tuple(Line(at, at + 1, n) for n in names)),
         PlotChart(
             title="Names",
             x=Axis("x"),

@@ -47,9 +47,8 @@ def _distances(edges: IntArray, count: int) -> FloatArray:
 def _sunflower(count: int) -> FloatArray:
     """Points that fill a disc evenly from its centre outwards, about 1.8 apart."""
     turn = np.arange(count)
-    return np.sqrt(turn)[:, None] * np.column_stack(
-        [np.cos(turn * _GOLDEN_ANGLE), np.sin(turn * _GOLDEN_ANGLE)]
-    )
+    angle = turn * _GOLDEN_ANGLE
+    return np.sqrt(turn)[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
 
 
 def _stress_layout(distances: FloatArray) -> FloatArray:

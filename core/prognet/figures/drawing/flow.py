@@ -45,7 +45,5 @@ def _box(panel: Panel, left: float, right: float, text: str, *, main: bool) -> f
 
 def _arrow(panel: Panel, start: Point, end: Point, head: str) -> None:
     x, y = end[0] - 2 * (head == ">"), end[1] - 2 * (head == "v")
-    line = Line2D(
-        [start[0], x], [start[1], y], lw=0.6, color=panel.theme.ink, marker=head, markevery=[1], markersize=4
-    )
-    panel.figure.add_artist(line).set_transform(panel.from_corner)
+    line = Line2D([start[0], x], [start[1], y], lw=0.6, color=panel.theme.ink, transform=panel.from_corner)
+    panel.figure.add_artist(line).set(marker=head, markevery=[1], markersize=4)

@@ -82,13 +82,10 @@ def _limits(chart: ForestChart) -> Range:
 def _draw_interval(panel: Panel, axes: Axes, row: ForestRow, y: float) -> None:
     if row.estimate is None or math.isnan(row.estimate.value):
         return
-    estimate, limits = row.estimate, axes.get_xlim()
+    estimate, (low, high) = row.estimate, axes.get_xlim()
     colour = BLUE if row.summary else panel.theme.ink
-    axes.plot(np.clip([estimate.lower, estimate.upper], *limits), [y, y], color=colour, linewidth=0.9)
-    for beyond, end, arrow in (
-        (estimate.lower < limits[0], limits[0], "<"),
-        (estimate.upper > limits[1], limits[1], ">"),
-    ):
+    axes.plot(np.clip([estimate.lower, estimate.upper], low, high), [y, y], color=colour, linewidth=0.9)
+    for beyond, end, arrow in ((estimate.lower < low, low, "<"), (estimate.upper > high, high, ">")):
         if beyond:
             axes.plot([end], [y], arrow, color=colour, markersize=4, clip_on=False)
     marker, size = ("D", 5.5) if row.summary else ("s", 4.2)

@@ -31,9 +31,7 @@ def draw_heat_map(panel: Panel, chart: HeatMap) -> None:
     _show(panel, axes, chart, chart.scale.pixels(chart.values))
     labels = mark_columns(axes.xaxis, Axis(chart.x_label, chart.column_labels), (x0, x1), panel.room, indent)
     labels += _TRACK * len(names) + 2 * PAD * grid.nrows
-    natural = (
-        min(max(_ROW * (y1 - y0), 40), _TALLEST) if chart.row_labels else min(panel.room - indent, _TALLEST)
-    )
+    natural = min(max(_ROW * (y1 - y0), 40) if chart.row_labels else panel.room - indent, _TALLEST)
     height = panel.axes_height(natural, labels + foot)
     mark_rows(axes.yaxis, chart.row_labels, (y0, y1), height, name_room)
     axes.set(xlim=(x0, x1), ylim=(y1, y0))

@@ -1,6 +1,6 @@
 """Legends. matplotlib's do not wrap to a width, so each row is a legend of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -129,3 +129,7 @@ def draw_legend(panel: Panel, rows: Sequence[Sequence[Key]]) -> None:
             bbox_transform=panel.from_corner,
         )
         panel.top += ROW
+
+
+def draw_keys(panel: Panel, keys: Iterable[Key]) -> None:
+    draw_legend(panel, legend_rows(panel, [[key] for key in keys]))

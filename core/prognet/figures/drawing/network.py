@@ -44,11 +44,9 @@ def _draw_edges(axes: Axes, chart: NetworkChart, scale: float) -> None:
     # A crowd of edges would otherwise bury the labels.
     strength = float(np.clip(1.6 * len(places) / max(len(edges), 1), 0.3, 0.8))
     for chosen, style in ((indirect, (0, (2.5, 2))), (~indirect, "solid")):
-        lines = LineCollection(
-            list(places[edges[chosen]]), colors=GREY, linewidths=0.7 * scale, linestyles=style
-        )
-        lines.set(alpha=strength, zorder=1)
-        axes.add_collection(lines)
+        segments = list(places[edges[chosen]])
+        lines = LineCollection(segments, colors=GREY, linewidths=0.7 * scale, linestyles=style)
+        axes.add_collection(lines).set(alpha=strength, zorder=1)
 
 
 def _arc(radius: float, start: float = 0.0, span: float = 360.0) -> FloatArray:
@@ -62,25 +60,19 @@ def _wedge(arc: Arc, radius: float, width: float) -> FloatArray:
 
 def _draw_nodes(axes: Axes, chart: NetworkChart, scale: float, theme: Theme) -> None:
     corners = np.array([(-1, 0), (1, 0), (1, -1), (-1, -1)])
+    type_size = max(LABEL_SIZE * scale, 1.0)
     plates, discs, arcs, colours = [], [], [], []
     for node in chart.nodes:
-        centre, drop = np.array([node.x, node.y]), LABEL_DROP
+        centre = np.array([node.x, node.y])
         size = (text_width(node.gene, LABEL_SIZE) / 2 + 0.8, LABEL_SIZE)
-        plates.append(centre - (0, drop) + corners * size)
+        plates.append(centre - (0, LABEL_DROP) + corners * size)
         discs.append(centre + _arc(node.radius))
         arcs += [centre + _wedge(arc, RING_RADIUS, arc.width) for arc in node.ring]
         colours += [arc.colour for arc in node.ring]
-        axes.text(
-            node.x,
-            node.y - drop - LABEL_SIZE / 2,
-            printable(node.gene),
-            size=max(LABEL_SIZE * scale, 1.0),
-            color=theme.muted if node.connector else theme.ink,
-            weight="bold" if node.gene in chart.selected else "normal",
-            ha="center",
-            va="center_baseline",
-            clip_on=True,
-        )
+        ink = theme.muted if node.connector else theme.ink
+        weight = "bold" if node.gene in chart.selected else "normal"
+        label = axes.text(node.x, node.y - LABEL_DROP - LABEL_SIZE / 2, printable(node.gene), clip_on=True)
+        label.set(size=type_size, color=ink, weight=weight, ha="center", va="center_baseline")
     outlines = [(1.6 if node.gene in chart.selected else 0.4) * scale for node in chart.nodes]
     fills = [node.colour for node in chart.nodes]
     for collection in (
@@ -88,8 +80,7 @@ def _draw_nodes(axes: Axes, chart: NetworkChart, scale: float, theme: Theme) -> 
         PolyCollection(discs, facecolors=fills, edgecolors=theme.ink, linewidths=outlines),
         PolyCollection(arcs, facecolors=colours, linewidths=0),
     ):
-        collection.set_zorder(2)
-        axes.add_collection(collection)
+        axes.add_collection(collection).set_zorder(2)
 
 
 def _keys(chart: NetworkChart, theme: Theme) -> list[list[keys.Key]]:
@@ -100,13 +91,10 @@ def _keys(chart: NetworkChart, theme: Theme) -> list[list[keys.Key]]:
 
     directions = (HIGHER_RISK, LOWER_RISK)
     rings = [keys.line_key(text, colour, weight=2.5) for text, colour in chart.legend if colour in directions]
+    dots = [(text, colour) for text, colour in chart.legend if colour not in directions]
     return [
         [keys.scale_key(chart.scale)],
-        *(
-            [keys.marker_key(text, colour, size=6)]
-            for text, colour in chart.legend
-            if colour not in directions
-        ),
+        *([keys.marker_key(text, colour, size=6)] for text, colour in dots),
         keys.named("Ring", [layer_key(arc) for arc in chart.ring_key]),
         [*rings, keys.line_key("P ≥ 0.05", GREY, weight=0.6)],
     ]

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from prognet.arrays import FloatArray, IntArray
 from prognet.figures.charts import StyledCurve, SurvivalChart
 from prognet.figures.drawing.axes import NUMBERS_BREADTH, mark_numbers, name_axis
-from prognet.figures.drawing.keys import DASHES, Key, draw_legend, legend_rows, line_key
+from prognet.figures.drawing.keys import DASHES, Key, draw_keys, line_key
 from prognet.figures.drawing.panel import Panel, Point
 from prognet.figures.drawing.text import LINE, fitted, text_width, widest
 from prognet.figures.marks import Axis, Range
@@ -15,7 +15,7 @@ _HEADROOM = 5.0
 
 
 def draw_survival(panel: Panel, chart: SurvivalChart) -> None:
-    draw_legend(panel, legend_rows(panel, [[line_key(c.label, c.colour, c.style)] for c in chart.curves]))
+    draw_keys(panel, [line_key(c.label, c.colour, c.style) for c in chart.curves])
     names = [fitted(styled.curve.label, panel.width / 4) for styled in chart.curves]
     count_width = widest([str(styled.curve.patients) for styled in chart.curves])
     indent = max(NUMBERS_BREADTH, widest(names) + count_width / 2 + 6)
@@ -32,7 +32,7 @@ def draw_survival(panel: Panel, chart: SurvivalChart) -> None:
     natural = min(0.62 * width, 190)
     corner = _free_corner(chart, limits, shares, width, panel.axes_height(natural, labels + table))
     if corner is None:
-        draw_legend(panel, legend_rows(panel, [[Key(note)] for note in chart.notes]))
+        draw_keys(panel, map(Key, chart.notes))
     for line, note in enumerate(chart.notes if corner else ()):
         if corner == "lower left":
             panel.attach(axes, (0, 0), axes.transAxes, note, (5, 2 - (len(chart.notes) - line) * LINE))
@@ -54,19 +54,15 @@ def _draw_table(
         y += LINE
         panel.attach(axes, (0, 0), axes.transAxes, name, (left, y))
         for month, count in zip(months, counts, strict=True):
-            panel.attach(
-                axes, (month, 0), under, str(count), (0, y), ha="center", in_layout=month == months[-1]
-            )
+            last = month == months[-1]
+            panel.attach(axes, (month, 0), under, str(count), (0, y), ha="center", in_layout=last)
 
 
 def _draw_curve(axes: Axes, styled: StyledCurve, *, band: float) -> None:
     curve, colour = styled.curve, styled.colour
-    axes.fill_between(
-        curve.time, curve.lower, curve.upper, step="post", color=colour, alpha=band, linewidth=0
-    )
-    axes.step(
-        curve.time, curve.survival, where="post", color=colour, linestyle=DASHES[styled.style], linewidth=1.2
-    )
+    time, dashes = curve.time, DASHES[styled.style]
+    axes.fill_between(time, curve.lower, curve.upper, step="post", color=colour, alpha=band, linewidth=0)
+    axes.step(time, curve.survival, where="post", color=colour, linestyle=dashes, linewidth=1.2)
     axes.plot(*styled.censor_marks, "|", color=colour, markersize=3.4, markeredgewidth=0.45)
 
 
