@@ -8,7 +8,7 @@ from prognet.cohort.guessing.proposing import inspect_files
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.new_patients import load_layers
 from prognet.errors import InputError
-from prognet.readers.omics import read_omics
+from prognet.readers.matrix import read_omics
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
 from prognet.study.check import check_study

@@ -17,10 +17,10 @@ from prognet.cohort.omics.matching import JoinedLayer, join_layer
 from prognet.cohort.questions import AmbiguousInputError, Answer, Question
 from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
-from prognet.readers.frames import as_frame
-from prognet.readers.hashes import content_hash, file_hash
+from prognet.readers.files import file_hash
+from prognet.readers.frames import as_frame, content_hash
 from prognet.readers.input_file import NOTHING_GIVEN, Given, InputFile
-from prognet.readers.omics import read_omics
+from prognet.readers.matrix import read_omics
 from prognet.readers.tables import InputTable, Matrix
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress

@@ -28,8 +28,7 @@ from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
 from prognet.readers.gene_ids import resolve_genes
 from prognet.readers.input_file import NOTHING_GIVEN, Given, InputFile
-from prognet.readers.matrix import MEASURES
-from prognet.readers.omics import read_omics
+from prognet.readers.matrix import MEASURES, read_omics
 from prognet.readers.probes import look_like_probes, read_probe_genes
 from prognet.readers.tables import Matrix, MutationList
 from prognet.runtime.progress import Progress

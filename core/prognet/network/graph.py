@@ -13,8 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from prognet.arrays import IntArray
 from prognet.errors import InputError
 from prognet.readers.cells import some
-from prognet.readers.files import file_on_disk
-from prognet.readers.hashes import file_hash
+from prognet.readers.files import file_hash, file_on_disk
 from prognet.readers.networks import read_network
 from prognet.runtime.progress import Progress
 from prognet_resources.catalogue import NETWORKS

@@ -13,10 +13,9 @@ from prognet.arrays import BoolArray, IntArray
 from prognet.errors import InputError
 from prognet.network.graph import Network
 from prognet.readers.cells import some
-from prognet.readers.files import file_on_disk
-from prognet.readers.gene_pairs import GeneSet
+from prognet.readers.files import file_hash, file_on_disk
 from prognet.readers.gene_sets import distinct_titles, read_gene_sets
-from prognet.readers.hashes import file_hash
+from prognet.readers.tables import GeneSet
 from prognet_resources.catalogue import GENE_SETS
 from prognet_resources.data import gene_sets
 

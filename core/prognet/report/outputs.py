@@ -48,8 +48,7 @@ def _write_figures_and_report(
 ) -> list[Table]:
     """Returns the numbers behind the figures."""
     # matplotlib and Typst take a second to import, which a run without a report is spared.
-    from prognet.figures.drawing.render import encode
-    from prognet.figures.drawing.typesetting import svg_to_pdf
+    from prognet.figures.drawing.render import encode, svg_to_pdf
     from prognet.report.pdf import drawn_figures, typeset
 
     (stage / "figures").mkdir()

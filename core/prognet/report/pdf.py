@@ -14,8 +14,7 @@ from prognet.analyses.catalogue import study_figures, study_methods, study_table
 from prognet.analyses.exhibits import GENES, PATIENTS, Entry, Table
 from prognet.citations import References
 from prognet.figures.charts import Chart
-from prognet.figures.drawing.render import ONE_COLUMN, draw, encode, natural_width
-from prognet.figures.drawing.typesetting import fonts
+from prognet.figures.drawing.render import ONE_COLUMN, draw, encode, fonts, natural_width
 from prognet.project.model import Run
 from prognet.report import blocks, findings
 from prognet.report.blocks import Block, Picture

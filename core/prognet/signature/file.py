@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from prognet import __version__
 from prognet.arrays import IntArray
 from prognet.errors import InputError
-from prognet.readers.text import read_text
+from prognet.readers.files import read_text
 from prognet.runtime.atomic import atomic_write
 from prognet.signature.groups import GROUP_LABELS
 from prognet.signature.migrations import FORMAT_VERSION, MIGRATIONS

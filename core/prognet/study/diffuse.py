@@ -13,8 +13,8 @@ from prognet.network.balance import balanced_beta
 from prognet.network.connectors import connect
 from prognet.network.graph import Network, load_network
 from prognet.network.hotnet2 import HotNet2Result, run_hotnet2
+from prognet.readers.files import file_hash
 from prognet.readers.gene_scores import read_gene_scores
-from prognet.readers.hashes import file_hash
 from prognet.runtime.progress import Progress
 from prognet.runtime.staging import check_output_folder, staged
 from prognet.settings.analysis import DEFAULT_BETA

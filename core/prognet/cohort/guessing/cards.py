@@ -16,10 +16,9 @@ from prognet.readers.cells import is_missing, is_number
 from prognet.readers.clinical import read_table
 from prognet.readers.frames import is_annotated
 from prognet.readers.input_file import InputFile, Role, formats
-from prognet.readers.layout import Layout
 from prognet.readers.matrix import split_columns
 from prognet.readers.probes import is_probe_table, look_like_probes
-from prognet.readers.rows import Row, no_rows
+from prognet.readers.rows import Layout, Row, no_rows
 from prognet.readers.tables import InputTable
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 40
