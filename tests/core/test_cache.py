@@ -1,32 +1,31 @@
+import ast
 import os
-import re
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import NamedTuple
 
-import numba
 import pytest
 
 import prognet
-from prognet.runtime import fingerprints
-from prognet.runtime.cache import cache_folder, trim
+from prognet.runtime.cache import cache_folder, source_hash, trim
+from prognet.runtime.compiled import KERNEL_FILES
 
+PACKAGE = Path(prognet.__file__).parent
 FILES = {
-    "limits.py": "OFFSET = 1\nUNUSED = 5\n",
     "callee.py": """
 from prognet.runtime.compiled import kernel
-import limits
+
+OFFSET = 1
 
 @kernel
 def inner(x):
-    return x + limits.OFFSET
+    return x + OFFSET
 """,
     "caller.py": """
 from prognet.runtime.compiled import kernel
-from callee import inner
+from prognet.callee import inner
 
 @kernel
 def outer(x):
@@ -38,7 +37,7 @@ print(outer(1), "compiled" if outer.stats.cache_misses else "loaded")
 
 
 class Program:
-    """Kernels in two files and a constant in a third, beside a copy of the package that may be edited."""
+    """A copy of the package that may be edited, with kernels in two more files."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -48,22 +47,23 @@ class Program:
             "PYTHONDONTWRITEBYTECODE": "1",
         }
 
-    def run(self, code="import caller"):
+    def run(self, code="import prognet.caller"):
         command = [sys.executable, "-c", code]
         return subprocess.check_output(command, cwd=self.folder, env=self.environment, text=True).strip()
 
     def edit(self, name, old, new):
-        text = (self.folder / name).read_text(encoding="utf-8")
+        path = self.folder / "prognet" / name
+        text = path.read_text(encoding="utf-8")
         assert old in text
-        (self.folder / name).write_text(text.replace(old, new), encoding="utf-8")
+        path.write_text(text.replace(old, new), encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("program")
-    shutil.copytree(Path(prognet.__file__).parent, folder / "prognet", ignore=lambda *_: ["__pycache__"])
+    shutil.copytree(PACKAGE, folder / "prognet", ignore=lambda *_: ["__pycache__"])
     for name, text in FILES.items():
-        (folder / name).write_text(text)
+        (folder / "prognet" / name).write_text(text)
     assert Program(folder).run() == "4 compiled"
     return folder
 
@@ -77,9 +77,9 @@ def program(first_run, tmp_path):
     ("name", "old", "new", "result"),
     [
         ("callee.py", "x +", "100 * x +", "202 compiled"),
-        ("limits.py", "OFFSET = 1", "OFFSET = 2", "6 compiled"),
-        ("prognet/runtime/compiled.py", '"reassoc", ', "", "4 compiled"),
-        ("prognet/survival/_kernels/lanes.py", "ir.IRBuilder.fadd", "ir.IRBuilder.fsub", "4 compiled"),
+        ("callee.py", "OFFSET = 1", "OFFSET = 2", "6 compiled"),
+        ("runtime/compiled.py", '"reassoc", ', "", "4 compiled"),
+        ("runtime/lanes.py", "ir.IRBuilder.fadd", "ir.IRBuilder.fsub", "4 compiled"),
     ],
 )
 def test_an_edit_to_what_a_kernel_uses_takes_effect(program, name, old, new, result):
@@ -87,26 +87,77 @@ def test_an_edit_to_what_a_kernel_uses_takes_effect(program, name, old, new, res
     assert program.run() == result
 
 
-def test_every_file_that_imports_numba_is_in_the_fingerprint():
-    imports = re.compile(rb"^\s*(import|from) numba", re.MULTILINE)
-    files = {
-        path for path in Path(prognet.__file__).parent.rglob("*.py") if imports.search(path.read_bytes())
-    }
-    assert files == set(fingerprints._files_that_extend_numba())
+def sources_of(path, names, seen):
+    """The package's files that define these names of this file, or anything that those name in turn."""
+    statements = ast.parse(path.read_bytes()).body
+    for name in names:
+        if (path, name) in seen:
+            continue
+        seen.add((path, name))
+        for statement in statements:
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                for alias in statement.names:
+                    parts = [*getattr(statement, "module", "").split("."), *alias.name.split(".")]
+                    if "prognet" in parts and name == (alias.asname or alias.name.split(".")[0]):
+                        assert parts[0] == "prognet", f"{path} must import {name} with `from prognet`."
+                        imported = PACKAGE.joinpath(*parts[1:])
+                        if imported.with_suffix(".py").exists():
+                            yield from sources_of_module(imported.with_suffix(".py"), seen)
+                        elif name != "kernel":
+                            yield from sources_of(imported.parent.with_suffix(".py"), [alias.name], seen)
+            elif name in defined_by(statement):
+                yield path
+                yield from sources_of(path, names_in(statement, ast.Load), seen)
 
 
-def test_other_edits_compile_nothing(program):
-    program.edit("limits.py", "UNUSED = 5", "UNUSED = 6")
-    program.edit("callee.py", "@kernel", "# A remark.\n@kernel")
-    program.edit("prognet/cohort/model.py", '"other"', '"another"')
+def sources_of_module(path, seen):
+    names = [name for statement in ast.parse(path.read_bytes()).body for name in defined_by(statement)]
+    return sources_of(path, names, seen)
+
+
+def defined_by(statement):
+    return [statement.name] if hasattr(statement, "name") else names_in(statement, ast.Store)
+
+
+def names_in(tree, use):
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, use)}
+
+
+def test_the_hash_covers_every_kernel_and_all_that_it_names():
+    used, seen = set(), set()
+    for path in PACKAGE.rglob("*.py"):
+        if b"kernel" in (source := path.read_bytes()):
+            for statement in ast.parse(source).body:
+                if "kernel" in names_in(statement, ast.Load):
+                    used |= set(sources_of(path, defined_by(statement), seen))
+    annotations = {PACKAGE / "arrays.py"}
+    compiler = {PACKAGE / "runtime/cache.py", PACKAGE / "runtime/compiled.py"}
+    assert (used - annotations) | compiler == set(KERNEL_FILES)
+
+
+def test_edits_to_other_files_compile_nothing(program):
+    program.edit("cohort/model.py", '"other"', '"another"')
     assert program.run() == "4 loaded"
 
 
+UPDATE = """
+import pathlib, {loaded_before}
+path = pathlib.Path("prognet/callee.py")
+path.write_text(path.read_text().replace("OFFSET = 1", "OFFSET = 7"))
+import prognet.caller
+"""
+
+
 def test_a_file_replaced_under_a_running_program_does_not_get_its_old_code(program):
-    update = "import callee, pathlib; pathlib.Path('limits.py').write_text('OFFSET = 7'); import caller"
     shutil.rmtree(program.folder / "cache")
-    assert program.run(update) == "4 compiled"
+    assert program.run(UPDATE.format(loaded_before="prognet.callee")) == "4 compiled"
     assert program.run() == "16 compiled"
+
+
+def test_a_file_replaced_just_before_its_import_neither_uses_nor_spoils_the_old_code(program):
+    assert program.run(UPDATE.format(loaded_before="prognet.runtime.compiled")) == "16 compiled"
+    program.edit("callee.py", "OFFSET = 7", "OFFSET = 1")
+    assert program.run() == "4 loaded"
 
 
 def test_damaged_kernels_are_compiled_again(program):
@@ -119,36 +170,42 @@ def test_damaged_kernels_are_compiled_again(program):
 
 
 def test_kernels_run_without_a_cache_to_write_to(program):
-    program.environment["PROGNET_CACHE"] = str(program.folder / "limits.py")
+    program.environment["PROGNET_CACHE"] = str(program.folder / "prognet" / "callee.py")
     assert program.run() == "4 compiled"
 
 
 def test_solved_networks_are_filed_by_the_solvers_code(program):
     code = """
 import importlib, pathlib, types
-from prognet.network import column_store
-solver = pathlib.Path("prognet/network/columns.py")
-for tolerance in (b"1e-9", b"1e-9", b"1e-3"):
-    solver.write_bytes(solver.read_bytes().replace(b"1e-9", tolerance))
-    print(importlib.reload(column_store).stored_at(types.SimpleNamespace(fingerprint="wiring"), 0.5))
+from prognet.network import columns
+from prognet.runtime import compiled
+for edited in ("connectors", "modules", "columns", "graph", "_kernels/relaxation"):
+    with open(f"prognet/network/{edited}.py", "a") as file:
+        file.write("EDITED = True")
+    importlib.reload(compiled)
+    print(importlib.reload(columns).stored_at(types.SimpleNamespace(fingerprint="wiring"), 0.5))
 """
-    first, again, edited = program.run(code).splitlines()
-    assert first == again != edited
+    first, again, *edited = program.run(code).splitlines()
+    assert first == again
+    assert len({first, *edited}) == 4
 
 
-def test_the_order_of_an_arguments_fields_counts():
-    kinds = [NamedTuple("Pair", [(name, int) for name in order]) for order in ("ab", "ba", "ab")]
-    first, swapped, again = (fingerprints.of_loaded(numba.typeof(kind(1, 2))) for kind in kinds)
-    assert first == again != swapped
+def test_each_signature_has_its_own_code(program):
+    code = """
+import numpy as np
+from prognet.callee import inner
+print(*(inner(np.ones(1, kind)).dtype for kind in ("f8", "i8")), len(inner.stats.cache_misses))
+"""
+    assert program.run(code) == "float64 int64 2"
 
 
 def test_a_bundle_needs_no_source_files(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     found = []
-    for build in (b"one", b"another"):
-        (tmp_path / "prognet").write_bytes(build)
-        monkeypatch.setattr(sys, "executable", str(tmp_path / "prognet"))
-        found.append(fingerprints.of_sources([tmp_path / "absent.py"]))
+    for build in ("one", "another"):
+        (tmp_path / build).write_text(build)
+        monkeypatch.setattr(sys, "executable", str(tmp_path / build))
+        found.append(source_hash([tmp_path / "absent.py"]))
     assert found[0] != found[1]
 
 
@@ -157,8 +214,6 @@ def test_what_has_long_been_unused_is_removed(monkeypatch, tmp_path):
     days_unused = {
         cache_folder("kernels") / "recent.nbc": 20,
         cache_folder("kernels") / "superseded.nbc": 40,
-        tmp_path / "0.1.0/kernels/survival/index.nbi": 40,
-        tmp_path / "0.1.0/diffusion/in use.npz": 1,
         tmp_path / "somebody else's.txt": 400,
     }
     for path, days in days_unused.items():
@@ -167,4 +222,4 @@ def test_what_has_long_been_unused_is_removed(monkeypatch, tmp_path):
         os.utime(path, (time.time() - days * 86_400,) * 2)
     trim("kernels", 1000)
     left = {path.name for path in days_unused if path.exists()}
-    assert left == {"recent.nbc", "in use.npz", "somebody else's.txt"}
+    assert left == {"recent.nbc", "somebody else's.txt"}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prognet.cohort.model import Outcome
-from prognet.survival.baseline import baseline_hazard
+from prognet.survival.absolute_risk import baseline_hazard
 from prognet.survival.cox import fit_cox, martingale_residuals
 from tests.core.slow_cox import R_VALUES, r_cohort, r_models, random_outcome, slow_likelihood
 

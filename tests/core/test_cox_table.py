@@ -6,11 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prognet.cohort.model import Outcome
-from prognet.survival.cox import fit_cox
+from prognet.survival.cox import fit_cox, hazard_ratios, moments_by_stratum
 from prognet.survival.cox_table import cox_table, proportional_hazards_p
 from prognet.survival.estimate import UNKNOWN
-from prognet.survival.event_moments import moments_by_stratum
-from prognet.survival.hazard_ratios import hazard_ratios
 from tests.core.slow_cox import r_cohort, r_models, random_outcome, slow_likelihood
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prognet.errors import CancelledError, InputError
-from prognet.network import column_store, diffusion
+from prognet.network import diffusion
 from prognet.network.columns import FULL_PRECISION, TOLERANCE, ColumnSolver
 from prognet.network.diffusion import Diffusion, warm_diffusion
 from prognet.network.graph import load_network
@@ -99,7 +99,7 @@ def test_the_threshold_is_the_smallest_without_an_oversized_component(hot):
     heat, spread = random_heat(NETWORK, hot, 1), diffusion_on(NETWORK)
     delta, found = spread.subnetworks(heat, largest=12)
     exchange = dense_exchange(NETWORK, 0.45, heat)
-    assert delta == spread.threshold(heat, largest=12) > spread.neighbour_floor(heat)
+    assert delta > spread.neighbour_floor(heat)
     assert as_lists(found) == dense_components(exchange, heat, delta, 4)
     assert len(found[0]) <= 12 < len(dense_components(exchange, heat, delta * (1 - 1e-5))[0])
 
@@ -172,7 +172,9 @@ def test_an_unwritable_cache_does_not_stop_a_run(tmp_path, monkeypatch):
 
 def test_the_cache_keeps_to_its_size(cache, monkeypatch):
     diffusion_on(NETWORK, beta=0.4, on_disk=True).prepare()
-    monkeypatch.setattr(column_store, "MAX_BYTES_ON_DISK", next(cache.rglob("*.npz")).stat().st_size)
+    monkeypatch.setattr(
+        "prognet.network.columns.MAX_BYTES_ON_DISK", next(cache.rglob("*.npz")).stat().st_size
+    )
     diffusion_on(NETWORK, beta=0.5, on_disk=True).prepare()
     assert [path.name[-7:] for path in cache.rglob("*.npz")] == ["0.5.npz"]
 

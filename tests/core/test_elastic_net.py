@@ -105,13 +105,14 @@ def test_deviance_is_that_of_separate_fits_to_each_training_part():
 
 @pytest.mark.parametrize(("columns", "cohorts"), [(15, 40), (60, 3)])
 @pytest.mark.parametrize("effect", [0, 0.8])
-def test_stopping_early_picks_the_same_penalty(columns, cohorts, effect):
+def test_stopping_early_picks_the_same_penalty(columns, cohorts, effect, monkeypatch):
     saved = 0
     for seed in range(cohorts):
         data = with_folds(seed, 92, columns, 18, effect=effect)
-        short, whole = (
-            cross_validated_elastic_net(*data, alpha=0.5, stop_early=stop) for stop in (True, False)
-        )
+        short = cross_validated_elastic_net(*data, alpha=0.5)
+        with monkeypatch.context() as patch:
+            patch.setattr(elastic_net, "_CLEAR_RISE", np.inf)
+            whole = cross_validated_elastic_net(*data, alpha=0.5)
         assert short.penalty == whole.penalty
         saved += len(whole.penalties) - len(short.penalties)
     assert saved > 40 * cohorts

@@ -9,9 +9,15 @@ from sksurv.util import Surv
 
 from prognet.cohort.model import Outcome
 from prognet.survival.absolute_risk import calibration, risk_by_score
-from prognet.survival.censoring import horizon_weights
 from prognet.survival.curves import kaplan_meier
-from prognet.survival.prediction import brier_score, predictive_values, roc_curve, time_auc, uno_c
+from prognet.survival.prediction import (
+    brier_score,
+    horizon_weights,
+    predictive_values,
+    roc_curve,
+    time_auc,
+    uno_c,
+)
 from prognet.survival.reclassification import compare_scores
 from tests.core.model_data import simulate
 from tests.core.slow_cox import r_cohort, random_outcome

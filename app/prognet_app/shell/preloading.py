@@ -3,9 +3,8 @@
 import gc
 import importlib
 import time
-from contextlib import nullcontext
 
-from prognet.runtime.late_import import LATE_IMPORT
+from prognet.runtime.late_import import late_import
 from prognet.runtime.progress import Progress
 from prognet_app.jobs import IMPORTING, LASTING, JobRunner
 from prognet_app.pages.registry import PAGES
@@ -30,8 +29,9 @@ def preload(jobs: JobRunner) -> None:
 def _load(progress: Progress) -> None:
     for module in _IN_ORDER_OF_NEED:
         progress.check()
-        with IMPORTING, LATE_IMPORT if module in _STATISTICS else nullcontext():
-            importlib.import_module(module)
+        load = late_import if module in _STATISTICS else importlib.import_module
+        with IMPORTING:
+            load(module)
         time.sleep(0.002)  # lets a job that the user waits for take the lock
     with IMPORTING:
         from prognet.study.warm_up import warm_up

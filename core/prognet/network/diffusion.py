@@ -1,15 +1,16 @@
 """HotNet2's subnetworks (Leiserson et al. 2015): hot genes that pass at least delta of heat among them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.errors import InputError
-from prognet.network.column_store import ColumnStore, ColumnTable, stored_at
-from prognet.network.columns import FULL_PRECISION, ColumnSolver
-from prognet.network.exchange import Exchange
+from prognet.network._kernels import strong_components as kernels
+from prognet.network.columns import FULL_PRECISION, ColumnSolver, ColumnStore, ColumnTable, stored_at
 from prognet.network.graph import Network, build_network
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import DEFAULT_BETA
@@ -23,6 +24,78 @@ _DENSE_ENTRIES_AT_ONCE = 2_000_000
 _FIRST_GUESS = 5e-3
 # Tied arcs may differ in their last digit; a threshold this far above one of them is above them all.
 _JUST_ABOVE = 1 + 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Exchange:
+    """The exchanged-heat graph: an arc from hot gene j to hot gene i carries F[i, j] times the heat of j.
+
+    `hot` holds the genes' positions in the network, ascending.
+    """
+
+    hot: IntArray
+    arcs: kernels.Arcs
+
+    @classmethod
+    def of(cls, table: ColumnTable, heat: FloatArray, hot: IntArray, sending: IntArray, level: float) -> Self:
+        """The arcs of at least `level` that leave the genes `sending`, some or all of `hot`."""
+        number_of = np.full(len(heat), -1, dtype=np.int32)
+        number_of[hot] = np.arange(len(hot))
+        start, stop = np.zeros((2, len(hot)), dtype=np.int64)
+        senders = number_of[sending]
+        start[senders], stop[senders] = table.start[sending], table.stop[sending]
+        room = int((stop - start).sum())
+        arcs = kernels.Arcs(np.zeros(len(hot) + 1, np.int64), np.empty(room, np.int32), np.empty(room))
+        kernels.gather_arcs(start, stop, table.receivers, table.shares, heat[hot], number_of, level, arcs)
+        count = arcs.indptr[-1]
+        return cls(hot, kernels.Arcs(arcs.indptr, arcs.targets[:count], arcs.weights[:count]))
+
+    @classmethod
+    def union(cls, parts: Sequence[Self]) -> Self:
+        listed = [(part._sources(), part.arcs.targets, part.arcs.weights) for part in parts]
+        return cls._from_arcs(parts[0].hot, *map(np.concatenate, zip(*listed, strict=True)))
+
+    @classmethod
+    def _from_arcs(cls, hot: IntArray, sources: IntArray, targets: IntArray, weights: FloatArray) -> Self:
+        order = np.argsort(sources, kind="stable")
+        indptr = np.append(0, np.cumsum(np.bincount(sources, minlength=len(hot))))
+        return cls(hot, kernels.Arcs(indptr, targets[order].astype(np.int32), weights[order]))
+
+    def components(self, delta: float, min_size: int) -> list[IntArray]:
+        """Strong components as ascending positions; the largest first, then by first gene."""
+        labels, sizes = self.label(delta)
+        members = np.flatnonzero(sizes[labels] >= min_size)
+        groups: dict[int, list[int]] = {}
+        for label, gene in zip(labels[members].tolist(), self.hot[members].tolist(), strict=True):
+            groups.setdefault(label, []).append(gene)
+        return [np.array(genes) for genes in sorted(groups.values(), key=len, reverse=True)]
+
+    def critical_delta(self, size: int) -> float:
+        """The largest delta at which some component has `size` genes; 0 if these arcs never make one."""
+        arcs = kernels.Arcs(self.arcs.indptr.copy(), self.arcs.targets.copy(), self.arcs.weights.copy())
+        return kernels.critical_weight(arcs, size, self._workspace())
+
+    def condensed(self) -> Self:
+        """As few arcs as keep who reaches whom: a star in each component, and one arc between two."""
+        labels = self.label(0.0)[0]
+        count, genes = len(labels), np.arange(len(labels))
+        between = labels[self._sources()] * count + labels[self.arcs.targets]
+        between = between[between % (count + 1) > 0]
+        sources, targets = np.divmod(np.unique(between), count)
+        sources, targets = np.concatenate([sources, genes, labels]), np.concatenate([targets, labels, genes])
+        return self._from_arcs(self.hot, sources, targets, np.full(len(sources), np.inf))
+
+    def _sources(self) -> IntArray:
+        return np.repeat(np.arange(len(self.hot), dtype=np.int32), np.diff(self.arcs.indptr))
+
+    def _workspace(self) -> IntArray:
+        return np.empty((kernels.WORK_ROWS, len(self.hot)), dtype=np.int64)
+
+    def label(self, delta: float) -> tuple[IntArray, IntArray]:
+        """Each hot gene's component, and the components' sizes by label."""
+        work = self._workspace()
+        kernels.label_components(self.arcs, delta, work)
+        return work[0], work[1]
 
 
 class Diffusion:
@@ -63,16 +136,16 @@ class Diffusion:
         return self._reach(heat, delta).components(float(delta), min_size)
 
     def component_sizes(self, heat: FloatArray, delta: float) -> IntArray:
-        return self._reach(heat, delta).component_sizes(float(delta))
-
-    def threshold(self, heat: FloatArray, *, largest: int = 20) -> float:
-        """The smallest delta from `neighbour_floor` up at which no component exceeds `largest` genes."""
-        return self.subnetworks(heat, largest=largest)[0]
+        _, sizes = self._reach(heat, delta).label(float(delta))
+        return sizes[sizes > 0]
 
     def subnetworks(
         self, heat: FloatArray, *, largest: int = 20, min_size: int = 4
     ) -> tuple[float, list[IntArray]]:
-        """`threshold`, and the components at it. Without a hot gene the threshold is 0."""
+        """The smallest delta at which no component exceeds `largest` genes, and the components at it.
+
+        That delta is at least `neighbour_floor`, or 0 without a hot gene.
+        """
         if not (heat > 0).any():
             return 0.0, []
         floor = self.neighbour_floor(heat)
@@ -125,9 +198,8 @@ class Diffusion:
         for start in range(0, len(sources), step):
             batch = slice(start, start + step)
             columns = self._solver.solve(sources[batch], floors[batch], tolerance=FULL_PRECISION)
-            yield Exchange.of(
-                ColumnTable.empty(len(heat)).extended(columns), heat, hot, sources[batch], level
-            )
+            table = ColumnTable.empty(len(heat)).extended(columns)
+            yield Exchange.of(table, heat, hot, sources[batch], level)
 
     def _table(self, sources: IntArray, wanted: FloatArray) -> ColumnTable:
         """A table in which each source's column is complete down to its wanted share."""

@@ -85,7 +85,7 @@ def run_hotnet2(
     with progress.stage("heat_permutations", f"Permuting heat on {network.name}", heat_permutations):
         diffusion.prepare()
         if not sizes:
-            deltas = [diffusion.threshold(scores) if delta is None else delta]
+            deltas = [diffusion.subnetworks(scores)[0] if delta is None else delta]
         counts = permuted_counts(diffusion, scores, listed, deltas, heat_permutations, seed, progress)
     # HotNet2's rule, on its own P of b / m: with m = 100, (b + 1) / (m + 1) would hardly reach 0.01.
     passing = (100 * (counts[1:] >= counts[0]).sum(axis=0) <= heat_permutations).sum(axis=1)

@@ -134,9 +134,8 @@ def _without_near_copies(parts: _Parts, candidates: BoolArray, genes: int) -> Bo
     """Of two parts that each share over 80% of their genes and edges, counted together, the larger stays."""
     a, b = parts.edges.T
     items = np.concatenate([a, b, genes + np.unique(a * genes + b, return_inverse=True)[1]])
-    holds = csr_array((np.ones(len(items), np.bool_), (np.tile(parts.part_of_edge, 3), items))).astype(
-        np.int32
-    )
+    holders = np.tile(parts.part_of_edge, 3)
+    holds = csr_array((np.ones(len(items), np.bool_), (holders, items))).astype(np.int32)
     sizes = np.diff(holds.indptr)
     order = np.argsort(-sizes, kind="stable")
     order = order[candidates[order]]

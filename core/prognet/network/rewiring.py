@@ -16,13 +16,7 @@ _WINDOW_WORK = 6_000_000
 _DRAWS_AT_ONCE = 50_000
 
 
-def rewire(
-    network: Network,
-    rng: np.random.Generator,
-    *,
-    attempts_per_edge: float = ATTEMPTS_PER_EDGE,
-    progress: Progress | None = None,
-) -> Network:
+def rewire(network: Network, rng: np.random.Generator, *, progress: Progress | None = None) -> Network:
     """Double-edge swaps, kept connected in the manner of Viger and Latapy (2005).
 
     Each swap is checked for cutting off a small piece, and the whole network after each window of swaps.
@@ -38,19 +32,20 @@ def rewire(
     )
     tally_edges(indptr, state[0], state[2])
     queue, queued = np.zeros((2, genes), dtype=np.uint32)
-    remaining, reach = round(attempts_per_edge * network.edge_count), min(_FIRST_REACH, genes // 2)
+    remaining, reach = round(ATTEMPTS_PER_EDGE * network.edge_count), min(_FIRST_REACH, genes // 2)
     while remaining > 0:
         trial = (state[0].copy(), state[1].copy(), state[2].copy())
         window, made = min(remaining, 1 + _WINDOW_WORK // reach), 0
         while made < window:
             progress.check()
             draws = rng.bit_generator.random_raw(min(window - made, _DRAWS_AT_ONCE)).view(np.uint32)
-            made += swap_edges(indptr, *trial, draws, reach, queue, queued)
+            made += swap_edges(indptr, trial, draws, reach, queue, queued)
         if _is_connected(network.indptr, trial[0]):
             state, remaining = trial, remaining - made
         else:
             reach = min(2 * reach, genes // 2)
-    return Network(network.name, network.genes, network.indptr, _sorted_rows(network.indptr, state[0]))
+    ascending = _adjacency(network.indptr, state[0]).tocsc().indices.astype(np.int32)
+    return Network(network.name, network.genes, network.indptr, ascending)
 
 
 def _adjacency(indptr: IntArray, neighbours: IntArray) -> csr_array:
@@ -60,7 +55,3 @@ def _adjacency(indptr: IntArray, neighbours: IntArray) -> csr_array:
 def _is_connected(indptr: IntArray, neighbours: IntArray) -> bool:
     reached = breadth_first_order(_adjacency(indptr, neighbours), 0, return_predecessors=False)
     return len(reached) == len(indptr) - 1
-
-
-def _sorted_rows(indptr: IntArray, neighbours: IntArray) -> IntArray:
-    return _adjacency(indptr, neighbours).tocsc().indices.astype(np.int32)

@@ -3,22 +3,46 @@
 A file is named after the code that made it, so any releases can share the folder, even while they run.
 """
 
+import hashlib
 import os
-import shutil
+import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
+import llvmlite
+import numba
+import numpy as np
 import platformdirs
 
+from prognet import __version__
+
 _UNUSED_FOR_SECONDS = 30 * 24 * 3600
-# This release named its folder after itself.
-_EARLIER_FOLDER = "0.1.0"
 
 
 def cache_folder(part: str) -> Path:
     """In the user's cache folder, or in the one that `PROGNET_CACHE` names."""
-    return _root() / "by-source" / part
+    return Path(os.environ.get("PROGNET_CACHE") or platformdirs.user_cache_dir("prognet"), "by-source", part)
+
+
+def source_hash(files: Iterable[Path]) -> str:
+    """Of these files and the libraries' versions. Take it on import: an update may replace the files later.
+
+    A bundle has no source files. Its executable, which holds the code, stands in for them.
+    """
+    versions = sys.version, __version__, np.__version__, numba.__version__, llvmlite.__version__
+    if getattr(sys, "frozen", False):
+        files = [Path(sys.executable)]
+    digests = [_digest(path, path.stat().st_mtime_ns) for path in files]
+    return hashlib.sha256(repr((versions, digests)).encode()).hexdigest()[:32]
+
+
+@cache
+def _digest(path: Path, modified: int) -> str:
+    """`modified` makes it read the file again after a change."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def mark_used(path: Path) -> None:
@@ -29,27 +53,10 @@ def mark_used(path: Path) -> None:
 def trim(part: str, max_bytes: int) -> None:
     """Remove the files that have long been unused, and the least recently used beyond `max_bytes`."""
     stale, total = time.time() - _UNUSED_FOR_SECONDS, 0
-    for used, size, path in _newest_first(cache_folder(part)):
-        total += size
-        if used < stale or total > max_bytes:
-            with suppress(OSError):
-                path.unlink()
-    for earlier in (_root() / _EARLIER_FOLDER / name for name in ("kernels", "diffusion")):
-        if all(used < stale for used, _, _ in _newest_first(earlier)):
-            shutil.rmtree(earlier, ignore_errors=True)
-    with suppress(OSError):
-        (_root() / _EARLIER_FOLDER).rmdir()
-
-
-def _root() -> Path:
-    return Path(os.environ.get("PROGNET_CACHE") or platformdirs.user_cache_dir("prognet"))
-
-
-def _newest_first(folder: Path) -> list[tuple[float, int, Path]]:
-    files = []
-    for parent, _, names in os.walk(folder):
-        for path in (Path(parent, name) for name in names):
-            with suppress(OSError):  # another program may be trimming too
-                status = path.stat()
-                files.append((status.st_mtime, status.st_size, path))
-    return sorted(files, reverse=True)
+    with suppress(OSError):  # another program may be trimming too
+        for path in sorted(cache_folder(part).iterdir(), key=os.path.getmtime, reverse=True):
+            status = path.stat()
+            total += status.st_size
+            if status.st_mtime < stale or total > max_bytes:
+                with suppress(OSError):  # on Windows, it may be open
+                    path.unlink()

@@ -1,8 +1,13 @@
-"""The lock to hold while a function imports a slow library.
+"""Importing a slow library when a function first needs it."""
 
-lifelines and scikit-survival share dependencies, and Python fails if two threads enter those at once.
-"""
-
+import importlib
 import threading
+from types import ModuleType
 
-LATE_IMPORT = threading.RLock()
+# lifelines and scikit-survival share dependencies, and Python fails if two threads enter those at once.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+def late_import(name: str) -> ModuleType:
+    with _ONE_AT_A_TIME:
+        return importlib.import_module(name)

@@ -1,15 +1,13 @@
-"""The probability of an event by a horizon: as a function of a score, and predicted against observed."""
+"""The probability of an event by a horizon: from a Cox model's baseline, and predicted against observed."""
 
 import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
-from prognet.survival.cox import fit_cox
+from prognet.survival.cox import EventMoments, complete_rows, fit_cox
 from prognet.survival.curves import kaplan_meier
 from prognet.survival.estimate import FEWEST_EVENTS, Z_95
-from prognet.survival.event_moments import EventMoments
-from prognet.survival.hazard_ratios import complete_rows, finite_terms
 
 _EVENTS_PER_GROUP = 10
 _CURVE_POINTS = 101
@@ -53,9 +51,8 @@ def baseline_at(
 def risk_with_interval(log_hazard: FloatArray, variance: FloatArray) -> FloatArray:
     """Patients by risk, lower and upper limit, from log cumulative hazards and their variances."""
     margins = Z_95 * np.sqrt(variance)
-    return -np.expm1(
-        -np.exp(np.minimum(np.column_stack([log_hazard, log_hazard - margins, log_hazard + margins]), 50))
-    )
+    with_limits = np.column_stack([log_hazard, log_hazard - margins, log_hazard + margins])
+    return -np.expm1(-np.exp(np.minimum(with_limits, 50)))
 
 
 def risk_by_score(score: FloatArray, outcome: Outcome, horizon: float) -> pd.DataFrame:
@@ -67,13 +64,24 @@ def risk_by_score(score: FloatArray, outcome: Outcome, horizon: float) -> pd.Dat
     columns = ["score", "risk", "lower", "upper"]
     design, outcome = complete_rows(score[:, None], outcome)
     usable = outcome.until(horizon).events >= FEWEST_EVENTS and outcome.time.max() >= horizon
-    if not usable or np.ptp(outcome.strata) or not finite_terms(fit := fit_cox(design, outcome))[0]:
+    if not usable or np.ptp(outcome.strata) or not (fit := fit_cox(design, outcome)).finite[0]:
         return pd.DataFrame(columns=columns, dtype=float)
     centre = design.mean()
-    (hazard,), variance, (mean,) = baseline_at(
-        design - centre, fit.coefficients, outcome, np.array([horizon])
-    )
+    months = np.array([horizon])
+    (hazard,), variance, (mean,) = baseline_at(design - centre, fit.coefficients, outcome, months)
     grid = np.linspace(design.min(), design.max(), _CURVE_POINTS)
     log_hazard = np.log(hazard) + (grid - centre) * fit.coefficients[0]
     risks = risk_with_interval(log_hazard, variance + (grid - centre - mean) ** 2 * fit.covariance[0, 0])
     return pd.DataFrame(np.column_stack([grid, risks]), columns=columns)
+
+
+def baseline_hazard(linear_predictor: FloatArray, outcome: Outcome) -> tuple[FloatArray, FloatArray]:
+    """The distinct event times in months, and Breslow's cumulative hazard at each for a predictor of 0.
+
+    All patients count as one stratum. Survival is exp(-hazard * exp(linear predictor)).
+    """
+    times, events = np.unique(outcome.time[outcome.event], return_counts=True)
+    order = np.argsort(outcome.time)
+    latest_first = np.asarray(linear_predictor, dtype=np.float64)[order[::-1]]
+    log_at_risk = np.logaddexp.accumulate(latest_first)[::-1][np.searchsorted(outcome.time[order], times)]
+    return times, np.cumsum(events * np.exp(-log_at_risk))

@@ -9,12 +9,10 @@ from scipy.special import chdtrc
 
 from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
-from prognet.runtime.late_import import LATE_IMPORT
-from prognet.survival.cox import CoxFit, fit_cox
+from prognet.runtime.late_import import late_import
+from prognet.survival.cox import CoxFit, complete_rows, fit_cox, hazard_ratios, moments_by_stratum
 from prognet.survival.curves import product_limit
 from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN
-from prognet.survival.event_moments import moments_by_stratum
-from prognet.survival.hazard_ratios import complete_rows, finite_terms, hazard_ratios
 
 _COLUMN_NAMES = {"value": "hazard_ratio", "lower": "lower", "upper": "upper", "p_value": "p"}
 # By default lifelines may stop 4e-4 standard errors short of the maximum; with these, 2e-7.
@@ -56,9 +54,6 @@ def _fit_with_lifelines(design: FloatArray, outcome: Outcome) -> CoxFit:
 
     A model that separates, or nearly so, keeps the kernel's estimates.
     """
-    with LATE_IMPORT:
-        from lifelines import CoxPHFitter
-
     fit = fit_cox(design, outcome)
     kept = fit.estimable
     if not (kept.any() and fit.converged) or np.ptp(design @ fit.coefficients) > _WIDEST_LOG_HAZARD:
@@ -66,9 +61,8 @@ def _fit_with_lifelines(design: FloatArray, outcome: Outcome) -> CoxFit:
     sd = design[:, kept].std(axis=0, ddof=1)  # it warns of a column in small units
     table = pd.DataFrame(design[:, kept] / sd).add_prefix("column")
     table = table.assign(time=outcome.time, event=outcome.event, stratum=outcome.strata)
-    model = CoxPHFitter(strata="stratum").fit(
-        table, "time", "event", initial_point=fit.coefficients[kept] * sd, fit_options=_CONVERGENCE
-    )
+    model = late_import("lifelines").CoxPHFitter(strata="stratum")
+    model.fit(table, "time", "event", initial_point=fit.coefficients[kept] * sd, fit_options=_CONVERGENCE)
     coefficients, covariance = np.zeros_like(fit.coefficients), np.zeros_like(fit.covariance)
     coefficients[kept] = model.params_ / sd
     covariance[np.ix_(kept, kept)] = model.variance_matrix_ / np.outer(sd, sd)
@@ -86,7 +80,7 @@ def proportional_hazards_p(design: FloatArray, outcome: Outcome) -> FloatArray:
     if outcome.events < FEWEST_EVENTS:
         return p_values
     fit = fit_cox(design, outcome)
-    testable = finite_terms(fit)
+    testable = fit.finite
     if not testable.any():
         return p_values
     scale = np.where(fit.estimable, design.std(axis=0), 1.0)

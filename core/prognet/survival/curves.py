@@ -9,9 +9,9 @@ from scipy.special import chdtrc
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.runtime.late_import import LATE_IMPORT
+from prognet.runtime.late_import import late_import
+from prognet.survival.cox import hazard_ratios
 from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN, Z_95, Estimate, bare
-from prognet.survival.hazard_ratios import hazard_ratios
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +66,11 @@ def kaplan_meier(outcome: Outcome, label: str = "", weight: FloatArray | None = 
 
     A `weight` for each patient changes the curve and its band, but none of the counts.
     """
-    with LATE_IMPORT:
-        from sksurv import nonparametric
-
     time, *counts = risk_table(outcome)
     at_risk, events, censored = np.array(counts, dtype=np.int64)
     if weight is None and len(outcome):
-        _, steps, band = nonparametric.kaplan_meier_estimator(
-            outcome.event, outcome.time, conf_type="log-log"
-        )
+        estimator = late_import("sksurv.nonparametric").kaplan_meier_estimator
+        _, steps, band = estimator(outcome.event, outcome.time, conf_type="log-log")
         survival, lower, upper = (np.append(1.0, values) for values in (steps, *band))
     else:  # scikit-survival takes neither weights nor an empty group
         _, survival, log_variance = product_limit(outcome, weight)

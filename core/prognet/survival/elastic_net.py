@@ -12,9 +12,11 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
+from prognet.runtime.lanes import WIDTH, as_numbers, lane_array
 from prognet.runtime.progress import Progress
-from prognet.survival._kernels.penalised_fit import solve
-from prognet.survival._kernels.penalised_path import follow, set_up
+from prognet.survival._kernels.cox import standardise as standardise_columns
+from prognet.survival._kernels.elastic_net import Problem, Workspace, follow, solve, weigh_penalties
+from prognet.survival._kernels.risk_sets import END, ENTRY, OPENS_STRATUM, risk_sets
 
 _PATH = np.linspace(0.0, 1.0, 100)
 # Ridge has no penalty that empties the model, so its path starts where this alpha's would.
@@ -29,6 +31,8 @@ _CLEAR_RISE = 7.0
 _STRIDE = 5
 # Entries of the design that one kernel call may visit, so that a request to cancel is seen in time.
 _ENTRIES_PER_CALL = 5_000_000
+# Rows are padded to whole vectors, since a loop's scalar remainder costs as much as the rest of a short row.
+_VECTOR = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,24 +56,22 @@ def cross_validated_elastic_net(
     alpha: float,
     standardise: bool = True,
     unpenalised: BoolArray | None = None,
-    stop_early: bool = True,
     progress: Progress | None = None,
 ) -> ElasticNetFit:
     """cv.glmnet's lambda.min, with each of `folds` (numbered from 0) standardised on its own training part.
 
-    `standardise` penalises per SD of a column. A fold without events is not tested on. With `stop_early`,
-    the path ends once the held-out deviance has clearly passed its minimum: the smallest penalties, which
-    overfit, cost far more than all the others.
+    `standardise` penalises per SD of a column. A fold without events is not tested on. The path ends once
+    the held-out deviance has clearly passed its minimum: the smallest penalties, which overfit, cost far
+    more than all the others.
     """
     tested = np.bincount(folds[outcome.event]).nonzero()[0].tolist()
     count = len(tested)
     fits = _Fits(design, outcome, folds != np.array([*tested, -1])[:, None], alpha, standardise, unpenalised)
     penalties = fits.usual_penalties()
-    held_out, _ = fits.follow(0, count, penalties, _CLEAR_RISE if stop_early else math.inf, progress)
+    held_out, _ = fits.follow(0, count, penalties, _CLEAR_RISE, progress)
     best = int(held_out.argmin())
-    _, (beta,) = fits.follow(
-        count, 1, penalties[best % _STRIDE : best + 1 : _STRIDE].copy(), math.inf, progress
-    )
+    stepping_stones = penalties[best % _STRIDE : best + 1 : _STRIDE].copy()
+    _, (beta,) = fits.follow(count, 1, stepping_stones, math.inf, progress)
     deviance = (held_out + 2 * fits.saturated_gain()) / max(fits.events, 1)
     penalty = float(penalties[best])
     return ElasticNetFit(fits.refine(beta, penalty), penalty, penalties[: len(deviance)], deviance)
@@ -91,10 +93,17 @@ class _Fits:
             raise ValueError(f"alpha is {alpha}, but must be from 0 to 1.")
         if not np.isfinite(design).all():
             raise ValueError("The design of a penalised fit must be complete.")
-        penalised = np.ones(design.shape[1], dtype=np.bool_) if unpenalised is None else ~unpenalised
-        self._problem, self._work, self._scale = set_up(
-            design, outcome, subsets, float(alpha), standardise, penalised
+        order, steps = risk_sets(outcome, len(design))
+        count, rows = design.shape[1], _padded(len(order))
+        self._problem = _problem(outcome.event[order], subsets[:, order], steps, count)
+        self._work = _workspace(count, rows, len(steps))
+        self._scale = np.zeros(count)  # turns the kernels' coefficients into the design's
+        standardise_columns(
+            np.array(design, np.float64, order="C"), order, self._problem.columns, self._scale
         )
+        penalised = np.ones(count, dtype=np.bool_) if unpenalised is None else ~unpenalised
+        factor = penalised * (count / max(np.count_nonzero(penalised), 1))
+        weigh_penalties(self._problem, self._scale, float(alpha), standardise, factor)
         self._everyone, self.events = len(subsets) - 1, outcome.events
         self._smallest_share = 1e-2 if len(design) < design.shape[1] else 1e-4
         self._alpha = alpha
@@ -133,3 +142,49 @@ class _Fits:
         events = self._problem.events
         tied = (events * np.log(np.maximum(events, 1))).sum(axis=1)
         return float(tied.sum() - len(tied) * tied[-1])
+
+
+def _padded(length: int) -> int:
+    return -(-length // _VECTOR) * _VECTOR
+
+
+def _problem(event: BoolArray, subsets: BoolArray, steps: IntArray, count: int) -> Problem:
+    """For patients in the order of `risk_sets`. The `count` columns and their penalties are still 0."""
+    (fits, patients), rows = subsets.shape, _padded(len(event))
+    problem = Problem(
+        columns=np.zeros((count, rows)),
+        event=np.zeros(rows),
+        continues=np.ones(rows),
+        last=(steps[:, END] - 1).astype(np.uint64),
+        included=np.zeros((fits, rows)),
+        events=np.zeros((fits, len(steps))),
+        size=np.zeros((fits, count)),
+        lasso=np.zeros((fits, count)),
+        ridge=np.zeros((fits, count)),
+    )
+    problem.event[:patients], problem.included[:, :patients] = event, subsets
+    problem.continues[steps[steps[:, OPENS_STRATUM] > 0, ENTRY]] = 0.0
+    problem.events[:] = np.diff(np.cumsum(subsets & event, axis=1)[:, problem.last], prepend=0)
+    return problem
+
+
+def _workspace(count: int, rows: int, event_times: int) -> Workspace:
+    stacked = as_numbers(lane_array(count + 2, _padded(rows + event_times) // WIDTH))
+    lanes = lane_array(2, rows // WIDTH)
+    predictor, risk = as_numbers(lanes)
+    return Workspace(
+        predictor=predictor,
+        risk=risk,
+        lanes=lanes,
+        own_risk=np.zeros(rows),
+        running=np.zeros(rows),
+        residual=np.zeros(rows),
+        inverse=np.zeros(event_times),
+        gradient=np.zeros(count),
+        start=np.zeros(count),
+        curvature=np.zeros(count),
+        active=np.zeros(count, dtype=np.uint64),
+        stacked=stacked[2:],
+        weight=stacked[0],
+        moved=stacked[1],
+    )

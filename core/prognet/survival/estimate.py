@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import FloatArray
-from prognet.runtime.late_import import LATE_IMPORT
+from prognet.runtime.late_import import late_import
 
 Z_95 = 1.959963984540054
 # With fewer, large-sample tests call noise significant: the C-index's in 11% of cohorts at 5 events.
@@ -82,10 +82,7 @@ def out_of_fold(ratio: Estimate) -> Estimate:
 
 def q_values(p_values: FloatArray) -> FloatArray:
     """Benjamini and Hochberg's adjusted P values. NaN stays NaN and does not count as a test."""
-    with LATE_IMPORT:
-        from scipy import stats
-
     q = np.array(p_values, dtype=np.float64)
     tested = ~np.isnan(q)
-    q[tested] = stats.false_discovery_control(q[tested])
+    q[tested] = late_import("scipy.stats").false_discovery_control(q[tested])
     return q

@@ -61,8 +61,8 @@ class Forest:
                 "The forest splits on more scores than it was given. Export the signature again."
             )
         found = np.empty((len(batch), len(design)))
-        roots = self.roots[batch.start : batch.stop]
-        drop_down(np.ascontiguousarray(design, np.float64), roots, self.column, self.value, self.left, found)
+        roots, nodes = self.roots[batch.start : batch.stop], (self.column, self.value, self.left)
+        drop_down(np.ascontiguousarray(design, np.float64), roots, nodes, found)
         return found
 
     def __post_init__(self) -> None:
@@ -71,9 +71,8 @@ class Forest:
         sound = self.column.shape == self.value.shape == self.left.shape == (count,) and self.roots.size > 0
         if sound:
             inner = np.flatnonzero(self.column != LEAF)
-            leads_on = (
-                (self.column[inner] >= 0) & (self.left[inner] > 0) & (self.left[inner] < count - 1 - inner)
-            )
+            jump = self.left[inner]
+            leads_on = (self.column[inner] >= 0) & (jump > 0) & (jump < count - 1 - inner)
             sound = bool(leads_on.all() and self.roots.min() >= 0 and self.roots.max() < count)
         if not sound:
             raise InputError("The forest's trees are damaged. Export the signature again.")

@@ -14,9 +14,8 @@ import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.runtime.late_import import LATE_IMPORT
-from prognet.survival.censoring import HorizonWeights, horizon_weights, stratified_weights
-from prognet.survival.curves import balancing_weights, kaplan_meier, product_limit
+from prognet.runtime.late_import import late_import
+from prognet.survival.curves import balancing_weights, kaplan_meier, product_limit, risk_table
 from prognet.survival.estimate import UNKNOWN, Estimate, given_events, share_estimate
 
 _ROC_COLUMNS = ["threshold", "false_positive_rate", "sensitivity"]
@@ -33,6 +32,60 @@ class PredictiveValues:
     specificity: Estimate
     ppv: Estimate
     npv: Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class HorizonWeights:
+    """Each patient's weight as a case (event by the horizon) and as a control (none); else 0.
+
+    They let patients whose status at the horizon is known stand in for those censored before it.
+    """
+
+    case: FloatArray
+    control: FloatArray
+
+    @property
+    def comparable(self) -> bool:
+        return bool(self.case.any() and self.control.any())
+
+    @property
+    def fewest(self) -> int:
+        """The number of cases or of controls, whichever is smaller, which limits what can be inferred."""
+        return int(min((self.case > 0).sum(), (self.control > 0).sum()))
+
+
+def stratified_weights(outcome: Outcome, horizon: float) -> HorizonWeights:
+    """Weights under which cases and controls have the same mix of strata: that of the cases.
+
+    Censoring is estimated within each stratum. One that lacks cases or controls gets no weight.
+    """
+    case, control = np.zeros((2, len(outcome)))
+    for stratum in np.unique(outcome.strata):
+        members = outcome.strata == stratum
+        if (own := horizon_weights(outcome.take(members), horizon)).comparable:
+            case[members], control[members] = own.case, own.control * own.case.sum() / own.control.sum()
+    return HorizonWeights(case, control)
+
+
+def horizon_weights(outcome: Outcome, horizon: float, reference: Outcome | None = None) -> HorizonWeights:
+    """Inverse probabilities of remaining uncensored, from the reverse Kaplan-Meier curve.
+
+    That curve comes from `reference`, by default the patients themselves, and from the patients too
+    where the reference's follow-up ends too soon. A patient censored at the horizon itself is a control.
+    """
+    case = outcome.event & (outcome.time <= horizon)
+    control = ~case & (outcome.time >= horizon)
+    known_until = np.where(case | control, np.minimum(outcome.time, horizon), 0.0)
+    followed = _followed_until(known_until, outcome if reference is None else reference)
+    if not followed.all():
+        followed = _followed_until(known_until, outcome)
+    return HorizonWeights(case / followed, control / followed)
+
+
+def _followed_until(times: FloatArray, outcome: Outcome) -> FloatArray:
+    """The probability of not being censored before each time. At a tie, events come first."""
+    time, at_risk, events, censored = risk_table(outcome)
+    return np.cumprod(1 - censored / np.maximum(at_risk - events, 1))[np.searchsorted(time[1:], times)]
 
 
 def uno_c(score: FloatArray, outcome: Outcome, training_outcome: Outcome, horizon: float) -> float:
@@ -57,9 +110,7 @@ def brier_score(risk: FloatArray, outcome: Outcome, training_outcome: Outcome, h
 
     Lower is better. `training_outcome` is as for `uno_c`. Patients without a risk are left out.
     """
-    with LATE_IMPORT:
-        from sksurv import metrics
-
+    metrics = late_import("sksurv.metrics")
     known = np.isfinite(risk)
     tested, training = _cut_at(horizon, outcome), _cut_at(horizon, training_outcome)
     if not known.any() or tested["time"].max() <= horizon:
@@ -127,9 +178,8 @@ def roc_curve(score: FloatArray, outcome: Outcome, horizon: float) -> pd.DataFra
         negated, level = np.unique(-score[members], return_inverse=True)
         cases, controls = (np.cumsum(np.bincount(level + 1, weight)) for weight in (case, control))
         shares.append(share)
-        curves.append(
-            np.column_stack([np.append(np.inf, -negated), controls / controls[-1], cases / cases[-1]])
-        )
+        thresholds = np.append(np.inf, -negated)
+        curves.append(np.column_stack([thresholds, controls / controls[-1], cases / cases[-1]]))
     if len(curves) > 1:
         rates = np.linspace(0, 1, _ROC_POINTS)
         mean = np.array(shares) @ [np.interp(rates, curve[:, 1], curve[:, 2]) for curve in curves]
@@ -155,9 +205,8 @@ def predictive_values(high_risk: BoolArray, outcome: Outcome, horizon: float) ->
     """
     high_risk = np.asarray(high_risk, dtype=np.bool_)
     weight = balancing_weights(high_risk.astype(np.int64), outcome.strata)
-    high, low = (
-        _expected_patients(outcome.take(group), weight[group], horizon) for group in (high_risk, ~high_risk)
-    )
+    high = _expected_patients(outcome.take(high_risk), weight[high_risk], horizon)
+    low = _expected_patients(outcome.take(~high_risk), weight[~high_risk], horizon)
     events = outcome.until(horizon).events
     values = _share_of_two(high.cases, low.cases), _share_of_two(low.controls, high.controls)
     return PredictiveValues(*(given_events(value, events) for value in (*values, high.risk, low.survival)))

@@ -6,9 +6,8 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
-from prognet.survival.censoring import stratified_weights
 from prognet.survival.estimate import UNKNOWN, Estimate, given_events, normal_estimate
-from prognet.survival.prediction import auc_influence, time_auc
+from prognet.survival.prediction import auc_influence, stratified_weights, time_auc
 
 
 @dataclass(frozen=True)

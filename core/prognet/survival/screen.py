@@ -8,20 +8,13 @@ import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
+from prognet.runtime.lanes import in_blocks
 from prognet.runtime.progress import Progress
+from prognet.survival._kernels import cox
 from prognet.survival._kernels import screen as kernels
-from prognet.survival._kernels.batch import Batch, for_each_chunk, share_columns
-from prognet.survival._kernels.cox import (
-    Hazards,
-    chi_square_tail,
-    partial_likelihood,
-    risk_set_means,
-    standardise,
-)
-from prognet.survival._kernels.lanes import in_blocks
+from prognet.survival._kernels.batch import Batch, for_each_chunk
 from prognet.survival._kernels.risk_sets import risk_sets
-from prognet.survival._kernels.screen import Flag
-from prognet.survival._kernels.screen_block import NullModel, Results
+from prognet.survival._kernels.screen import Flag, NullModel, Results
 from prognet.survival.cox import fit_cox
 
 __all__ = ["Flag", "Screen", "screen_features"]
@@ -80,8 +73,7 @@ def screen_features(
     least_z = -NormalDist().inv_cdf(exact_below / 2) if exact_below > 0 else np.inf
 
     def screen_chunk(numbers: IntArray) -> None:
-        batch = Batch.blank(columns, len(rows))
-        share_columns(null.covariates, batch.design)
+        batch = Batch.sharing(null.covariates, own=1)
         kernels.score_blocks(layer, in_blocks(numbers), float(min_detected), null, batch, results)
         promising = numbers[results.table[kernels.CEILING, numbers[0] : numbers[-1] + 1] >= least_z]
         kernels.fit_blocks(layer, in_blocks(promising), null, batch, results)
@@ -95,13 +87,13 @@ def _null_model(rows: IntArray, outcome: Outcome, covariates: FloatArray) -> Nul
     fit = fit_cox(covariates, outcome)
     count = np.count_nonzero(fit.estimable)
     columns, scale = np.zeros((count, len(rows))), np.zeros(count)
-    standardise(np.array(covariates[:, fit.estimable], dtype=np.float64, order="C"), order, columns, scale)
+    cox.standardise(np.array(covariates[:, fit.estimable], np.float64, order="C"), order, columns, scale)
     coefficients = fit.coefficients[fit.estimable] / scale
-    hazards = Hazards.blank(len(rows))
-    likelihood = partial_likelihood(coefficients @ columns, steps, hazards)
+    hazards = cox.Hazards.blank(len(rows))
+    likelihood = cox.partial_likelihood(coefficients @ columns, steps, hazards)
     means = np.zeros((count, outcome.events))
     for column, its_means in zip(columns, means, strict=True):
-        risk_set_means(column, steps, hazards, its_means)
+        cox.risk_set_means(column, steps, hazards, its_means)
 
     strata, event = outcome.strata[order], outcome.event[order]
     bounds = np.searchsorted(strata, np.arange(strata.max(initial=0) + 2))
@@ -133,7 +125,7 @@ def _collect(results: Results) -> Screen:
     flag = table[kernels.FLAG].astype(np.int8)
     tested = flag == Flag.OK
     p_value = np.empty(len(flag))
-    chi_square_tail(np.where(tested, table[kernels.CHI_SQUARE], np.nan), p_value)
+    cox.chi_square_tail(np.where(tested, table[kernels.CHI_SQUARE], np.nan), p_value)
     return Screen(
         coefficient=np.where(tested, table[kernels.COEFFICIENT], np.nan),
         standard_error=np.where(tested, table[kernels.ERROR], np.nan),

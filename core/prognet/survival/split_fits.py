@@ -10,11 +10,11 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
+from prognet.runtime.lanes import in_blocks
 from prognet.runtime.progress import Progress
-from prognet.survival._kernels.batch import Batch, for_each_chunk, share_columns
+from prognet.survival._kernels.batch import Batch, for_each_chunk
 from prognet.survival._kernels.cells import Tally, fit_cell_blocks
 from prognet.survival._kernels.cox import chi_square_tail
-from prognet.survival._kernels.lanes import in_blocks
 from prognet.survival._kernels.risk_sets import risk_sets
 
 
@@ -83,8 +83,7 @@ def _fit(
     def fit_chunk(models: IntArray) -> None:
         blocks = in_blocks(models)
         starts = np.ascontiguousarray(features[blocks].transpose(0, 2, 1), dtype=np.int64) * len(order)
-        batch, tally = Batch.blank(*design.shape), Tally.blank(design.shape[1], outcome.events)
-        share_columns(design.astype(np.float64), batch.design)
+        batch, tally = Batch.sharing(design, own=0), Tally.blank(design.shape[1], outcome.events)
         fit_cell_blocks(flat, count, starts, blocks, order, steps, tally, batch, results)
 
     for_each_chunk(fit_chunk, len(features), len(order), progress)

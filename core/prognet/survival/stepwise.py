@@ -8,8 +8,7 @@ import numpy as np
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
 from prognet.runtime.progress import Progress
-from prognet.survival.cox import CoxFit, fit_cox
-from prognet.survival.event_moments import moments_by_stratum
+from prognet.survival.cox import CoxFit, fit_cox, moments_by_stratum
 
 # Score and Wald statistics stand in for the likelihood ratio. A move is still fitted while its statistic,
 # put right by these factors and this margin, could make it the best. A rare marker whose carriers have no
@@ -68,7 +67,9 @@ def stepwise(
     With few events the AIC favours models whose coefficients run to infinity. Unlike R's `step`, forward
     selection never enters one, and backward selection goes on until it has left them.
     """
-    search = _Search(np.asarray(design, dtype=np.float64), outcome, direction == "forward", forced, progress)
+    design = np.asarray(design, dtype=np.float64)
+    forced = np.zeros(design.shape[1], dtype=np.bool_) if forced is None else forced
+    search = _Search(design, outcome, direction == "forward", forced, progress or Progress())
     model = search.first_model()
     steps = [Step(None, model.aic)]
     while move := search.best_move(model):
@@ -79,65 +80,58 @@ def stepwise(
     return StepwiseFit(model.coefficients, selected, tuple(steps))
 
 
+@dataclass(frozen=True, eq=False)
 class _Search:
-    def __init__(
-        self,
-        design: FloatArray,
-        outcome: Outcome,
-        forward: bool,
-        forced: BoolArray | None,
-        progress: Progress | None,
-    ) -> None:
-        self._design, self._outcome, self._forward = design, outcome, forward
-        self._forced = np.zeros(design.shape[1], dtype=np.bool_) if forced is None else forced
-        self._progress = progress or Progress()
+    design: FloatArray
+    outcome: Outcome
+    forward: bool
+    forced: BoolArray
+    progress: Progress
 
     def first_model(self) -> _Model:
-        if self._forward:
-            return self._fit(self._forced)
+        if self.forward:
+            return self._fit(self.forced)
         # Of collinear columns the first is kept, so the forced ones go in front.
-        order = np.argsort(~self._forced, kind="stable")
+        order = np.argsort(~self.forced, kind="stable")
         estimable = np.empty(len(order), dtype=np.bool_)
-        estimable[order] = fit_cox(self._design[:, order], self._outcome).estimable
+        estimable[order] = fit_cox(self.design[:, order], self.outcome).estimable
         return self._fit(estimable)
 
     def best_move(self, model: _Model) -> tuple[int, _Model] | None:
-        candidates = np.flatnonzero((model.columns != self._forward) & ~self._forced)
+        candidates = np.flatnonzero((model.columns != self.forward) & ~self.forced)
         lowest_aic = self._lowest_possible_aic(model)[candidates]
         best, move = np.inf if self._separates(model) else model.aic - _AIC_ROUNDING, None
         for rank in np.argsort(lowest_aic, kind="stable"):
             if lowest_aic[rank] >= best:
                 break
             columns = model.columns.copy()
-            columns[candidates[rank]] = self._forward
+            columns[candidates[rank]] = self.forward
             trial = self._fit(columns, model.coefficients if model.fit.converged else None)
-            if trial.aic < best and not (self._forward and self._separates(trial)):
+            if trial.aic < best and not (self.forward and self._separates(trial)):
                 best, move = trial.aic - _AIC_ROUNDING, (int(candidates[rank]), trial)
         return move
 
     def _separates(self, model: _Model) -> bool:
-        return bool((model.fit.diverging & ~self._forced[model.columns]).any())
+        return bool((model.fit.diverging & ~self.forced[model.columns]).any())
 
     def _fit(self, columns: BoolArray, start: FloatArray | None = None) -> _Model:
-        self._progress.check()
-        fit = fit_cox(
-            self._design[:, columns], self._outcome, start=None if start is None else start[columns]
-        )
+        self.progress.check()
+        fit = fit_cox(self.design[:, columns], self.outcome, start=None if start is None else start[columns])
         coefficients = np.zeros(len(columns))
         coefficients[columns] = fit.coefficients
         return _Model(columns, coefficients, fit)
 
     def _lowest_possible_aic(self, model: _Model) -> FloatArray:
         """For each column, a hopeful guess at the AIC after moving it."""
-        trusted = self._outcome.events >= max(_FEW_EVENTS, _EVENTS_PER_TERM * model.columns.sum())
-        if self._forward:
+        trusted = self.outcome.events >= max(_FEW_EVENTS, _EVENTS_PER_TERM * model.columns.sum())
+        if self.forward:
             gain = self._score_statistics(model) if trusted else np.full(len(model.columns), np.inf)
             return model.aic + _AIC_PER_TERM - _SCORE_DOUBT * gain - _DOUBT_MARGIN
         loss = self._wald_statistics(model) * trusted
         return model.aic - _AIC_PER_TERM + np.maximum(loss / _WALD_DOUBT - _DOUBT_MARGIN, 0)
 
     def _score_statistics(self, model: _Model) -> FloatArray:
-        strata = moments_by_stratum(self._design, model.coefficients, self._outcome)
+        strata = moments_by_stratum(self.design, model.coefficients, self.outcome)
         score = np.sum([moments.residual.sum(axis=0) for moments in strata], axis=0)
         information = np.sum([moments.information() for moments in strata], axis=0)
         shared = information[model.columns]

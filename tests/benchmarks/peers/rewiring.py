@@ -1,6 +1,7 @@
 """One connected, degree-preserving rewiring, beside networkx."""
 
 import time
+from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
@@ -14,7 +15,8 @@ PEER_ATTEMPTS = 40_000
 
 def compare():
     network = published_network("hint_hi2012")
-    sample = rewire(network, np.random.default_rng(0), attempts_per_edge=PEER_ATTEMPTS / network.edge_count)
+    with patch("prognet.network.rewiring.ATTEMPTS_PER_EDGE", PEER_ATTEMPTS / network.edge_count):
+        sample = rewire(network, np.random.default_rng(0))
     started = time.perf_counter()
     rewired = rewire(network, np.random.default_rng(1))
     seconds = time.perf_counter() - started

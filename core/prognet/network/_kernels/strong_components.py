@@ -1,14 +1,21 @@
-"""Kernels over the exchanged-heat graph: its arcs, its strong components and where they grow too large.
+"""Kernels over the exchanged-heat graph: its arcs, its strong components and where they grow too large."""
 
-Hot genes are numbered from 0. Gene j's arcs are `indptr[j]:indptr[j + 1]` of `targets` and `weights`.
-"""
+from typing import NamedTuple
 
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.runtime.compiled import kernel
 
-WORK_ROWS = 5
+WORK_ROWS = 7
+
+
+class Arcs(NamedTuple):
+    """Hot genes are numbered from 0. Gene j's arcs are `indptr[j]:indptr[j + 1]` of the other two."""
+
+    indptr: IntArray
+    targets: IntArray
+    weights: FloatArray
 
 
 @kernel
@@ -20,11 +27,10 @@ def gather_arcs(
     heat: FloatArray,
     number_of: IntArray,
     level: float,
-    indptr: IntArray,
-    targets: IntArray,
-    weights: FloatArray,
+    arcs: Arcs,
 ) -> None:
     """The arcs that carry at least `level`. `number_of` is -1 for a gene of the network that is not hot."""
+    indptr, targets, weights = arcs
     count = 0
     for source in range(len(heat)):
         for entry in range(start[source], stop[source]):
@@ -38,20 +44,15 @@ def gather_arcs(
 
 
 @kernel
-def label_components(
-    indptr: IntArray,
-    targets: IntArray,
-    weights: FloatArray,
-    level: float,
-    labels: IntArray,
-    sizes: IntArray,
-    work: IntArray,
-) -> int:
+def label_components(arcs: Arcs, level: float, work: IntArray) -> int:
     """Tarjan's algorithm on the arcs of at least `level`; returns the size of the largest component.
 
-    A component's label is one of its genes, and `sizes[label]` is its size.
+    The first two rows of `work` get the `labels` and `sizes`: a component's label is one of its genes, and
+    `sizes[label]` is its size.
     """
-    found, lowest, cursor, path, waiting = 0, 1, 2, 3, 4
+    indptr, targets, weights = arcs
+    labels, sizes = work[0], work[1]
+    found, lowest, cursor, path, waiting = 2, 3, 4, 5, 6
     for gene in range(len(labels)):
         labels[gene] = work[found, gene] = -1
         sizes[gene] = 0
@@ -93,19 +94,13 @@ def label_components(
 
 
 @kernel
-def critical_weight(
-    indptr: IntArray,
-    targets: IntArray,
-    weights: FloatArray,
-    size: int,
-    labels: IntArray,
-    sizes: IntArray,
-    work: IntArray,
-) -> float:
+def critical_weight(arcs: Arcs, size: int, work: IntArray) -> float:
     """The largest weight at which some component has `size` genes, or 0. Overwrites the arcs.
 
     Bisects on the weights themselves. Whenever a component is large enough, only its own arcs still matter.
     """
+    indptr, targets, weights = arcs
+    labels, sizes = work[0], work[1]
     low, high = 0.0, np.inf
     while True:
         undecided = 0
@@ -118,7 +113,7 @@ def critical_weight(
             arc += 1
             skip -= (weights[arc] > low) & (weights[arc] < high)
         level = weights[arc]
-        if label_components(indptr, targets, weights, level, labels, sizes, work) < size:
+        if label_components(arcs, level, work) < size:
             high = level
             continue
         low, count, begin = level, 0, 0

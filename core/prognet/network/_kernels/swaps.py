@@ -60,9 +60,7 @@ def _is_cut_off(
 @kernel
 def swap_edges(
     indptr: IntArray,
-    neighbours: IntArray,
-    partners: IntArray,
-    tally: IntArray,
+    state: tuple[IntArray, ...],
     draws: IntArray,
     reach: int,
     queue: IntArray,
@@ -72,6 +70,7 @@ def swap_edges(
 
     A swap is not kept if it would repeat an edge or cut off a piece of up to `reach` genes.
     """
+    neighbours, partners, tally = state
     attempts, mask, halves = 0, len(tally) - 1, len(neighbours)
     for draw in range(len(draws) // 2):
         at_u, at_x = np.uint32(draws[2 * draw] * halves >> 32), np.uint32(draws[2 * draw + 1] * halves >> 32)

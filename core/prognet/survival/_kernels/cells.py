@@ -10,18 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from prognet.runtime.compiled import kernel
+from prognet.runtime.lanes import Lanes, exponent, gather, lane_array, mantissa, scatter, where
 from prognet.survival._kernels.batch import ERROR, Batch, begin_search, search_on
 from prognet.survival._kernels.cox import LARGEST_EXPONENT, MAX_ITERATIONS
-from prognet.survival._kernels.lanes import (
-    Lanes,
-    exponent,
-    gather,
-    lane_array,
-    mantissa,
-    scatter,
-    spread,
-    where,
-)
 from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
 
 
@@ -144,7 +135,7 @@ def fit_cell_blocks(
         events = _tally(levels, base, starts[block], order, steps, tally)
         for j in range(count):
             batch.coefficients[j] = batch.step[j] = 0.0
-        begin_search(batch, count, spread(-math.inf))
+        begin_search(batch, count, -math.inf)
         for _ in range(MAX_ITERATIONS):
             if not search_on(batch, count, _evaluate(batch, tally), events):
                 break

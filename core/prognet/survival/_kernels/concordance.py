@@ -1,4 +1,4 @@
-"""Concordant and discordant pairs, counted in a Fenwick tree. Patients are in the order of `RiskSets`."""
+"""Concordant and discordant pairs, counted in a Fenwick tree. Patients are in the order of `risk_sets`."""
 
 import numpy as np
 

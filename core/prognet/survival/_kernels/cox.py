@@ -1,4 +1,4 @@
-"""Newton's method for one Cox model. Patients are in the order of `RiskSets`, and columns are rows here.
+"""Newton's method for one Cox model. Patients are in the order of `risk_sets`, and columns are rows here.
 
 Of d tied events, the m-th has as its Efron denominator the weight of the others at risk plus m / d of the
 weight of the tied. The information is the sum over patients of expected events times x x', less the sum
@@ -43,6 +43,20 @@ class Hazards(NamedTuple):
     @classmethod
     def blank(cls, patients: int) -> Self:
         return cls(np.zeros(patients), np.zeros(patients), np.zeros(patients))
+
+
+class Fit(NamedTuple):
+    """What `maximise` fills in, for standardised columns, and its scratch space. All start as zeros."""
+
+    coefficients: np.ndarray
+    covariance: np.ndarray
+    estimable: np.ndarray
+    diverging: np.ndarray
+    step: np.ndarray
+    least: np.ndarray
+    factor: np.ndarray
+    means: np.ndarray
+    predictor: np.ndarray
 
 
 @kernel
@@ -117,18 +131,12 @@ def risk_set_means(column: np.ndarray, steps: np.ndarray, hazards: Hazards, mean
 
 
 @kernel
-def _factorise(
-    columns: np.ndarray,
-    expected: np.ndarray,
-    means: np.ndarray,
-    ridge: np.ndarray,
-    least: np.ndarray,
-    factor: np.ndarray,
-) -> None:
+def _factorise(columns: np.ndarray, expected: np.ndarray, ridge: np.ndarray, fit: Fit) -> None:
     """The Cholesky factor of the penalised information, holding the reciprocals on its diagonal.
 
     A column whose pivot is not above `least` is left out, with 0 on the diagonal.
     """
+    means, least, factor = fit.means, fit.least, fit.factor
     for j in range(len(columns)):
         for k in range(j + 1):
             entry = 0.0
@@ -178,20 +186,6 @@ def standardise(design: np.ndarray, order: np.ndarray, columns: np.ndarray, scal
                 columns[j, i] = (design[order[i], j] - mean) * scale[j]
 
 
-class Fit(NamedTuple):
-    """What `maximise` fills in, for standardised columns, and its scratch space. All start as zeros."""
-
-    coefficients: np.ndarray
-    covariance: np.ndarray
-    estimable: np.ndarray
-    diverging: np.ndarray
-    step: np.ndarray
-    least: np.ndarray
-    factor: np.ndarray
-    means: np.ndarray
-    predictor: np.ndarray
-
-
 @kernel
 def maximise(
     columns: np.ndarray, steps: np.ndarray, ridge: np.ndarray, start: np.ndarray, hazards: Hazards, fit: Fit
@@ -220,7 +214,7 @@ def maximise(
         likelihood, best = reached, reached - penalty
         for j in range(count):
             step[j] = risk_set_means(columns[j], steps, hazards, means[j]) - ridge[j] * beta[j]
-        _factorise(columns, hazards.expected, means, ridge, least, factor)
+        _factorise(columns, hazards.expected, ridge, fit)
         decrement = solve(factor, step)
         if iteration == 0:
             # The first pass is at 0 whatever the start, since a far start can hide a column's information.

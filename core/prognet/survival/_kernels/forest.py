@@ -1,4 +1,4 @@
-"""Survival trees in flat arrays. Patients are in the order of `RiskSets`: backwards in time."""
+"""Survival trees in flat arrays. Patients are in the order of `risk_sets`: backwards in time."""
 
 import math
 from typing import NamedTuple
@@ -158,14 +158,10 @@ def grow_trees(
 
 @kernel
 def drop_down(
-    design: np.ndarray,
-    roots: np.ndarray,
-    column: np.ndarray,
-    value: np.ndarray,
-    left: np.ndarray,
-    found: np.ndarray,
+    design: np.ndarray, roots: np.ndarray, nodes: tuple[np.ndarray, ...], found: np.ndarray
 ) -> None:
     """Fill `found` (trees by patients) with the value of the leaf that each patient reaches."""
+    column, value, left = nodes
     for tree in range(len(roots)):
         for patient in range(len(design)):
             node = roots[tree]

@@ -1,7 +1,5 @@
 """The order in which the Cox and concordance kernels walk through the patients."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from prognet.arrays import IntArray
@@ -11,26 +9,20 @@ from prognet.runtime.compiled import kernel
 ENTRY, FIRST_EVENT, END, OPENS_STRATUM = range(4)
 
 
-class RiskSets(NamedTuple):
-    """Patients by stratum and then backwards in time, so that within a stratum the risk set only grows.
+def risk_sets(outcome: Outcome, patients: int) -> tuple[IntArray, IntArray]:
+    """`order`: patients by stratum and then backwards in time, so that a stratum's risk set only grows.
 
     `steps` has a row for each distinct event time, of positions in `order`. Those from ENTRY up to
     FIRST_EVENT are censored at or after that time, and those from there up to END have the event.
     Patients censored before their stratum's first event are in no step.
+    `patients` is the length of the data that go with the outcome: kernels check no bounds themselves.
     """
-
-    order: IntArray
-    steps: IntArray
-
-
-def risk_sets(outcome: Outcome, patients: int) -> RiskSets:
-    """`patients` is the length of the data that go with the outcome: kernels check no bounds themselves."""
     if patients != len(outcome):
         raise ValueError(f"Data of {patients} patients cannot go with the outcomes of {len(outcome)}.")
     order = np.lexsort((outcome.event, -outcome.time, outcome.strata))
     steps = np.empty((len(order), 4), dtype=np.int64)
     count = _find_steps(outcome.time[order], outcome.event[order], outcome.strata[order], steps)
-    return RiskSets(order, steps[:count])
+    return order, steps[:count]
 
 
 @kernel

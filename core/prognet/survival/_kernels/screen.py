@@ -2,16 +2,15 @@
 
 import math
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from prognet.runtime.compiled import kernel
-from prognet.survival._kernels.batch import Batch, factorise
-from prognet.survival._kernels.batch_likelihood import count_events, evaluate, maximise
+from prognet.runtime.lanes import WIDTH, Lanes, any_lane, gather, gather_run, scatter, where
+from prognet.survival._kernels.batch import Batch, begin_search, count_events, evaluate, factorise, maximise
 from prognet.survival._kernels.cox import solve
-from prognet.survival._kernels.lanes import Lanes, any_lane, gather, scatter, spread, where
 from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
-from prognet.survival._kernels.screen_block import NullModel, Results, load_block, orders_events
 
 # The rows of the table of results, which has a column for each feature.
 COEFFICIENT, ERROR, SCORE_Z, CHI_SQUARE, CEILING, FLAG, PATIENTS = range(7)
@@ -33,6 +32,92 @@ class Flag(IntEnum):
     NO_EVENTS = 4  # among the patients who have a value
     COLLINEAR = 5  # it tells nothing that the covariates do not, about the patients who were ever at risk
     SEPARATED = 6  # its hazard ratio is 0 or infinite
+
+
+class NullModel(NamedTuple):
+    """The model of the covariates alone, on all patients, who are in the order of `risk_sets`."""
+
+    rows: np.ndarray
+    steps: np.ndarray
+    bounds: np.ndarray  # where each stratum starts, and the last one ends
+    covariates: np.ndarray  # standardised; columns by patients
+    coefficients: np.ndarray
+    likelihood: float
+    weight: np.ndarray
+    inverse: np.ndarray
+    expected: np.ndarray
+    expected_covariates: np.ndarray  # the covariates times the expected events
+    risk_set_means: np.ndarray  # columns by events
+    gradient: np.ndarray  # by stratum
+    information: np.ndarray  # by stratum
+
+
+class Results(NamedTuple):
+    """Each has a column for each feature. `start` is the first guess at all the coefficients."""
+
+    table: np.ndarray
+    mean: np.ndarray
+    sd: np.ndarray
+    start: np.ndarray
+
+
+@kernel
+def _load_block(
+    values: np.ndarray, features: np.ndarray, null: NullModel, batch: Batch, results: Results
+) -> tuple[Lanes, Lanes, Lanes, bool]:
+    """Put the features, standardised in each stratum, in the last column; 0 where a value is missing.
+
+    Returns the patients with a value, those with a value other than 0, the sum of the strata's SDs, and
+    whether any feature lacks only some patients of a stratum.
+    """
+    x, present, rows = batch.design[len(batch.design) - 1], batch.present, null.rows
+    consecutive = features[WIDTH - 1] - features[0] == WIDTH - 1 and features[WIDTH - 1] > features[WIDTH - 2]
+    patients, zeros, total_sd, gaps = 0.0, 0.0, 0.0, False
+    for stratum in range(len(null.bounds) - 1):
+        first, end = null.bounds[stratum], null.bounds[stratum + 1]
+        count, total, squares = 0.0, 0.0, 0.0
+        for i in range(first, end):
+            row = rows[i]
+            value = gather_run(values, row, features) if consecutive else gather(values, row, features)
+            known = abs(value) < math.inf
+            zeros += value == 0.0
+            value = where(known, value, 0.0)
+            present[i], x[i] = known, value
+            count += known
+            total += value
+        mean = where(count, total / count, 0.0)
+        for i in range(first, end):
+            centred = x[i] - mean * present[i]
+            squares += centred * centred
+            x[i] = centred
+        sd = where(squares > 1e-24 * mean * total, math.sqrt(squares / (count - 1.0)), 0.0)
+        scale = where(sd, 1.0 / sd, 0.0)
+        for i in range(first, end):
+            x[i] *= scale
+        scatter(results.mean, stratum, features, where(count, mean, math.nan))
+        scatter(results.sd, stratum, features, where(count, sd, math.nan))
+        patients += count
+        total_sd += sd
+        gaps |= any_lane(count * (count < end - first))
+    return patients, patients - zeros, total_sd, gaps
+
+
+@kernel
+def _orders_events(x: np.ndarray, present: np.ndarray, steps: np.ndarray) -> Lanes:
+    """Whether every event has the highest value of those at risk, or every event the lowest."""
+    always_highest, always_lowest, highest, lowest = 1.0, 1.0, 0.0, 0.0
+    for s in range(len(steps)):
+        if steps[s, OPENS_STRATUM]:
+            highest, lowest = -math.inf, math.inf
+        for i in range(steps[s, ENTRY], steps[s, END]):
+            highest = where(present[i] * (x[i] > highest), x[i], highest)
+            lowest = where(present[i] * (x[i] < lowest), x[i], lowest)
+        for i in range(steps[s, FIRST_EVENT], steps[s, END]):
+            always_highest = where(present[i] * (x[i] < highest), 0.0, always_highest)
+            always_lowest = where(present[i] * (x[i] > lowest), 0.0, always_lowest)
+        if not any_lane(always_highest + always_lowest):
+            break
+    return always_highest + always_lowest
 
 
 @kernel
@@ -137,7 +222,7 @@ def score_blocks(
         batch.coefficients[j] = null.coefficients[j] if j < last else 0.0
     for block in range(len(blocks)):
         features = blocks[block]
-        patients, detected, total_sd, gaps = load_block(values, features, null, batch, results)
+        patients, detected, total_sd, gaps = _load_block(values, features, null, batch, results)
         if gaps:
             evaluate(batch, null.steps, last + 1)
         else:
@@ -147,7 +232,7 @@ def score_blocks(
         decrement = solve(factor, newton)
         error, coefficient = factor[last, last], newton[last]
         z = coefficient / error
-        flag = where(orders_events(batch.design[last], batch.present, null.steps), Flag.SEPARATED.value, 0.0)
+        flag = where(_orders_events(batch.design[last], batch.present, null.steps), Flag.SEPARATED.value, 0.0)
         flag = where(error, flag, Flag.COLLINEAR.value)
         flag = where(events, flag, Flag.NO_EVENTS.value)
         flag = where(detected + 1e-9 < min_detected * patients, Flag.RARELY_DETECTED.value, flag)
@@ -169,9 +254,8 @@ def score_blocks(
             scatter(results.start, j, features, guess)
         slack = _slack(events, last + 1, kurtosis, decrement - z * z)
         ceiling = abs(z) * math.sqrt(where(stretch > 1.0, stretch, 1.0)) + slack
-        scatter(
-            table, CEILING, features, where(flag, -1.0, where(trusted * (ceiling >= 0.0), ceiling, math.inf))
-        )
+        ceiling = where(trusted * (ceiling >= 0.0), ceiling, math.inf)
+        scatter(table, CEILING, features, where(flag, -1.0, ceiling))
         scatter(table, COEFFICIENT, features, coefficient)
         scatter(table, ERROR, features, error)
         scatter(table, SCORE_Z, features, z)
@@ -188,16 +272,18 @@ def fit_blocks(
     last, table, beta = len(null.covariates), results.table, batch.coefficients
     for block in range(len(blocks)):
         features = blocks[block]
-        incomplete = load_block(values, features, null, batch, results)[0] < len(null.rows)
+        incomplete = _load_block(values, features, null, batch, results)[0] < len(null.rows)
         reduced = null.likelihood
         if any_lane(incomplete):
             for j in range(last):
                 beta[j], batch.step[j] = null.coefficients[j], 0.0
-            reduced = where(incomplete, maximise(batch, null.steps, last, spread(-math.inf))[0], reduced)
+            begin_search(batch, last, -math.inf)
+            reduced = where(incomplete, maximise(batch, null.steps, last)[0], reduced)
         for j in range(last + 1):
             beta[j] = where(incomplete, beta[j], null.coefficients[j]) if j < last else 0.0
             batch.step[j] = gather(results.start, j, features) - beta[j]
-        full, error = maximise(batch, null.steps, last + 1, reduced)
+        begin_search(batch, last + 1, reduced)
+        full, error = maximise(batch, null.steps, last + 1)
         scatter(table, COEFFICIENT, features, beta[last])
         scatter(table, ERROR, features, error)
         scatter(table, CHI_SQUARE, features, where(full > reduced, 2.0 * (full - reduced), 0.0))

@@ -2,7 +2,7 @@
 
 A kernel reads as if it fitted one feature, and fits 16. LLVM maps the type to whatever vectors the processor
 has. Plain numbers mix freely with lanes. A comparison gives 1.0 or 0.0 in each lane, so `*` serves as "and",
-and `where` takes the place of `if`. The functions here can be called only from kernels, except `lane_array`.
+and `where` takes the place of `if`. Only kernels can call the functions that take or give `Lanes`.
 """
 
 import itertools
@@ -72,6 +72,11 @@ def lane_array(*shape: int) -> np.ndarray:
     return _LaneArray(shape, _ITEM, memory, offset)
 
 
+def as_numbers(lanes: np.ndarray) -> np.ndarray:
+    """The same memory as rows of plain numbers. Each starts on a cache line, so no vector straddles two."""
+    return np.ndarray((len(lanes), math.prod(lanes.shape[1:]) * WIDTH), np.float64, lanes)
+
+
 def _all(value: float, kind: Any = _DOUBLES) -> Any:
     return ir.Constant(kind, [value] * WIDTH)
 
@@ -133,9 +138,8 @@ def _emit_exp(builder: Any, x: Any) -> Any:
     for term in terms:
         series = builder.fadd(builder.fmul(series, rest), term)
     exponent = builder.sext(builder.fptosi(whole, ir.VectorType(_INT32, WIDTH)), _INTEGERS)
-    bits = builder.shl(
-        builder.add(exponent, _all(_EXPONENT_BIAS, _INTEGERS)), _all(_MANTISSA_BITS, _INTEGERS)
-    )
+    biased = builder.add(exponent, _all(_EXPONENT_BIAS, _INTEGERS))
+    bits = builder.shl(biased, _all(_MANTISSA_BITS, _INTEGERS))
     return builder.fmul(series, builder.bitcast(bits, _DOUBLES))
 
 
@@ -184,14 +188,6 @@ _define(where, 3, lambda builder, condition, a, b: builder.select(_is_set(builde
 _define(any_lane, 1, _emit_any, types.boolean)
 _define(mantissa, 1, _emit_mantissa)
 _define(exponent, 1, _emit_exponent)
-
-
-@_intrinsic
-def spread(typing: Any, number: Any) -> Any:
-    """The number in every lane, to pass to a kernel that is compiled for lanes."""
-    return _LANES(types.float64), lambda context, builder, _, values: _to_lanes(
-        context, builder, types.float64, _LANES, values[0]
-    )
 
 
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
@@ -248,9 +244,8 @@ def scatter(typing: Any, matrix: Any, row: Any, columns: Any, lanes: Any) -> Any
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         start, numbers = _addresses(context, builder, signature, values)
         for lane in range(WIDTH):
-            builder.store(
-                builder.extract_element(values[3], _INT32(lane)), _cell(builder, start, numbers, lane)
-            )
+            value = builder.extract_element(values[3], _INT32(lane))
+            builder.store(value, _cell(builder, start, numbers, lane))
         return context.get_dummy_value()
 
     return types.none(matrix, types.intp, columns, _LANES), emit

@@ -1,6 +1,6 @@
-"""One elastic-net Cox fit (Breslow ties), by Newton steps that are solved by coordinate descent.
+"""Elastic-net Cox fits (Breslow ties) along falling penalties, by Newton steps solved by coordinate descent.
 
-Patients are in the order of `RiskSets`, and columns are rows here. The information is X'WX - M'DM, where W
+Patients are in the order of `risk_sets`, and columns are rows here. The information is X'WX - M'DM, where W
 holds the patients' expected events, M the columns' means over each risk set and D its events. Appending M
 to X makes that one weighted sum of squares, so coordinate descent works on the exact Hessian without
 forming it, and one or two steps reach the optimum.
@@ -194,3 +194,67 @@ def solve(
         _stack(problem, count, work)
         _descend(problem, fit, penalty, count, max(STEP_ACCURACY * worst, 0.5 * tolerance), beta, work)
     return reached
+
+
+@kernel
+def weigh_penalties(
+    problem: Problem, scale: np.ndarray, alpha: float, scaled: bool, factor: np.ndarray
+) -> None:
+    """All fits share the columns, so each one's own size and standardisation go into its penalties."""
+    columns, included = problem.columns, problem.included
+    for fit in range(len(included)):
+        for j in range(len(columns)):
+            patients = total = squares = 0.0
+            for i in range(included.shape[1]):
+                patients += included[fit, i]
+                total += included[fit, i] * columns[j, i]
+                squares += included[fit, i] * columns[j, i] * columns[j, i]
+            variance = (squares - total * total / patients) / patients
+            if variance > 1e-12:
+                unit = math.sqrt(variance) if scaled else scale[j]
+                problem.size[fit, j] = patients * factor[j] * unit
+                problem.lasso[fit, j] = problem.size[fit, j] * alpha
+                problem.ridge[fit, j] = problem.size[fit, j] * (1.0 - alpha) * unit
+            else:
+                problem.lasso[fit, j] = math.inf
+
+
+@kernel
+def follow(
+    problem: Problem,
+    first_fit: int,
+    penalties: np.ndarray,
+    tolerance: float,
+    clear_rise: float,
+    latest: np.ndarray,
+    held_out: np.ndarray,
+    start: int,
+    stop: int,
+    work: Workspace,
+) -> int:
+    """Do tasks `start` to `stop`, each one fit at one penalty, and return the next, or minus the number of
+    penalties done once the held-out deviance has risen `clear_rise` above its minimum.
+
+    `latest` keeps each fit's last two solutions (fits by 2 by columns), the newest first. `held_out` sums
+    over fits what their left-out patients add to -2 log likelihood (Verweij and van Houwelingen).
+    """
+    fits, everyone = len(latest), len(problem.included) - 1
+    for task in range(start, stop):
+        step, slot = task // fits, task % fits
+        beta, before = latest[slot, 0], latest[slot, 1]
+        # The path is nearly straight in log(penalty), so going on as before is a close first guess.
+        ahead = 0.0
+        if step > 1 and penalties[step - 1] < penalties[step - 2]:
+            ahead = math.log(penalties[step] / penalties[step - 1])
+            ahead = min(ahead / math.log(penalties[step - 1] / penalties[step - 2]), 1.0)
+        for j in range(len(beta)):
+            guess = beta[j] + ahead * (beta[j] - before[j])
+            before[j] = beta[j]
+            beta[j] = guess if guess * beta[j] > 0.0 else 0.0
+        trained = solve(problem, first_fit + slot, penalties[step], tolerance, beta, work)
+        held_out[step] += 2.0 * (trained - likelihood(problem, everyone, work))
+        if slot == fits - 1:
+            for earlier in range(step):
+                if held_out[step] > held_out[earlier] + clear_rise:
+                    return -(step + 1)
+    return stop
