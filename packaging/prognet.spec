@@ -1,5 +1,6 @@
 """The PyInstaller recipe. build.py runs it, in an environment where Prognet is installed."""
 
+import re
 import sys
 import uuid
 from pathlib import Path
@@ -22,11 +23,15 @@ WITH_VERSIONS = ("prognet", "numpy", "scipy", "pandas", "numba", "lifelines", "s
 # A bundle's cache is named after a hash of the executable, which must therefore differ by build.
 BUILD_STAMP = [(f"X build={uuid.uuid4().hex}", None, "OPTION")]
 
+# PyInstaller cannot see the modules that are imported by name.
+SOURCES = [path.read_text("utf-8") for path in Path(prognet.__file__).parent.rglob("*.py")]
+LATE = sorted({name for source in SOURCES for name in re.findall(r'late_import\("(.+?)"\)', source)})
+
 analysis = Analysis(
     [str(Path(SPECPATH, "start.py"))],
     # The window imports its pages by name, and the core lists its formats, learners, sources and analyses
     # with pkgutil.iter_modules, which in a bundle finds the modules that were collected.
-    hiddenimports=[*collect_submodules("prognet_app"), *collect_submodules("prognet", on_error="raise")],
+    hiddenimports=[*collect_submodules("prognet_app"), *collect_submodules("prognet", on_error="raise"), *LATE],
     datas=[
         *(file for package in WITH_DATA for file in collect_data_files(package)),
         *(file for name in WITH_VERSIONS for file in copy_metadata(name)),

@@ -135,7 +135,10 @@ def test_the_volcano_has_every_tested_feature_once(planted_result):
 
 def test_a_filter_that_lists_patients_is_not_spelled_out(planted):
     cohort = planted.cohorts[0]
-    flow = (FlowStep("In the files", 250), FlowStep(f"Filter: id is not {' or '.join(cohort.patients)}", 240))
+    listing, counting = (
+        f"Filter: id is not {ids}" for ids in (" or ".join(cohort.patients), "among the 240 listed")
+    )
+    flow = (FlowStep("In the files", 250), FlowStep(listing, 240, public_reason=counting))
     table = flow_chart(replace(cohort, patient_flow=flow)).table()
     assert table.iloc[1].tolist() == ["Filter: id is not among the 240 listed", 240, 10]
 

@@ -9,7 +9,12 @@ import pytest
 
 from prognet.cohort.guessing.proposing import inspect_files, propose_settings
 from prognet.cohort.loading import load_cohorts
+from prognet.errors import InputError
+from prognet.network.graph import load_network
 from prognet.readers import formats
+from prognet.readers.clinical import read_table
+from prognet.readers.input_file import InputFile
+from prognet.readers.probes import read_probe_genes
 from prognet.runtime.registry import defined_in
 from tests.core.cohort_files import GENES, Files
 from tests.core.toys import toy_format
@@ -89,3 +94,35 @@ def test_samples_named_like_string_proteins_are_no_network(files):
     files.samples = [f"{number}.CEL.gz" for number in range(1, 13)]
     header, *rows = files.matrix_rows()
     assert inspect_files([files.write("a.tsv", [header[1:], *rows])])[0].role == "layer"
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+@pytest.mark.parametrize(("column", "closing"), [(2, None), (1, None), (2, 80), (1, 80)])
+def test_an_unclosed_quotation_mark_cannot_swallow_patients(tmp_path, separator, column, closing):
+    rows = [["patient", "site", "note"], *([f"P{number}", "left", "none"] for number in range(100))]
+    rows[70][column] = '"big mass'
+    if closing:
+        rows[closing][column] = 'about 2"'
+    (tmp_path / "clinical.txt").write_text("".join(separator.join(row) + "\n" for row in rows))
+    with pytest.raises(InputError, match=r"line 71 .* quotation mark"):
+        read_table(tmp_path / "clinical.txt")
+
+
+def test_a_note_of_several_lines_is_one_cell(tmp_path):
+    rows = [f"P{number},{number},left,none" for number in range(30)]
+    rows[5] = 'P5,5,left,"first, a line\nthen, another\n\nand one more"'
+    (tmp_path / "clinical.csv").write_text("\n".join(["patient,age,site,note", *rows]))
+    assert len(read_table(tmp_path / "clinical.csv").rows) == 30
+
+
+@pytest.mark.parametrize("header", ["symbol,probe", "symbol,probe,band", "symbol,spot", "name,probe"])
+def test_a_probe_table_may_have_its_genes_first(tmp_path, header):
+    rows = [header, *(f"{gene},p{number}" + ",1q" * ("band" in header) for number, gene in enumerate(GENES))]
+    (tmp_path / "probes.csv").write_text("\n".join(rows))
+    genes = read_probe_genes(InputFile(tmp_path / "probes.csv"))
+    assert genes == {f"p{number}": (gene,) for number, gene in enumerate(GENES)}
+
+
+def test_only_the_ending_sif_makes_a_file_sif(tmp_path):
+    (tmp_path / "net.sift.txt").write_text("TP53\tMDM2\tBioGRID\nMDM2\tMDM4\tIntAct\n")
+    assert set(load_network(tmp_path / "net.sift.txt").genes) == {"TP53", "MDM2", "MDM4"}

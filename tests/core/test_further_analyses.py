@@ -25,9 +25,8 @@ from prognet.settings.base import explain
 from prognet.settings.further import FurtherSettings, Holds
 from prognet.study.run import run_study
 from prognet.survival.concordance import harrell_c
-from prognet.survival.cox import fit_cox
+from prognet.survival.cox import fit_cox, hazard_ratios
 from prognet.survival.estimate import out_of_fold
-from prognet.survival.hazard_ratios import hazard_ratios
 from tests.core.test_project_file import assert_same
 from tests.repeats import renamed
 from tests.studies import run_cohorts, settings_for

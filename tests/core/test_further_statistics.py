@@ -24,8 +24,8 @@ from prognet.runtime.progress import Progress
 from prognet.signature.groups import RiskScores, quantile_cuts
 from prognet.signature.learning import learn
 from prognet.survival.concordance import harrell_c
+from prognet.survival.cox import hazard_ratios
 from prognet.survival.elastic_net import cross_validated_elastic_net
-from prognet.survival.hazard_ratios import hazard_ratios
 from tests.core.model_data import simulate
 from tests.studies import space_for, with_values
 

@@ -13,10 +13,9 @@ from prognet.cohort.covariates.suitability import MAX_CATEGORIES, repeats_outcom
 from prognet.cohort.model import Cohort, Outcome
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.evidence.results import Adjustment
-from prognet.survival.cox import fit_cox
+from prognet.survival.cox import complete_rows, fit_cox
 from prognet.survival.cox_table import cox_table
 from prognet.survival.estimate import FEWEST_EVENTS
-from prognet.survival.hazard_ratios import complete_rows
 
 # A covariate that fewer patients have would make the adjusted model one of another cohort.
 RECORDED_SHARE = 0.5

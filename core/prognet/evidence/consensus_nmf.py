@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
+from prognet.runtime.late_import import late_import
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 
@@ -64,27 +65,23 @@ def consensus_matrix(memberships: IntArray, others: IntArray | None = None) -> F
 
 def factorise(values: FloatArray, rank: int, seed: int) -> IntArray:
     """Each patient's dominant factor in one factorisation of non-negative patients by features."""
-    from sklearn.decomposition import non_negative_factorization
-
-    amounts, factors, _ = non_negative_factorization(
+    amounts, factors, _ = late_import("sklearn.decomposition").non_negative_factorization(
         values, n_components=rank, init="random", random_state=seed, tol=0, max_iter=_ITERATIONS
     )
     return (amounts * np.linalg.norm(factors, axis=1)).argmax(axis=1).astype(np.int8)
 
 
 def _cut(memberships: IntArray, rank: int, seed: int) -> Clustering:
-    from scipy.cluster.hierarchy import cophenet, fcluster, linkage
-    from scipy.spatial.distance import squareform
-
+    hierarchy = late_import("scipy.cluster.hierarchy")
     sample = np.sort(random_stream(seed, "tree").permutation(memberships.shape[1])[:_MOST_IN_TREE])
     consensus = consensus_matrix(memberships, memberships[:, sample])
-    distances = squareform(1 - consensus[sample], checks=False)
-    tree = linkage(distances, "average")
-    branches = fcluster(tree, rank, "maxclust") - 1
+    distances = late_import("scipy.spatial.distance").squareform(1 - consensus[sample], checks=False)
+    tree = hierarchy.linkage(distances, "average")
+    branches = hierarchy.fcluster(tree, rank, "maxclust") - 1
     members = np.eye(branches.max() + 1)[branches]
     agreement = consensus @ members / members.sum(axis=0)
     nearest = agreement.argmax(axis=1)
     by_size = np.argsort(np.argsort(-np.bincount(nearest), kind="stable"))
-    heights = cophenet(tree)
+    heights = hierarchy.cophenet(tree)
     cophenetic = float(np.corrcoef(distances, heights)[0, 1]) if np.ptp(heights) else 0.0
     return Clustering(rank, memberships, by_size[nearest], agreement.max(axis=1), cophenetic)

@@ -21,8 +21,8 @@ from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import plain_model
 from prognet.survival.concordance import harrell_c_columns
+from prognet.survival.cox import hazard_ratios
 from prognet.survival.estimate import q_values
-from prognet.survival.hazard_ratios import hazard_ratios
 
 _SHUFFLES_FOR_STABILITY = 6
 # On noise, -2 ln P is exponential with mean 2, so this is the mean heat of a significant feature.

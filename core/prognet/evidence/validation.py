@@ -20,9 +20,9 @@ from prognet.signature.applying import Applied, absolute_risk
 from prognet.signature.groups import GROUP_LABELS, RiskScores
 from prognet.signature.model import Signature
 from prognet.survival.concordance import concordance_influence, has_pairs
+from prognet.survival.cox import hazard_ratios
 from prognet.survival.curves import compare_groups
 from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN, Estimate, given_events, share_estimate
-from prognet.survival.hazard_ratios import hazard_ratios
 
 POOLED = "All validation cohorts"
 

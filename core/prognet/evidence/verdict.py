@@ -16,7 +16,7 @@ from prognet.evidence.cross_validation import Fold, Prediction, clinical_gain, n
 from prognet.evidence.results import HeldOut, NullTest, Verdict
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
-from prognet.survival.baseline import baseline_hazard
+from prognet.survival.absolute_risk import baseline_hazard
 from prognet.survival.concordance import harrell_c
 from prognet.survival.cox import fit_cox
 from prognet.wording import listed

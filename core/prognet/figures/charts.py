@@ -1,5 +1,6 @@
 """What a figure shows, with layout, colours and labels decided, for any toolkit to draw."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -11,7 +12,6 @@ import pandas as pd
 from prognet.arrays import FloatArray, IntArray
 from prognet.figures.marks import Axis, Mark, Range
 from prognet.figures.palette import ColourScale, LineStyle, Pixels
-from prognet.figures.ticks import month_ticks
 from prognet.survival.curves import Curve
 from prognet.survival.estimate import UNKNOWN, Estimate
 
@@ -24,6 +24,7 @@ LABEL_SIZE, LABEL_DROP = 8.0, 12.0
 
 Legend = tuple[tuple[str, str], ...]
 Basis = Literal["held out", "validation", "apparent"]
+_MONTH_STEPS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 6, 12, 24, 36, 60, 120, 240, 600)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -266,3 +267,11 @@ class PlotChart(Chart):
         table.insert(0, "series", table.pop("series"))
         value = self.scale.label if self.scale else "value"
         return table.rename(columns={"x": self.x.label or "x", "y": self.y.label or "y", "value": value})
+
+
+def month_ticks(start: float, end: float, most: int) -> FloatArray:
+    """At most `most` round numbers of months, in whole years where the range allows."""
+    start = max(start, 0.0)
+    span = max(end - start, 0.0)
+    step = next((step for step in _MONTH_STEPS if span / step < most), span / max(most - 1, 1))
+    return np.arange(math.ceil(start / step - 1e-9), math.floor(end / step + 1e-9) + 1) * float(step)

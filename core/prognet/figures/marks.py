@@ -16,7 +16,7 @@ Range = tuple[float, float]
 class Axis:
     """`categories` name the positions 0, 1, 2 ...; on a vertical axis the first is at the top.
 
-    An axis of counts is marked at `whole` numbers only.
+    An axis of counts is marked at `whole` numbers only. Only a forest's axis may be `log`.
     """
 
     label: str

@@ -41,14 +41,16 @@ def genes_in(cell: str) -> tuple[str, ...]:
 def read_probe_genes(file: InputFile, *, promoters_only: bool = False) -> dict[str, tuple[str, ...]]:
     """Each probe's genes. A promoter probe lies within 1,500 bases of the start, the 5' UTR or exon 1."""
     path, header = file.path, file.layout.header
-    gene = find_column(header, *_GENE_COLUMNS) or (1 if len(header) == 2 else None)
+    probe_column, gene = find_column(header, *_PROBE_COLUMNS), find_column(header, *_GENE_COLUMNS)
+    if gene is None and len(header) == 2:
+        gene = 0 if probe_column else 1
     if gene is None:
         raise InputError(
             f"{path.name} has no column of genes among {some(header, 6)}. Choose the platform's full table, "
             'or name the column "symbol".'
         )
     region = find_column(header, "ucsc refgene group") if promoters_only else None
-    columns = [find_column(header, *_PROBE_COLUMNS) or 0, gene, region or 0]
+    columns = [int(gene == 0) if probe_column is None else probe_column, gene, region or 0]
     genes: dict[str, tuple[str, ...]] = {}
     parse = cache(genes_in)
     for probe, cell, place in file.columns(columns):

@@ -67,8 +67,14 @@ def text_head(path: Path) -> Head:
 
 
 def split_lines(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader, read, width = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0, 0
     try:
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        for row in reader:
+            # A cell may hold several lines, but not a whole row of the table.
+            inner = (line for cell in row for line in cell.split("\n")[1:])
+            if reader.line_num > read + 1 and any(0 < line.count(separator) == width - 1 for line in inner):
+                raise csv.Error(f"a cell in line {read + 1:,} takes in the rows after it")
+            read, width = reader.line_num, len(row) or width
             yield [cell.strip() for cell in row]
     except csv.Error as error:
         raise InputError(

@@ -23,6 +23,7 @@ from prognet.figures.marks import Axis, Boxes, Mark, Points
 from prognet.results.gene_lookup import gene_features, standardised_values
 from prognet.results.model import StudyResult
 from prognet.results.populations import Population, signature_scores, whole_populations
+from prognet.runtime.late_import import late_import
 from prognet.runtime.progress import Progress
 from prognet.settings.base import setting
 from prognet.settings.further import Holds, Options
@@ -132,8 +133,7 @@ def associate(scores: RiskScores, values: FloatArray, levels: Sequence[str] = ()
     Numbers get Spearman's correlation. Two categories get the odds of the second in high-risk against
     low-risk patients, with Fisher's test. More get the Kruskal-Wallis test.
     """
-    from scipy import stats
-
+    stats = late_import("scipy.stats")
     present = np.unique(values)
     if levels and len(present) == 2:
         measure = f"{_ODDS_RATIO} of {levels[int(present[1])]}, high vs low risk"

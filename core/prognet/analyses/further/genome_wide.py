@@ -22,6 +22,7 @@ from prognet.figures.charts import PlotChart
 from prognet.figures.marks import Axis, Boxes, Mark, Rule
 from prognet.figures.palette import GREY
 from prognet.results.model import StudyResult
+from prognet.runtime.late_import import late_import
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
 from prognet.survival.screen import screen_features
@@ -67,9 +68,7 @@ def _run(result: StudyResult, progress: Progress) -> GenomeWide:
 
 def _paired(differences: FloatArray) -> dict[str, float]:
     """Wilcoxon's test takes the splits as independent, though they share patients; the interval does not."""
-    from scipy.stats import wilcoxon
-
-    p_value = float(wilcoxon(differences).pvalue) if differences.any() else np.nan
+    p_value = float(late_import("scipy.stats").wilcoxon(differences).pvalue) if differences.any() else np.nan
     difference = fold_mean(differences, PARTS, lowest=-1.0)
     return estimate_columns("difference", difference) | {"apparent_wilcoxon_p": p_value}
 

@@ -22,6 +22,7 @@ from prognet.figures.palette import SIGNED_RAMP, ColourScale
 from prognet.figures.patient_columns import evenly_spaced, patients_label
 from prognet.results.model import StudyResult
 from prognet.results.populations import whole_populations
+from prognet.runtime.late_import import late_import
 from prognet.runtime.progress import Progress
 
 _MOST_CLUSTERED = 50
@@ -67,9 +68,8 @@ def _run(result: StudyResult, progress: Progress) -> tuple[ScoreClusters, ...]:
 
 
 def _ward_order(rows: FloatArray) -> IntArray:
-    from scipy.cluster.hierarchy import leaves_list, linkage
-
-    return leaves_list(linkage(np.nan_to_num(rows), "ward")).astype(np.int64)
+    hierarchy = late_import("scipy.cluster.hierarchy")
+    return hierarchy.leaves_list(hierarchy.linkage(np.nan_to_num(rows), "ward")).astype(np.int64)
 
 
 def rank_correlations(values: FloatArray) -> FloatArray:

@@ -24,9 +24,8 @@ from prognet.results.populations import Population, signature_scores, whole_popu
 from prognet.runtime.progress import Progress
 from prognet.settings.base import setting
 from prognet.settings.further import Holds, Options
-from prognet.survival.cox import fit_cox
+from prognet.survival.cox import fit_cox, hazard_ratios
 from prognet.survival.estimate import FEWEST_EVENTS, bare, out_of_fold
-from prognet.survival.hazard_ratios import hazard_ratios
 from prognet.wording import slug
 
 _EVERYONE = "All patients"

@@ -35,6 +35,7 @@ from prognet.figures.survival import GroupSurvival, survival_chart
 from prognet.results.gene_lookup import gene_features, standardised_values
 from prognet.results.model import StudyResult
 from prognet.results.populations import Population, whole_populations
+from prognet.runtime.late_import import late_import
 from prognet.runtime.progress import Progress
 from prognet.settings.base import setting
 from prognet.settings.further import Holds, Options
@@ -167,8 +168,7 @@ def _survival(
 
 
 def _with_existing(found: Subtypes, training: Population, column: str) -> Subtypes:
-    from sklearn.metrics import adjusted_rand_score
-
+    adjusted_rand_score = late_import("sklearn.metrics").adjusted_rand_score
     existing = variable(training.cohorts, column).in_groups()
     codes, clusters = existing.codes(training), found.clustering.clusters
     counts = np.zeros((len(found.labels), len(existing.levels)), dtype=np.int64)

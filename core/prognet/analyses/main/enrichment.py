@@ -13,6 +13,7 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.citations import References, source_citation
 from prognet.network.modules import load_gene_sets
 from prognet.results.model import EnrichedSet, StudyResult, SubnetworkResult
+from prognet.runtime.late_import import late_import
 from prognet.runtime.once_each import once_each
 from prognet.settings.analysis import AnalysisSettings
 from prognet.survival.estimate import q_values
@@ -92,8 +93,7 @@ def enrich(result: StudyResult, genes: Sequence[str]) -> pd.DataFrame:
 
 
 def _upper_tail(overlap: IntArray, sizes: IntArray, drawn: int, total: int) -> FloatArray:
-    from scipy.stats import hypergeom
-
+    hypergeom = late_import("scipy.stats").hypergeom
     pairs, place = np.unique(sizes * (drawn + 1) + overlap, return_inverse=True)
     return hypergeom.sf(pairs % (drawn + 1) - 1, total, pairs // (drawn + 1), drawn)[place]
 

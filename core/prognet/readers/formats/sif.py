@@ -5,7 +5,7 @@ from prognet.readers.networks import read_edge_list
 
 FORMAT = Format(
     "SIF network",
-    recognises=lambda file: ".sif" in file.path.name.lower(),
+    recognises=lambda file: ".sif" in map(str.lower, file.path.suffixes),
     edges=lambda file: read_edge_list(file, sif=True),
     role="network",
     names=r"\.sif\b",
