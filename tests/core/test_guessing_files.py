@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognet.cohort.building import select_patients
 from prognet.cohort.files import read_cohort_files
 from prognet.cohort.guessing.cards import inspect_file
 from prognet.cohort.guessing.proposing import inspect_files, propose_settings
-from prognet.cohort.loading import load_cohorts
+from prognet.cohort.loading import build_cohort, load_cohorts
 from prognet.cohort.new_patients import load_layers
 from prognet.errors import InputError
 from prognet.settings.cohort import CohortSettings
@@ -127,7 +126,7 @@ def test_real_clinical_tables(shared, tmp_path, pattern, patient, months, event)
     files = Files(tmp_path)
     files.samples[0] = patient.upper()
     settings = propose_settings(inspect_files([*tables, files.write("mrna.tsv", files.matrix_rows())]))
-    cohort = select_patients(read_cohort_files(settings), settings)
+    cohort = build_cohort(read_cohort_files(settings), settings)
     assert (cohort.patients, cohort.endpoint) == ((patient,), "overall survival")
     assert (cohort.outcome.time[0], cohort.outcome.event[0]) == (pytest.approx(months), event)
 

@@ -5,10 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from prognet.cohort.building import select_patients
 from prognet.cohort.files import read_cohort_files
-from prognet.cohort.loading import load_cohorts
-from prognet.cohort.selection import subset
+from prognet.cohort.loading import build_cohort, load_cohorts
+from prognet.cohort.model import subset
 from prognet.errors import InputError
 from tests.core.cohort_files import Files, left_out, noted
 
@@ -154,7 +153,7 @@ def test_live_counts_need_no_files(files):
     filtered = settings.updated(keep={"site": "Zürich"}, follow_up_limit=1)
     assert sources.serves(filtered)
     assert not sources.serves(settings.updated(transforms={"mrna": "log2"}))
-    cohort = select_patients(sources, filtered)
+    cohort = build_cohort(sources, filtered)
     assert (len(cohort.patients), cohort.outcome.events) == (6, 0)
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from prognet.cohort.clinical.columns import id_columns
 from prognet.cohort.clinical.identifiers import IdLookup, Specimen
 from prognet.cohort.clinical.missing_codes import MissingCodes
-from prognet.cohort.clinical.patients import JoinedPatients, conflict_notes, join_tables
+from prognet.cohort.clinical.patients import JoinedPatients, join_tables
 from prognet.cohort.endpoint.finding import EndpointColumns, find_endpoints
-from prognet.cohort.notes import Note
+from prognet.cohort.model import Note
 from prognet.cohort.omics.features import FEWEST_GENES, gene_columns
-from prognet.cohort.omics.matching import JoinedLayer, join_layer
-from prognet.cohort.questions import AmbiguousInputError, Answer, Question
+from prognet.cohort.omics.layers import JoinedLayer, join_layer
+from prognet.cohort.questions import Answer, asking
 from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
 from prognet.readers.frames import as_frame
@@ -49,9 +49,8 @@ class CohortFiles:
 
     def notes_on(self, path: Path) -> tuple[Note, ...]:
         """What was matched or repaired in one file. The first clinical table speaks for the joined ones."""
-        notes = [*self.patients.notes, *conflict_notes(self.patients), *self.patients.repair_notes(())]
         files = (path.name, self.patients.source) if path == self.settings.clinical[0] else (path.name,)
-        notes = [note for note in notes if note.file in files]
+        notes = [note for note in self.patients.summary(()) if note.file in files]
         for name, source in self.layers.items():
             notes += source.notes if path == self.settings.layers[name] else ()
         return tuple(notes)
@@ -66,25 +65,20 @@ def read_cohort_files(
 ) -> CohortFiles:
     progress = progress or Progress()
     tables = [read_table(path, progress, given) for path in settings.clinical]
-    classes = settings.mutation_classes
-    read = parallel_map(
-        lambda path: read_omics(path, progress, given, mutation_classes=classes or ()),
-        settings.layers.values(),
-    )
+    paths, classes = settings.layers.values(), settings.mutation_classes
+    read = parallel_map(lambda path: read_omics(path, progress, given, mutation_classes=classes or ()), paths)
     if classes is None:
         _ask_about_classes(read)
     matrices = {name: read.pop(0) for name in settings.layers}
     ids = [axis for matrix in matrices.values() for axis in (matrix.columns, *matrix.labels.values())]
     patients = join_clinical(tables, ids, settings)
     probes = {name: InputFile(path, progress, given) for name, path in settings.probes.items()}
-    # Each matrix is let go as soon as its layer is made.
-    joined = parallel_map(
-        lambda name: join_layer(
-            name, matrices.pop(name), probes.pop(name, None), patients, settings, keep_ids, progress
-        ),
-        settings.layers,
-    )
-    layers = dict(zip(settings.layers, joined, strict=True))
+
+    def join(name: str) -> JoinedLayer:
+        matrix = matrices.pop(name)  # so that it is let go as soon as its layer is made
+        return join_layer(name, matrix, probes.pop(name, None), patients, settings, keep_ids, progress)
+
+    layers = dict(zip(settings.layers, parallel_map(join, settings.layers), strict=True))
     return CohortFiles(settings, patients, layers, _hashes(settings, given, progress))
 
 
@@ -94,18 +88,12 @@ def _ask_about_classes(matrices: list[Matrix]) -> None:
     if not rows:
         return
     names = tuple(name for name, _ in rows.most_common())
-    choices = dict.fromkeys([names, *((name,) for name in names[:6]), ()])
-    answers = tuple(
-        Answer(
-            " and ".join(choice) or "None of them",
-            f"{sum(rows[name] for name in choice):,} of these {rows.total():,} rows count as mutations",
-            {"mutation_classes": choice},
-        )
-        for choice in choices
-    )
+    answers = []
+    for choice in dict.fromkeys([names, *((name,) for name in names[:6]), ()]):
+        counts = f"{sum(rows[name] for name in choice):,} of these {rows.total():,} rows count as mutations"
+        answers.append(Answer(" and ".join(choice) or "None of them", counts, {"mutation_classes": choice}))
     files = " + ".join(file for file in unknown if unknown[file])
-    text = f"{files}: which of the classes {some(names, 10)} change the protein?"
-    raise AmbiguousInputError(Question(text, answers))
+    raise asking(f"{files}: which of the classes {some(names, 10)} change the protein?", answers)
 
 
 def _hashes(settings: CohortSettings, given: Given, progress: Progress) -> dict[str, str]:
@@ -131,12 +119,8 @@ def join_clinical(
         _without_genes(table) if table.path in settings.layers.values() else _patients_in_rows(table, ids)
         for table in tables
     ]
-    return join_tables(
-        oriented,
-        settings.patient_id,
-        codes=MissingCodes(settings.missing, settings.missing_in),
-        sample_type=settings.sample_type,
-    )
+    codes = MissingCodes(settings.missing, settings.missing_in)
+    return join_tables(oriented, settings.patient_id, codes=codes, sample_type=settings.sample_type)
 
 
 def _without_genes(table: InputTable) -> InputTable:

@@ -23,11 +23,8 @@ def level_label(value: object) -> str:
 
 def level_key(value: object) -> str:
     """Equal for spellings of one category: `pos` and `Positive`, `Stage II` and `II`, 2 and `2.0`."""
-    key = (
-        " ".join(unicodedata.normalize("NFKC", level_label(value)).casefold().split())
-        .removeprefix("stage ")
-        .replace("−", "-")
-    )
+    words = unicodedata.normalize("NFKC", level_label(value)).casefold().split()
+    key = " ".join(words).removeprefix("stage ").replace("−", "-")
     return re.sub(r"^(-?\d+)\.0+$", r"\1", _SHORT_FORMS.get(key, key))
 
 

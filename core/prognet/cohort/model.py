@@ -1,6 +1,6 @@
 """A cohort: the analysed patients, with everything known about them in one order."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -105,3 +105,32 @@ class Cohort:
         """The patients who count in a pooled result."""
         elsewhere = set(self.counted_elsewhere)
         return np.flatnonzero([patient not in elsewhere for patient in self.patients])
+
+
+@dataclass(frozen=True)
+class Note:
+    """A line of the import summary. `file` is the name of a file, or of several joined tables."""
+
+    file: str
+    text: str
+    column: str = ""
+
+    def __str__(self) -> str:
+        column = f', column "{self.column}"' if self.column else ""
+        return f"{self.file}{column}: {self.text}"
+
+
+def subset(cohort: Cohort, rows: IntArray | BoolArray, *, reason: str = "Not in this subgroup") -> Cohort:
+    """These patients, in this order. The patient flow gains a step for those who leave."""
+    kept = np.arange(len(cohort.patients))[rows]
+    left = tuple(cohort.patients[row] for row in np.setdiff1d(np.arange(len(cohort.patients)), kept))
+    gone = set(left)
+    return replace(
+        cohort,
+        patients=tuple(cohort.patients[row] for row in kept),
+        counted_elsewhere=tuple(patient for patient in cohort.counted_elsewhere if patient not in gone),
+        outcome=cohort.outcome.take(kept),
+        clinical=cohort.clinical.iloc[kept],
+        layers={name: replace(layer, values=layer.values[kept]) for name, layer in cohort.layers.items()},
+        patient_flow=cohort.patient_flow + ((FlowStep(reason, len(kept), left),) if left else ()),
+    )

@@ -2,27 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from prognet.arrays import FloatArray
-from prognet.cohort.clinical.identifiers import (
-    IdLookup,
-    Specimen,
-    is_barcode,
-    loose_key,
-    patient_part,
-    sort_key,
-)
+from prognet.cohort.clinical.identifiers import IdLookup, PatientNumbers, Specimen, sort_key
 from prognet.cohort.clinical.tissue import described_ranks, id_ranks
 from prognet.cohort.levels import name_words
-from prognet.cohort.model import Layer
-from prognet.cohort.notes import Note
+from prognet.cohort.model import Layer, Note
 from prognet.cohort.omics.features import gene_share, name_features
 from prognet.cohort.omics.layers import Oriented, RawLayer, choose_samples, orientations
-from prognet.cohort.omics.scales import CPM
-from prognet.cohort.omics.trained_scale import scale_as_trained
+from prognet.cohort.omics.scales import CPM, KEPT_UNLOGGED, LOG_ZERO_MISSING, Scale, transform_as_trained
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
@@ -33,6 +25,8 @@ from prognet.readers.omics import read_omics
 from prognet.readers.probes import look_like_probes, read_probe_genes
 from prognet.readers.tables import Matrix, MutationList
 from prognet.runtime.progress import Progress
+
+_MOST_JUDGED = 5000
 
 
 def load_layers(
@@ -59,8 +53,9 @@ def load_layers(
         known = set(known_features.get(name, ()))
         view = _features_in_rows(read_omics(path, progress, given), known, keep_ids)
         unnamed = len(view.samples) == 1 and name_words(view.samples[0]) in ("", "value", *MEASURES)
-        patients, found = _own_patients([path.name.partition(".")[0]] if unnamed else view.samples)
-        found = _as_described(view, found)
+        samples = [path.name.partition(".")[0]] if unnamed else view.samples
+        numbers = PatientNumbers()
+        found = list(map(Specimen, map(numbers.of, samples), _as_described(view, id_ranks(samples))))
         chosen, sample_notes = choose_samples(view, found)
         table = (probes or {}).get(name)
         genes = read_probe_genes(InputFile(table, progress, given)) if table else None
@@ -68,9 +63,9 @@ def load_layers(
         raw = RawLayer(name, view, features, np.array(list(chosen.values())))
         scale = raw.scale()
         means = dict(zip(known_features.get(name, ()), (centres or {}).get(name, ()), strict=False))
-        trained = scale_as_trained(raw, scale, (transforms or {}).get(name, "none"), means)
+        trained = _scale_as_trained(raw, scale, (transforms or {}).get(name, "none"), means)
         layers[name] = raw.layer(trained, trained.transform, progress)
-        names[name] = [patients[number] for number in chosen]
+        names[name] = [numbers.names[number] for number in chosen]
         texts = [*view.matrix.notes, *sample_notes, *features.notes, raw.scale_note(scale, trained.transform)]
         if scale.transform == CPM != trained.transform:
             texts.append(
@@ -107,45 +102,26 @@ def _with_unlisted(layer: Layer, genes: set[str], value: FloatArray) -> Layer:
     return replace(layer, features=layer.features + unlisted, genes=layer.genes + unlisted, values=values)
 
 
-def _as_described(view: Oriented, found: list[Specimen]) -> list[Specimen]:
+def _as_described(view: Oriented, ranks: list[int]) -> list[int]:
     """A GEO series says itself which of its samples are normal."""
     if not view.matrix.platform:
-        return found
+        return ranks
     frame = read_table(view.matrix.path).frame().astype(str)
     by_row = zip(*described_ranks(frame).values(), strict=True)
-    ranks = dict(zip(frame.iloc[:, 0], map(max, by_row), strict=False))
-    return [
-        Specimen(sample.patient, ranks.get(name, sample.rank))
-        for name, sample in zip(view.samples, found, strict=True)
-    ]
+    described = dict(zip(frame.iloc[:, 0], map(max, by_row), strict=False))
+    return [described.get(name, rank) for name, rank in zip(view.samples, ranks, strict=True)]
 
 
 def _features_in_rows(matrix: Matrix, known: set[str], keep_ids: bool) -> Oriented:
     def fit(view: Oriented) -> tuple[int, float]:
-        symbols = [
-            name for ids in view.labels for name in (*ids, *(() if keep_ids else resolve_genes(ids).symbols))
-        ]
-        return len(known.intersection(symbols)), max(
-            look_like_probes(ids) or gene_share(ids) for ids in view.labels
-        )
+        symbols = [] if keep_ids else [resolve_genes(ids).symbols for ids in view.labels]
+        share = max(look_like_probes(ids) or gene_share(ids) for ids in view.labels)
+        return len(known.intersection(chain(*view.labels, *symbols))), share
 
     by_column, *by_row = orientations(matrix)
     # The last of the leading labels names the patients; any before it is a row number.
     named = next((view for view in by_row if not view.samples[0].isdigit()), by_row[0])
     return max((by_column, named), key=fit)
-
-
-def _own_patients(samples: list[str]) -> tuple[list[str], list[Specimen]]:
-    numbers: dict[str, int] = {}
-    patients: list[str] = []
-    found = []
-    for sample, rank in zip(samples, id_ranks(samples), strict=True):
-        key = loose_key(sample) if is_barcode(sample) else sample
-        if key not in numbers:
-            numbers[key] = len(patients)
-            patients.append(patient_part(sample))
-        found.append(Specimen(numbers[key], rank))
-    return patients, found
 
 
 def _in_every_layer(
@@ -163,3 +139,34 @@ def _in_every_layer(
         if left := [names[name][row] for row in sorted(set(range(len(names[name]))) - set(rows))]:
             notes.append(Note(paths[name].name, f"{some(left, 20)} are not in every file, and are left out."))
     return patients, layers, tuple(map(str, notes))
+
+
+def _scale_as_trained(raw: RawLayer, scale: Scale, trained: str, centres: Mapping[str, float]) -> Scale:
+    """`scale` with the transform that each patient's own values call for. `centres` are training means."""
+    view, features = raw.view, raw.features
+    judged = range(0, len(features.names), len(features.names) // _MOST_JUDGED + 1)
+    rows = np.array([features.rows[at][0] for at in judged])
+    means = np.array([centres.get(features.names[at], np.nan) for at in judged])
+    wanted: dict[tuple[str, float | None], str] = {}
+    without_zeros: dict[tuple[str, float | None], str] = {}
+    for column in raw.columns:
+        values = view.values[rows, column]
+        given = ~np.isnan(values)
+        if not values[given].any():
+            continue
+        own = raw.scale_of(values)
+        transform = transform_as_trained(trained, own, values[given], means[given])
+        either = transform in ("log2", LOG_ZERO_MISSING) and values.all()
+        needs = without_zeros if either else wanted
+        needs[transform, own.log_base if transform == CPM else None] = view.samples[column]
+    # Without a zero, it is all one whether zeros are missing.
+    if without_zeros and not wanted.keys() & {("log2", None), (LOG_ZERO_MISSING, None)}:
+        wanted |= [max(without_zeros.items())]
+    if len(wanted) > 1:
+        needed = " and ".join(f'"{transform}" for {sample}' for (transform, _), sample in wanted.items())
+        raise InputError(
+            f"{view.matrix.path.name}: its patients do not seem to be on one scale, as the transform would "
+            f"be {needed}. Put every patient on the log scale of the training data."
+        )
+    transform, log_base = next(iter(wanted), ("none" if trained == KEPT_UNLOGGED else trained, None))
+    return replace(scale, transform=transform, log_base=log_base)

@@ -1,9 +1,11 @@
 """What the files leave open, put to the user."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from prognet.arrays import BoolArray
 from prognet.errors import InputError
 from prognet.settings.cohort import CohortSettings
 
@@ -37,6 +39,15 @@ class AmbiguousInputError(InputError):
             lines.append(f"  {keys}  ({answer.counts})")
         super().__init__("\n".join(lines))
         self.question = question
+
+
+def asking(text: str, answers: Iterable[Answer]) -> AmbiguousInputError:
+    return AmbiguousInputError(Question(text, tuple(answers)))
+
+
+def tally(event: BoolArray) -> str:
+    """The counts of an answer that leaves these patients."""
+    return f"{len(event):,} patients, {event.sum():,} events"
 
 
 def _toml(value: object) -> str:

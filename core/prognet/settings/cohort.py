@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from prognet.settings.base import Settings
+from prognet.settings.base import Settings, setting
 
 TimeUnit = Literal["days", "weeks", "months", "years"]
 DateOrder = Literal["day first", "month first"]
@@ -45,59 +45,55 @@ class CohortSettings(Settings):
         min_length=1, title="Clinical tables", description="Several tables are joined on the patient."
     )
     patient_id: str | None = Field(None, title="Patient column")
-    time: str | tuple[str, ...] = Field(
-        (), title="Time", description="One column, or two: time of the event, then time of last follow-up."
+    time: str | tuple[str, ...] = setting(
+        (), "Time", "One column, or two: time of the event, then time of last follow-up."
     )
-    event: str | None = Field(None, title="Status", description="The column that says who had the event.")
-    start: str | None = Field(None, title="Start date", description="Needed where the times are dates.")
-    endpoint: str | None = Field(None, title="Endpoint", description="Such as overall survival.")
+    event: str | None = setting(None, "Status", "The column that says who had the event.")
+    start: str | None = setting(None, "Start date", "Needed where the times are dates.")
+    endpoint: str | None = setting(None, "Endpoint", "Such as overall survival.")
     time_unit: TimeUnit | None = Field(None, title="Time unit")
     date_order: DateOrder | None = Field(None, title="Order of day and month")
-    event_values: Levels = Field(
-        (), title="Values that mean an event", description="Every other value counts as censored."
+    event_values: Levels = setting((), "Values that mean an event", "Every other value counts as censored.")
+    missing: Levels = setting((), "Codes for a missing value", "In any clinical column.")
+    missing_in: dict[str, Levels] = setting(
+        {}, "Codes by column", "These stand in for the table's codes, and for any guess."
     )
-    missing: Levels = Field((), title="Codes for a missing value", description="In any clinical column.")
-    missing_in: dict[str, Levels] = Field(
-        {}, title="Codes by column", description="These stand in for the table's codes, and for any guess."
+    repeated_rows: Literal["contacts", "mistakes"] | None = setting(
+        None, "Rows that disagree", "What a patient's rows with different outcomes are."
     )
-    repeated_rows: Literal["contacts", "mistakes"] | None = Field(
-        None, title="Rows that disagree", description="What a patient's rows with different outcomes are."
+    sample_type: str | None = setting(
+        None, "Tissue column", "The column that tells tumour from normal; empty for none."
     )
-    sample_type: str | None = Field(
-        None, title="Tissue column", description="The column that tells tumour from normal; empty for none."
+    further_samples: OneOrMore[str] | None = setting(
+        None, "Ids of further samples", "Patterns such as *_rep2, which are left out."
     )
-    further_samples: OneOrMore[str] | None = Field(
-        None, title="Ids of further samples", description="Patterns such as *_rep2, which are left out."
+    follow_up_limit: float | None = setting(
+        None, "Follow-up limit (months)", "Longer follow-up is censored at this time.", gt=0
     )
-    follow_up_limit: float | None = Field(
-        None, gt=0, title="Follow-up limit (months)", description="Longer follow-up is censored at this time."
+    keep: dict[str, Levels] = setting({}, "Filters", "The values to keep, by column.")
+    between: dict[str, tuple[float, float]] = setting(
+        {}, "Ranges", "The lowest and highest value to keep, by column."
     )
-    keep: dict[str, Levels] = Field({}, title="Filters", description="The values to keep, by column.")
-    between: dict[str, tuple[float, float]] = Field(
-        {}, title="Ranges", description="The lowest and highest value to keep, by column."
+    merge: dict[str, dict[str, Levels]] = setting(
+        {}, "Merged categories", "By column: each new category, and the values it joins."
     )
-    merge: dict[str, dict[str, Levels]] = Field(
-        {}, title="Merged categories", description="By column: each new category, and the values it joins."
-    )
-    batch: str | None = Field(
+    batch: str | None = setting(
         None,
-        title="Batch",
-        description="The column whose groups are compared only within themselves; empty for none. "
+        "Batch",
+        "The column whose groups are compared only within themselves; empty for none. "
         "By default, one that follows both the omics and the outcome.",
     )
     layers: dict[str, Path] = Field(min_length=1, title="Omics layers")
-    probes: dict[str, Path] = Field({}, title="Probe tables", description="By layer: probes and their genes.")
-    promoters_only: bool = Field(
-        False, title="Promoter probes only", description="Needs a manifest that gives each probe's region."
+    probes: dict[str, Path] = setting({}, "Probe tables", "By layer: probes and their genes.")
+    promoters_only: bool = setting(
+        False, "Promoter probes only", "Needs a manifest that gives each probe's region."
     )
-    mutation_classes: OneOrMore[str] | None = Field(
-        None, title="Further mutation classes", description="A file's own classes that change the protein."
+    mutation_classes: OneOrMore[str] | None = setting(
+        None, "Further mutation classes", "A file's own classes that change the protein."
     )
-    transforms: dict[str, Transform] = Field({}, title="Transforms", description="By layer.")
-    min_detected: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(
-        {},
-        title="Expression filter",
-        description="By layer: the share of patients in whom a gene must be other than 0.",
+    transforms: dict[str, Transform] = setting({}, "Transforms", "By layer.")
+    min_detected: dict[str, Annotated[float, Field(ge=0, le=1)]] = setting(
+        {}, "Expression filter", "By layer: the share of patients in whom a gene must be other than 0."
     )
 
     @model_validator(mode="after")

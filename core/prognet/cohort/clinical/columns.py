@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 import numpy as np
@@ -21,6 +22,7 @@ _PATIENT = re.compile(
 )
 _SAMPLE = re.compile(rf".*\b(samples?|array|specimen|accession){_ID}")
 _OTHER_ID = re.compile(r"(.* )?(id|identifier|barcode|uuid)")
+_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d")
 _BOUND = re.compile(
     r"([<>]=?|[≤≥]|over|under) ?([\d.,]+)|([\d.,]+) ?(\+|(?:or|and) (?:older|over|above))", re.I
 )
@@ -47,9 +49,7 @@ def id_columns(frame: pd.DataFrame) -> list[str]:
             rank = 1
         elif variety > 0.5 and (_SAMPLE.fullmatch(words) or _OTHER_ID.fullmatch(words)):
             rank = 2
-        elif variety > 0.9 and not any(
-            is_number(cell) or re.match(r"\d+[-/.]\w+[-/.]\d", cell) for cell in cells[:20]
-        ):
+        elif variety > 0.9 and not any(is_number(cell) or _DATE.match(cell) for cell in cells[:20]):
             rank = 3
         elif variety > 0.9 and all(map(str.isdigit, cells)) and not names_outcome(name):
             rank = 4 + (position > 0 or (name == unnamed_column(0) and is_counter(cells)))
@@ -121,9 +121,14 @@ def _signs_as_words(cells: pd.Series) -> pd.Series:
     return cells.map({cell: words.get(key) or cell for cell, key in keys.items()})
 
 
+def spellings(name: str, columns: Iterable[str]) -> list[str]:
+    """The columns that differ from this name in no more than letter case or punctuation."""
+    return [column for column in columns if name_words(column) == name_words(name)]
+
+
 def named_column(table: pd.DataFrame, name: str, source: str) -> str:
-    """The column of this name, in whatever letter case or punctuation."""
-    alike = [column for column in table.columns if name_words(column) == name_words(name)]
+    """The column of this name, in whatever spelling."""
+    alike = spellings(name, table.columns)
     if name in table.columns or len(alike) == 1:
         return name if name in table.columns else alike[0]
     lowered = {column.casefold(): column for column in table.columns}

@@ -73,3 +73,18 @@ class IdLookup:
         """How many of `names` are found; judged from a sample where they are over 5,000."""
         step = len(names) // 5000 + 1
         return step * sum(self.find(name) is not None for name in names[::step])
+
+
+class PatientNumbers:
+    """Numbers patients in the order that they are met. A patient's barcodes all have one number."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._numbers: dict[str, int] = {}
+
+    def of(self, name: str) -> int:
+        key = loose_key(name) if is_barcode(name) else name
+        if key not in self._numbers:
+            self._numbers[key] = len(self.names)
+            self.names.append(patient_part(name))
+        return self._numbers[key]

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import FloatArray
-from prognet.cohort.levels import is_numeric, level_key, level_keys, level_label, name_words
-from prognet.cohort.questions import AmbiguousInputError, Answer, Question
+from prognet.cohort.clinical.columns import spellings
+from prognet.cohort.levels import is_numeric, level_key, level_keys, level_label
+from prognet.cohort.questions import Answer, asking
 from prognet.readers.cells import is_number, some
 from prognet.readers.tables import Cell
 
@@ -28,7 +29,7 @@ class MissingCodes:
     by_column: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def _own(self, column: str) -> tuple[str, ...] | None:
-        alike = (codes for name, codes in self.by_column.items() if name_words(name) == name_words(column))
+        alike = (self.by_column[name] for name in spellings(column, self.by_column))
         return self.by_column.get(column, next(alike, None))
 
     def settles(self, column: str) -> bool:
@@ -38,11 +39,28 @@ class MissingCodes:
         """The distinct cells of a column that are codes."""
         own = self._own(str(cells.name))
         keys = {level_key(code.replace(",", ".")) for code in (self.everywhere if own is None else own)}
-        return (
-            [cell for cell in cells.unique() if level_key(str(cell).replace(",", ".")) in keys]
-            if keys
-            else []
-        )
+        distinct = cells.unique() if keys else ()
+        return [cell for cell in distinct if level_key(str(cell).replace(",", ".")) in keys]
+
+    def ask_if_doubtful(
+        self, column: pd.Series, source: str, role: ColumnRole, *, sure: Sequence[str], real: Sequence[str]
+    ) -> None:
+        """Raises a question if a number may or may not be a code. `sure` are codes, and `real` are not."""
+        name = str(column.name)
+        doubtful = [] if self.settles(name) else _doubtful_codes(column, role)
+        doubtful = [code for code in doubtful if code not in map(level_key, real)]
+        if not doubtful:
+            return
+
+        def answer(label: str, count: int, codes: Sequence[str]) -> Answer:
+            # An answer ends the guessing in this column, so it repeats the codes that were sure.
+            by_column = {**self.by_column, name: (*self.everywhere, *sure, *codes)}
+            return Answer(label, f"{count:,} patients have a value", {"missing_in": by_column})
+
+        known, coded = column.count(), level_keys(column).isin(doubtful).sum()
+        found = f'{source}: "{name}" is {some(doubtful)} for {coded:,} of the patients.'
+        answers = answer("A missing value", known - coded, doubtful), answer("A real value", known, ())
+        raise asking(f"{found} What does that stand for?", answers)
 
 
 def _candidates(column: pd.Series) -> tuple[dict[float, int], FloatArray, FloatArray]:
@@ -93,32 +111,3 @@ def _doubtful_codes(column: pd.Series, role: ColumnRole) -> list[str]:
         return distance > (0.2 if repeated else 1) or bool(spike)
 
     return [level_label(code) for code in codes if is_doubtful(code)]
-
-
-def ask_about_codes(
-    column: pd.Series,
-    codes: MissingCodes,
-    source: str,
-    *,
-    role: ColumnRole,
-    sure: Sequence[str],
-    real: Sequence[str],
-) -> None:
-    """Raises a question if a number may or may not be a code. `sure` are codes, and `real` are not."""
-    name = str(column.name)
-    doubtful = [] if codes.settles(name) else _doubtful_codes(column, role)
-    doubtful = [code for code in doubtful if code not in map(level_key, real)]
-    if not doubtful:
-        return
-    known, coded = column.count(), level_keys(column).isin(doubtful).sum()
-    # An answer ends the guessing in this column, so it repeats the codes that were sure.
-    usual = (*codes.everywhere, *sure)
-    answers = tuple(
-        Answer(label, f"{count:,} patients have a value", {"missing_in": {**codes.by_column, name: own}})
-        for label, count, own in (
-            ("A missing value", known - coded, (*usual, *doubtful)),
-            ("A real value", known, usual),
-        )
-    )
-    text = f'{source}: "{name}" is {some(doubtful)} for {coded:,} of the patients. What does that stand for?'
-    raise AmbiguousInputError(Question(text, answers))

@@ -12,7 +12,8 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.clinical.identifiers import is_barcode
-from prognet.cohort.questions import AmbiguousInputError, Answer, Question
+from prognet.cohort.questions import Answer, asking, tally
+from prognet.errors import InputError
 from prognet.readers.cells import some
 
 # An id as the part that a patient's samples share, and the tag at its end or start that tells them apart.
@@ -20,8 +21,8 @@ _TAGGED = {
     "*{}": re.compile(r"(?P<stem>.*[^\W_])(?P<tag>[\W_]+[^\W_]+\W?|(?<=\d)[A-Za-z]+\d?)"),
     "{}*": re.compile(r"(?P<tag>[^\W_]+[\W_]+|[A-Za-z]+(?=\d))(?P<stem>.+)"),
 }
-# An id and its tag.
-_Tagged = tuple[str, str]
+# Two ids, each with its tag.
+_Pair = tuple[tuple[str, str], tuple[str, str]]
 _REPLICATE = re.compile(r"rep|dup|re.?(run|do)|tech", re.IGNORECASE)
 _MOST_SAMPLES = 6
 _CHANCE = 0.02
@@ -44,7 +45,7 @@ def ask_about_replicates(ids: list[str], months: FloatArray, event: BoolArray, s
         if not as_a_rule or _log_chance(len(alike), expected) > math.log(_CHANCE):
             alike = [pair for pair in alike if any(_REPLICATE.search(tag) for _, tag in pair)]
         if alike:
-            raise AmbiguousInputError(_question(ids, event, alike, form, source))
+            raise _question(ids, event, alike, form, source)
 
 
 def _log_chance(count: int, expected: float) -> float:
@@ -52,36 +53,27 @@ def _log_chance(count: int, expected: float) -> float:
     return count * math.log(expected) - math.lgamma(count + 1)
 
 
-def _pairs(ids: list[str], pattern: re.Pattern[str]) -> list[tuple[_Tagged, _Tagged]]:
+def _pairs(ids: list[str], pattern: re.Pattern[str]) -> list[_Pair]:
     groups = {name: [(name, "")] for name in ids}
     for found in filter(None, (pattern.fullmatch(name) for name in ids if not is_barcode(name))):
         groups.setdefault(found["stem"], []).append((found[0], found["tag"]))
-    return [
-        pair for group in groups.values() if len(group) <= _MOST_SAMPLES for pair in combinations(group, 2)
-    ]
+    small = [group for group in groups.values() if len(group) <= _MOST_SAMPLES]
+    return [pair for group in small for pair in combinations(group, 2)]
 
 
-def _question(
-    ids: list[str], event: BoolArray, alike: list[tuple[_Tagged, _Tagged]], form: str, source: str
-) -> Question:
+def _question(ids: list[str], event: BoolArray, alike: list[_Pair], form: str, source: str) -> InputError:
     tags = sorted({tag for pair in alike for _, tag in pair})
-    choices = {
-        "One patient: use the first of each": tuple(dict.fromkeys(glob.escape(b[0]) for _, b in alike))
-    }
+    further = tuple(dict.fromkeys(glob.escape(name) for _, (name, _) in alike))
+    choices = {"One patient: use the first of each": further}
     if len(tags) <= _MOST_SAMPLES and "" not in tags:
-        choices = {
-            f'One patient: use "{form.format(used)}"': tuple(
-                form.format(glob.escape(tag)) for tag in tags if tag != used
-            )
-            for used in tags
-        }
-    answers = []
-    for label, patterns in (choices | {"Different patients": ()}).items():
-        kept = ~matching(ids, patterns)
-        counts = f"{kept.sum():,} patients, {event[kept].sum():,} events"
-        answers.append(Answer(label, counts, {"further_samples": patterns}))
+        others = {used: tuple(form.format(glob.escape(tag)) for tag in tags if tag != used) for used in tags}
+        choices = {f'One patient: use "{form.format(used)}"': others[used] for used in tags}
+    answers = [
+        Answer(label, tally(event[~matching(ids, patterns)]), {"further_samples": patterns})
+        for label, patterns in (choices | {"Different patients": ()}).items()
+    ]
     text = (
         f"{source}: ids such as {some([name for name, _ in alike[0]])} have the same time and status (pairs "
         f"like this: {len(alike):,}). Are they replicates or other samples of one patient?"
     )
-    return Question(text, tuple(answers))
+    return asking(text, answers)

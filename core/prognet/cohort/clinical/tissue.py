@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from prognet.cohort.clinical.columns import names_samples
 from prognet.cohort.clinical.identifiers import METASTATIC, NORMAL, PRIMARY, barcode_rank
 from prognet.cohort.levels import NO, YES, name_words
 from prognet.readers.cells import is_missing
@@ -29,6 +30,23 @@ _MEANS_NORMAL = {"is tumor": NO, "is tumour": NO, "is normal": YES}
 _LETTER_AT_END = re.compile(r"(.*[\d\W_])([TN])\d?", re.IGNORECASE)
 _LETTER_AT_START = re.compile(r"()([TN])[\d\W_].*", re.IGNORECASE)
 _MOST_DESCRIPTIONS = 12
+
+
+def sample_ranks(
+    frame: pd.DataFrame, ids: list[str], chosen: str | None, *, repeated: bool
+) -> tuple[list[int], list[str]]:
+    """Each row's rank, and the columns that mark normal tissue in words. Barcodes overrule those."""
+    for column in ids:
+        barcodes = [barcode_rank(name) for name in frame[column]]
+        if any(barcodes):
+            return [rank or PRIMARY for rank in barcodes], []
+    ranks = described_ranks(frame, chosen)
+    for column in ids if chosen is None else ():
+        if column == ids[0] or names_samples(column) or name_words(column) in ("id", "title"):
+            own = id_ranks(list(frame[column]), of_known_patients=repeated)
+            ranks[column] = list(map(max, own, ranks.get(column, own)))
+    telling = [column for column in ranks if NORMAL in ranks[column]]
+    return list(map(max, zip([PRIMARY] * len(frame), *ranks.values(), strict=True))), telling
 
 
 def id_ranks(names: Sequence[str], *, of_known_patients: bool = False) -> list[int]:

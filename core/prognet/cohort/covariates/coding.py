@@ -42,9 +42,8 @@ class NumberRange:
         quantiles = np.quantile(values, _KNOT_QUANTILES)
         spread = float(f"{np.ptp(quantiles) / 2 or step:.2g}")
         digits = 1 - int(np.floor(np.log10(spread)))
-        knots = tuple(
-            k for k in np.unique(quantiles.round(digits)).tolist() if values.min() < k < values.max()
-        )
+        rounded = np.unique(quantiles.round(digits)).tolist()
+        knots = tuple(knot for knot in rounded if values.min() < knot < values.max())
         return cls(float(low), round(float(np.median(values)), digits), float(high), spread, knots)
 
     def bends(self, values: FloatArray) -> FloatArray:

@@ -58,13 +58,12 @@ def repeats_outcome(column: pd.Series, outcome: Outcome) -> bool:
 
 def outcome_columns(cohort: Cohort, names: Iterable[str]) -> list[str]:
     """Those that are the cohort's outcome again, or the time or status of another endpoint."""
-    if not (present := [name for name in names if name in cohort.clinical]):
+    clinical = cohort.clinical
+    if not (present := [name for name in names if name in clinical]):
         return []
-    named = (one for one in find_endpoints(cohort.clinical) if one.name != UNNAMED)
-    others = {name for one in named for name in (*one.time, one.event)}
-    return [
-        name for name in present if name in others or repeats_outcome(cohort.clinical[name], cohort.outcome)
-    ]
+    named = (one for one in find_endpoints(clinical) if one.name != UNNAMED)
+    others = {name for one in named for name in one.time_and_event}
+    return [name for name in present if name in others or repeats_outcome(clinical[name], cohort.outcome)]
 
 
 def is_outcome(cohort: Cohort, name: str) -> bool:

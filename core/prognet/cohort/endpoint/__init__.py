@@ -1,5 +1,5 @@
 """Each patient's outcome. A module uses only those before it here:
 
 `status` and `times` read one column; `finding` pairs columns; `follow_up` reads a pair; `contacts` settles
-repeated rows; `choice` takes the pair that the settings name; and `reading` runs these steps.
+repeated rows; and `choice` takes the pair that the settings name through these steps.
 """

@@ -13,9 +13,9 @@ from prognet.cohort.endpoint.finding import EndpointColumns
 from prognet.cohort.endpoint.status import MAX_STATES, event_levels, without_unknown
 from prognet.cohort.endpoint.times import holds_dates, read_times
 from prognet.cohort.levels import has_level, is_numeric, level_counts, name_words
-from prognet.cohort.notes import Note
+from prognet.cohort.model import Note
 from prognet.cohort.outcome_names import DEATHS
-from prognet.cohort.questions import AmbiguousInputError, Answer, Question
+from prognet.cohort.questions import Answer, asking
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.settings.cohort import CohortSettings
@@ -29,44 +29,38 @@ _MANY, _AT_LEAST = 0.2, 3
 
 @dataclass(frozen=True, eq=False)
 class _Series:
-    """By position in the table: each patient's rows in order, and those that give their time and status.
+    """By position in the table: each patient's rows in order and, by column, the row with their outcome.
 
     `odd` counts the patients who have the event at two times, or are seen without it afterwards.
     """
 
     in_order: dict[int, IntArray]
-    deciding: dict[int, tuple[int, int]]
+    deciding: dict[str, dict[int, int]]
     odd: int
 
 
 def with_last_contacts(
-    patients: JoinedPatients,
-    columns: EndpointColumns,
-    settings: CohortSettings,
-    others: tuple[EndpointColumns, ...] = (),
+    patients: JoinedPatients, columns: EndpointColumns, settings: CohortSettings, *others: EndpointColumns
 ) -> JoinedPatients:
     """Where rows are successive contacts: the outcome of the first with the event, or else of the last.
 
     The `others` endpoints are settled likewise. Any other cell that changes is that of the first contact.
     """
-    outcome = [*columns.time, columns.event]
-    disputed = {patient for name in outcome for patient in patients.conflicts.get(name, ())}
+    disputed = patients.in_dispute(columns.time_and_event)
     if not disputed or settings.repeated_rows == "mistakes":
         return patients
     series = _series(patients, columns, settings)
-    if not settings.repeated_rows and not _are_contacts(patients, columns, settings, series, disputed):
+    if not settings.repeated_rows and not _are_contacts(patients, columns, settings, series):
         return patients
-    settled = _outcome_cells(patients, columns, series)
+    settled = dict(series.deciding)
     unasked = settings.updated(event_values=(), time_unit=None)
     for other in others:
         with suppress(InputError):
-            settled = _outcome_cells(patients, other, _series(patients, other, unasked)) | settled
-    never = {name for each in (columns, *others) for name in (*each.time, each.event)}
+            settled = _series(patients, other, unasked).deciding | settled
+    never = {name for each in (columns, *others) for name in each.time_and_event}
     for name in patients.conflicts.keys() - never:
         known = patients.rows[name].notna().to_numpy()
-        settled[name] = {
-            at: rows[known[rows]][0] for at, rows in series.in_order.items() if known[rows].any()
-        }
+        settled[name] = {at: own[known[own]][0] for at, own in series.in_order.items() if known[own].any()}
     table, conflicts = patients.table.copy(), dict(patients.conflicts)
     for name, row_of in settled.items():
         cells = table[name].array.copy()
@@ -81,14 +75,6 @@ def with_last_contacts(
     )
     conflicts = {name: names for name, names in conflicts.items() if names}
     return replace(patients, table=table, conflicts=conflicts, notes=(*patients.notes, note))
-
-
-def _outcome_cells(
-    patients: JoinedPatients, columns: EndpointColumns, series: _Series
-) -> dict[str, dict[int, int]]:
-    """By column and patient, the row to take the cell from."""
-    cells = {name: {at: rows[0] for at, rows in series.deciding.items()} for name in columns.time}
-    return {columns.event: {at: rows[1] for at, rows in series.deciding.items()}} | cells
 
 
 def _series(patients: JoinedPatients, columns: EndpointColumns, settings: CohortSettings) -> _Series:
@@ -106,14 +92,14 @@ def _series(patients: JoinedPatients, columns: EndpointColumns, settings: Cohort
     # A status that never changes within a patient is their final one, repeated on every row.
     changes = any(event[own].any() and censored[own].any() for own in groups.values())
     in_order: dict[int, IntArray] = {}
-    deciding, odd = {}, 0
+    time_row, status_row, odd = {}, {}, 0
+    seen = np.nan_to_num(np.fmax(times[0], times[-1]), nan=-np.inf)
     for at, own in groups.items():
-        ordered = own[
-            np.argsort(np.nan_to_num(np.fmax(times[0], times[-1])[own], nan=-np.inf), kind="stable")
-        ]
+        ordered = own[np.argsort(seen[own], kind="stable")]
         in_order[at], stated = ordered, ordered[(event | censored)[ordered]]
         if not event[own].any():
-            deciding[at] = (_latest(ordered, times[-1]), stated[-1] if len(stated) else ordered[-1])
+            time_row[at] = _latest(ordered, times[-1])
+            status_row[at] = stated[-1] if len(stated) else ordered[-1]
             continue
         with_event = ordered[event[ordered]]
         timed = with_event[~np.isnan(times[0][with_event])]
@@ -125,8 +111,8 @@ def _series(patients: JoinedPatients, columns: EndpointColumns, settings: Cohort
         twice = len(set(times[0][timed])) > 1
         odd += bool(seen_later or twice)
         if columns.name not in DEATHS or not (seen_later or (twice and len(times) > 1)):
-            deciding[at] = (row, with_event[0])
-    return _Series(in_order, deciding, odd)
+            time_row[at], status_row[at] = row, with_event[0]
+    return _Series(in_order, {columns.event: status_row} | dict.fromkeys(columns.time, time_row), odd)
 
 
 def _latest(rows: IntArray, months: FloatArray) -> int:
@@ -148,15 +134,12 @@ def _states(
 
 
 def _are_contacts(
-    patients: JoinedPatients,
-    columns: EndpointColumns,
-    settings: CohortSettings,
-    series: _Series,
-    disputed: set[str],
+    patients: JoinedPatients, columns: EndpointColumns, settings: CohortSettings, series: _Series
 ) -> bool:
     """False where a few rows disagree by mistake. Asks where many do, and the table does not say why."""
+    outcome = columns.time_and_event
+    disputed = patients.in_dispute(outcome)
     rows = patients.rows[patients.table.index.isin(disputed)[patients.rows.index]]
-    outcome = (*columns.time, columns.event)
     by_patient = rows.drop(columns=list(set(outcome))).groupby(level=0)
     varies = (by_patient.nunique(dropna=False) > 1).mean() > 0.5
     markers = [str(name) for name in varies.index[varies] if _NAMES_CONTACT.search(name_words(name))]
@@ -171,7 +154,7 @@ def _are_contacts(
     if marked + tidy + only_numbers_differ >= 2:
         return True
     agreed = len(patients.table) - len(disputed)
-    settled = sum(patients.table.index[at] in disputed for at in series.deciding)
+    settled = sum(patients.table.index[at] in disputed for at in series.deciding[columns.event])
     answers = [Answer("Successive contacts", f"{agreed + settled:,} patients", {"repeated_rows": "contacts"})]
     for name in [name for name in telling if rows[name].nunique() <= MAX_STATES][:2]:
         for level in level_counts(rows[name]):
@@ -184,4 +167,4 @@ def _are_contacts(
         f"{patients.source}: {len(disputed):,} patients, such as {some(sorted(disputed)[:2])}, have rows "
         f"that disagree on {some(outcome)}. What are these rows, and which should be used?"
     )
-    raise AmbiguousInputError(Question(text, tuple(answers)))
+    raise asking(text, answers)

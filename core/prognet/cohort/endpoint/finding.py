@@ -34,6 +34,10 @@ class EndpointColumns:
     start: str | None = None
 
     @property
+    def time_and_event(self) -> tuple[str, ...]:
+        return (*self.time, self.event)
+
+    @property
     def status_is_a_time(self) -> bool:
         """Whether having a time of the event is what marks the event."""
         return self.event in self.time and len(self.time) > 1
@@ -65,11 +69,10 @@ def with_partner(table: pd.DataFrame, time: str, event: str) -> tuple[str, ...]:
     def is_sparse(first: str, last: str) -> bool:
         return bool((table[first].isna() & table[last].notna()).sum() > 0.1 * table[first].count())
 
-    if EVENT_TIME.fullmatch(name_stem(time)):
+    stem = name_stem(time)
+    if EVENT_TIME.fullmatch(stem):
         return (time, *[last for last in alike(LAST_SEEN) if is_sparse(time, last)][:1])
-    if LAST_SEEN.fullmatch(name_stem(time)) and (
-        name_stem(time).startswith("last") or table[time].isna().any()
-    ):
+    if LAST_SEEN.fullmatch(stem) and (stem.startswith("last") or table[time].isna().any()):
         kind = endpoint_kind(event) or OVERALL
         firsts = [name for name in alike(EVENT_TIME) if endpoint_kind(name) == kind and is_sparse(name, time)]
         return (*firsts[:1], time)
@@ -88,23 +91,21 @@ def find_endpoints(table: pd.DataFrame) -> tuple[EndpointColumns, ...]:
     named = [name for name in table.columns if table[name].notna().any()]
     stems = {name: name_stem(name) for name in named}
     kinds = {name: endpoint_kind(name) for name in named}
+    general = {name for name in named if GENERAL.fullmatch(stems[name]) or LAST_SEEN.fullmatch(stems[name])}
 
     def says(name: str, words: str) -> bool:
-        general = GENERAL.fullmatch(stems[name]) or LAST_SEEN.fullmatch(stems[name])
-        return bool(kinds[name] or general or re.search(rf"\b({words})\b", name_words(name)))
+        return bool(kinds[name] or name in general or re.search(rf"\b({words})\b", name_words(name)))
 
     times = [name for name in named if says(name, TIME_WORDS) and _is_time(table[name])]
-    events = [
-        n for n in named if n not in times and says(n, STATUS_WORDS) and table[n].nunique() <= MAX_STATES
-    ]
+    others = [name for name in named if name not in times]
+    events = [name for name in others if says(name, STATUS_WORDS) and table[name].nunique() <= MAX_STATES]
     pairs: list[tuple[int, str, str]] = []
     for time in times:
-        general = GENERAL.fullmatch(stems[time]) or LAST_SEEN.fullmatch(stems[time])
         for event in events:
             vague = GENERAL.fullmatch(stems[event])
             if kinds[time] and kinds[time] == kinds[event]:
                 pairs.append((stems[time] != stems[event], time, event))
-            elif stems[time] == stems[event] or (general and (vague or kinds[event] == OVERALL)):
+            elif stems[time] == stems[event] or (time in general and (vague or kinds[event] == OVERALL)):
                 pairs.append((2, time, event))
             elif kinds[time] and vague and len({kinds[name] for name in times} - {None}) == 1:
                 pairs.append((3, time, event))

@@ -1,34 +1,25 @@
-"""Follow-up in months and status for every patient of a clinical table."""
+"""Follow-up in months and status for every patient of a clinical table, under any of its endpoints."""
 
-import re
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from prognet.arrays import BoolArray, FloatArray
-from prognet.cohort.endpoint.finding import EndpointColumns
-from prognet.cohort.endpoint.status import (
-    MAX_STATES,
-    event_levels,
-    is_flag,
-    states_in_words,
-    status_question,
-    without_unknown,
-)
+from prognet.arrays import BoolArray, FloatArray, IntArray
+from prognet.cohort.endpoint.finding import EndpointColumns, find_endpoints
+from prognet.cohort.endpoint.status import ask_if_reversed, event_levels, without_unknown
 from prognet.cohort.endpoint.times import LIFETIME_MONTHS, read_times
-from prognet.cohort.levels import YES, has_level, is_numeric, level_counts, name_words
+from prognet.cohort.levels import has_level
+from prognet.cohort.model import Cohort, Note, Outcome
 from prognet.cohort.outcome_names import names_event_time
-from prognet.cohort.questions import AmbiguousInputError, Answer, Question
+from prognet.cohort.questions import Answer, asking, tally
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.settings.cohort import DateOrder, TimeUnit
 
 # So many patients make a habit of the table, where fewer make a slip.
 _HABIT = 3
-_DEATH_FLAG = re.compile(r"(is |patient )?(death|dead|died|deceased)( (event|status|flag))?|os event")
-_CHANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +29,7 @@ class FollowUp:
     months: FloatArray
     event: BoolArray
     faults: dict[str, BoolArray]
-    note: str
+    note: Note
 
     @property
     def usable(self) -> BoolArray:
@@ -61,7 +52,7 @@ def read_follow_up(
         event = has_level(status, levels)
         unknown, coding = status.isna().to_numpy(), some(levels, 6) or "no value"
         if not event_values:
-            _ask_if_contradicted(table, columns, event, source)
+            ask_if_reversed(table, columns.event, event, source)
     times, unit = read_times(table, columns.time, columns.start, source, time_unit, date_order)
     months = np.where(event, times[0], times[-1])
     censored = ~event & ~unknown
@@ -85,11 +76,8 @@ def read_follow_up(
         "Negative follow-up time": months < 0,
         "Follow-up of over 100 years": months > LIFETIME_MONTHS,
     }
-    note = (
-        f"{source}: {columns.name} is {some(columns.time)} in {unit}; "
-        f'{coding} in "{columns.event}" is an event.'
-    )
-    return FollowUp(months, event, faults, note)
+    text = f'{columns.name} is {some(columns.time)} in {unit}; {coding} in "{columns.event}" is an event.'
+    return FollowUp(months, event, faults, Note(source, text))
 
 
 def _ask_unless_a_pair(
@@ -100,55 +88,44 @@ def _ask_unless_a_pair(
     different = (both & ~np.isclose(times[0], times[1])).sum()
     if different < max(_HABIT, censored.sum() / 2):
         return
-    answers = [
-        Answer(
-            name,
-            f"{(usable := (event | censored) & (months >= 0)).sum():,} patients, {event[usable].sum():,} "
-            f"events, median {np.nanmedian(months):.1f} months",
-            {"time": name},
-        )
-        for name, months in zip(columns.time, times, strict=True)
-    ]
+    answers = []
+    for name, months in zip(columns.time, times, strict=True):
+        counts = tally(event[(event | censored) & (months >= 0)])
+        answers.append(Answer(name, f"{counts}, median {np.nanmedian(months):.1f} months", {"time": name}))
     text = (
         f"{source}: {different:,} censored patients have two different times in {some(columns.time)}, so "
         "these are not the time of the event and the last follow-up. Which one ends the follow-up? "
         "It is then counted from 0, with no allowance for late entry."
     )
-    raise AmbiguousInputError(Question(text, tuple(answers)))
+    raise asking(text, answers)
 
 
-def _ask_if_contradicted(
-    table: pd.DataFrame, columns: EndpointColumns, event: BoolArray, source: str
-) -> None:
-    """Raises a question if those who died or relapsed are censored, while many of the others are not."""
-    status = table[columns.event]
-    if not is_flag(status):
-        return
-    known = status.notna().to_numpy()
-    for name, worse, better in _witnesses(table, columns):
-        ill, well = event[known & worse], event[known & better]
-        if len(ill) and len(well) and ill.mean() <= 0.1 and (1 - well.mean()) ** len(ill) < _CHANCE:
-            doubt = (
-                f', and seems to be reversed: of the {len(ill):,} patients who died or relapsed by "{name}", '
-                f"{(~ill).sum():,} would be censored"
-            )
-            raise AmbiguousInputError(status_question(status, list(level_counts(status)), source, doubt))
+def endpoints(cohort: Cohort) -> dict[str, tuple[IntArray, Outcome]]:
+    """Each endpoint by name, with the rows that have it; the cohort's own first.
+
+    Another endpoint has its full follow-up, and is left out if its coding or unit would need asking.
+    """
+    own = {cohort.endpoint: (np.arange(len(cohort.patients)), cohort.outcome)}
+    return own | _recorded_endpoints(cohort) | own
 
 
-def _witnesses(table: pd.DataFrame, columns: EndpointColumns) -> Iterator[tuple[str, BoolArray, BoolArray]]:
-    """Each other column that tells of death or relapse, with those who had it and those who did not."""
-    for key, column in table.items():
-        name = str(key)
-        if name == columns.event:
-            continue
-        if _DEATH_FLAG.fullmatch(name_words(name)) and is_flag(column):
-            died = has_level(column, YES)
-            yield name, died, column.notna().to_numpy() & ~died
-        elif not is_numeric(column) and column.nunique() <= MAX_STATES:
-            states = states_in_words(column)
-            if "censored" in states.values():
-                worse = [level for level, state in states.items() if state in ("death", "relapse")]
-                better = [level for level, state in states.items() if state == "censored"]
-                yield name, column.isin(worse).to_numpy(), column.isin(better).to_numpy()
-        elif "death" in name.casefold() and names_event_time(name) and column.nunique() > 2:
-            yield name, column.notna().to_numpy(), column.isna().to_numpy()
+def full_follow_up(cohort: Cohort) -> Outcome:
+    """The cohort's outcome before any limit on follow-up, where the clinical table still shows it."""
+    own = cohort.outcome
+    for rows, outcome in _recorded_endpoints(cohort).values():
+        cut = np.minimum(outcome.time, own.time.max())
+        if len(rows) == len(own) and np.allclose(cut, own.time) and outcome.event[own.event].all():
+            return outcome if (outcome.time > cut).any() else own
+    return own
+
+
+def _recorded_endpoints(cohort: Cohort) -> dict[str, tuple[IntArray, Outcome]]:
+    found: dict[str, tuple[IntArray, Outcome]] = {}
+    for columns in find_endpoints(cohort.clinical):
+        with suppress(InputError):
+            follow_up = read_follow_up(cohort.clinical, columns, cohort.name)
+            rows = np.flatnonzero(follow_up.usable)
+            if len(rows) and columns.name not in found:
+                outcome = Outcome(follow_up.months, follow_up.event, cohort.outcome.strata)
+                found[columns.name] = rows, outcome.take(rows)
+    return found

@@ -1,13 +1,16 @@
 """Who had the event, from a column in any coding."""
 
 import re
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Literal
 
 import pandas as pd
 
-from prognet.cohort.levels import NO, YES, is_numeric, level_counts, level_key, name_words
-from prognet.cohort.questions import AmbiguousInputError, Answer, Question
+from prognet.arrays import BoolArray
+from prognet.cohort.levels import NO, YES, has_level, is_numeric, level_counts, level_key, name_words
+from prognet.cohort.outcome_names import names_event_time
+from prognet.cohort.questions import Answer, asking
 from prognet.errors import InputError
 from prognet.readers.cells import some
 
@@ -41,6 +44,8 @@ _REVERSED_NAME = re.compile(
 )
 # Under these, 1 is an event by custom, but "yes" may mean either.
 _GOOD_NEWS_TOO = re.compile(r"free\b|\bsurvival$")
+_DEATH_FLAG = re.compile(r"(is |patient )?(death|dead|died|deceased)( (event|status|flag))?|os event")
+_CHANCE = 0.01
 
 
 def _word_meaning(text: str) -> State | None:
@@ -75,22 +80,15 @@ def _coded_meanings(levels: list[str]) -> dict[str, State | None]:
     return by_word if len(against) == len(coded) else dict.fromkeys(coded)
 
 
-def _meanings(levels: list[str], name: str) -> dict[str, State | None]:
-    """None where the table does not tell."""
-    plain = {level: _word_meaning(level) or _flag_meaning(level_key(level), name) for level in levels}
-    return plain | _coded_meanings(levels)
-
-
 def without_unknown(column: pd.Series) -> pd.Series:
     """The column with such states as `9:Unknown` and `Not recorded` missing, as they are not censorings."""
     if is_numeric(column):
         return column
-    return column.mask(
-        column.isin([s for s in column.dropna().unique() if _UNKNOWN.fullmatch(name_words(s))])
-    )
+    unknown = [state for state in column.dropna().unique() if _UNKNOWN.fullmatch(name_words(state))]
+    return column.mask(column.isin(unknown))
 
 
-def is_flag(column: pd.Series) -> bool:
+def _is_flag(column: pd.Series) -> bool:
     return all(level_key(level) in YES + NO for level in column.dropna().unique())
 
 
@@ -121,14 +119,16 @@ def event_levels(column: pd.Series, chosen: tuple[str, ...], source: str) -> tup
             f'{source}: "{name}" has {len(counts)} different values, such as {some(list(counts))}, so it is '
             "not a status. Choose the column that says who had the event."
         )
-    meanings = _meanings(list(counts), name)
+    # None where the table does not tell.
+    meanings = {level: _word_meaning(level) or _flag_meaning(level_key(level), name) for level in counts}
+    meanings |= _coded_meanings(list(counts))
+    uncensored = [level for level in counts if meanings[level] != "censored"]
     if None in meanings.values() or {"death", "relapse"} <= set(meanings.values()):
-        open_levels = [level for level in counts if meanings[level] != "censored"]
-        raise AmbiguousInputError(status_question(column, open_levels, source))
-    return tuple(level for level in counts if meanings[level] != "censored")
+        raise _question(column, uncensored, source)
+    return tuple(uncensored)
 
 
-def status_question(column: pd.Series, open_levels: list[str], source: str, doubt: str = "") -> Question:
+def _question(column: pd.Series, open_levels: list[str], source: str, doubt: str = "") -> InputError:
     name, counts = str(column.name), level_counts(without_unknown(column))
     sizes = range(1, max(2, min(len(open_levels) + 1, len(counts))))
     answers = []
@@ -136,5 +136,40 @@ def status_question(column: pd.Series, open_levels: list[str], source: str, doub
         events = sum(counts[level] for level in levels)
         tally = f"{events:,} events, {sum(counts.values()) - events:,} censored"
         answers.append(Answer(" or ".join(levels), tally, {"event_values": levels}))
-    text = f'{source}: "{name}" holds {some(list(counts), MAX_STATES)}{doubt}. Which of them mean an event?'
-    return Question(text, tuple(answers))
+    held = some(list(counts), MAX_STATES)
+    return asking(f'{source}: "{name}" holds {held}{doubt}. Which of them mean an event?', answers)
+
+
+def ask_if_reversed(table: pd.DataFrame, column: str, event: BoolArray, source: str) -> None:
+    """Raises a question if those who died or relapsed are censored, while many of the others are not."""
+    status = table[column]
+    if not _is_flag(status):
+        return
+    known = status.notna().to_numpy()
+    for name, worse, better in _witnesses(table, column):
+        ill, well = event[known & worse], event[known & better]
+        if len(ill) and len(well) and ill.mean() <= 0.1 and (1 - well.mean()) ** len(ill) < _CHANCE:
+            doubt = (
+                f', and seems to be reversed: of the {len(ill):,} patients who died or relapsed by "{name}", '
+                f"{(~ill).sum():,} would be censored"
+            )
+            raise _question(status, list(level_counts(status)), source, doubt)
+
+
+def _witnesses(table: pd.DataFrame, status: str) -> Iterator[tuple[str, BoolArray, BoolArray]]:
+    """Each other column that tells of death or relapse, with those who had it and those who did not."""
+    for key, column in table.items():
+        name = str(key)
+        if name == status:
+            continue
+        if _DEATH_FLAG.fullmatch(name_words(name)) and _is_flag(column):
+            died = has_level(column, YES)
+            yield name, died, column.notna().to_numpy() & ~died
+        elif not is_numeric(column) and column.nunique() <= MAX_STATES:
+            states = states_in_words(column)
+            if "censored" in states.values():
+                worse = [level for level, state in states.items() if state in ("death", "relapse")]
+                better = [level for level, state in states.items() if state == "censored"]
+                yield name, column.isin(worse).to_numpy(), column.isin(better).to_numpy()
+        elif "death" in name.casefold() and names_event_time(name) and column.nunique() > 2:
+            yield name, column.notna().to_numpy(), column.isna().to_numpy()

@@ -8,18 +8,13 @@ import pandas as pd
 
 from prognet.arrays import FloatArray
 from prognet.cohort.levels import is_numeric, name_words
-from prognet.cohort.questions import AmbiguousInputError, Answer, Question
+from prognet.cohort.questions import Answer, asking
 from prognet.errors import InputError
 from prognet.readers.cells import is_number, some
 from prognet.settings.cohort import DateOrder, TimeUnit
 
 DAYS_PER_MONTH = 365.25 / 12
-_MONTHS: dict[TimeUnit, float] = {
-    "days": 1 / DAYS_PER_MONTH,
-    "weeks": 7 / DAYS_PER_MONTH,
-    "months": 1,
-    "years": 12,
-}
+_MONTHS = {"days": 1 / DAYS_PER_MONTH, "weeks": 7 / DAYS_PER_MONTH, "months": 1, "years": 12}
 _UNIT_WORDS: dict[TimeUnit, str] = {
     "days": r"days?\b|\bd$",
     "weeks": r"weeks?\b|\bwks?\b",
@@ -84,24 +79,18 @@ def _unit(table: pd.DataFrame, name: str, together: tuple[str, ...], source: str
         return told[0]
     if not len(values) or (not told and longest > LIFETIME_MONTHS):
         return "days"
-    median = np.median(values)
-    answers = tuple(
-        Answer(
-            unit.capitalize(),
-            f"median {median * months / 12:.1f} years, longest {values.max() * months / 12:.1f} years",
-            {"time_unit": unit},
-        )
-        for unit, months in _MONTHS.items()
-    )
-    raise AmbiguousInputError(Question(f'{source}: in which unit is "{name}"?', answers))
+    answers = []
+    for unit, months in _MONTHS.items():
+        median, most = np.median(values) * months / 12, values.max() * months / 12
+        lengths = f"median {median:.1f} years, longest {most:.1f} years"
+        answers.append(Answer(unit.capitalize(), lengths, {"time_unit": unit}))
+    raise asking(f'{source}: in which unit is "{name}"?', answers)
 
 
 def _days(column: pd.Series, order: DateOrder) -> FloatArray:
     """Days since 1899-12-30, where spreadsheets start counting; NaN where there is no such date."""
     if is_numeric(column) and _holds_compact_dates(column):
-        return _day_numbers(
-            pd.to_datetime(pd.Index(column).map("{:.0f}".format), format="%Y%m%d", errors="coerce", utc=True)
-        )
+        return _day_numbers(pd.Index(column).map("{:.0f}".format), "%Y%m%d")
     if is_numeric(column):
         return column.to_numpy(np.float64)
 
@@ -111,11 +100,11 @@ def _days(column: pd.Series, order: DateOrder) -> FloatArray:
         return f"{century}{found[3]}-{month:0>2}-{day:0>2}" if int(month) <= 12 else ""
 
     texts = column.cat.categories.astype(str).str.replace(_DAY_AND_MONTH, year_first, regex=True)
-    dates = pd.to_datetime(texts, format="mixed", errors="coerce", utc=True)
-    return np.append(_day_numbers(dates), np.nan)[column.cat.codes]
+    return np.append(_day_numbers(texts, "mixed"), np.nan)[column.cat.codes]
 
 
-def _day_numbers(dates: pd.DatetimeIndex) -> FloatArray:
+def _day_numbers(texts: pd.Index, form: str) -> FloatArray:
+    dates = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
     return (dates - pd.Timestamp("1899-12-30", tz="UTC")).days.to_numpy(np.float64)
 
 
@@ -141,17 +130,13 @@ def _months_between(
         )
     first, *rest = months.values()
     if rest and not np.array_equal(first, rest[0], equal_nan=True):
-        answers = tuple(
-            Answer(
-                order.capitalize(),
-                f"median {np.nanmedian(times):.1f} months, {(times < 0).sum()} negative times",
-                {"date_order": order},
-            )
-            for order, times in months.items()
-        )
+        answers = []
+        for form, times in months.items():
+            lengths = f"median {np.nanmedian(times):.1f} months, {(times < 0).sum()} negative times"
+            answers.append(Answer(form.capitalize(), lengths, {"date_order": form}))
         example = table[start].dropna().iloc[0]
         text = f'{source}: in dates such as "{example}", does the day or the month come first?'
-        raise AmbiguousInputError(Question(text, answers))
+        raise asking(text, answers)
     return list(first)
 
 

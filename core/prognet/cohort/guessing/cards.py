@@ -114,9 +114,8 @@ def _holds_calls(header: Row, rows: list[Row]) -> bool:
 
 def _with_survival(table: InputTable) -> FileCard | None:
     if genes := _genes_beside_survival(table):
-        return FileCard(
-            table.path, "clinical and layer", f"Survival and {genes:,} genes, with patients in rows"
-        )
+        description = f"Survival and {genes:,} genes, with patients in rows"
+        return FileCard(table.path, "clinical and layer", description)
     if genes is None and _genes_beside_survival(table.transposed()) != 0:
         return None
     turned = ", with patients in columns" if genes is None else ""

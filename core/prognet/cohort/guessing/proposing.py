@@ -140,9 +140,8 @@ def propose_settings(
     )
     ids = [axis for card in layers for axis in card.ids]
     table = join_clinical([read_table(path) for path in clinical], ids, settings).overview
-    stages = {
-        name: main_stages(table[name]) for name in usual_covariates(table) if not is_numeric(table[name])
-    }
+    categorical = [name for name in usual_covariates(table) if not is_numeric(table[name])]
+    stages = {name: main_stages(table[name]) for name in categorical}
     settings = settings.updated(merge={name: merge for name, merge in stages.items() if merge})
     endpoints = find_endpoints(table)
     return settings.updated(**endpoints[0].changes) if endpoints else settings

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from prognet.cohort.endpoint.follow_up import full_follow_up
 from prognet.cohort.identity.repeated_patients import repeats, same_follow_up, same_patients
-from prognet.cohort.model import Cohort
+from prognet.cohort.model import Cohort, subset
 from prognet.cohort.outcome_names import UNNAMED
-from prognet.cohort.selection import full_follow_up, subset
 from prognet.errors import InputError
 from prognet.readers.cells import some
 
@@ -28,8 +28,7 @@ def without_overlap(cohorts: Sequence[Cohort], *, beside: Sequence[Cohort] = ())
         earlier.sort(key=lambda other: (other.role != "training", other.endpoint != cohort.endpoint))
         for other in earlier:
             if twins := same_patients(cohort, other):
-                resolve = _without_training if other.role == "training" else _counted_once
-                cohort = resolve(cohort, other, twins)
+                cohort = _counted_once(cohort, other, twins)
         settled[position] = cohort
     return tuple(settled[position] for position in range(len(cohorts)))
 
@@ -37,30 +36,22 @@ def without_overlap(cohorts: Sequence[Cohort], *, beside: Sequence[Cohort] = ())
 def _without_repeats(cohort: Cohort) -> Cohort:
     if not (twins := repeats(cohort)):
         return cohort
-    found = (
-        f"{len(twins):,} samples of {cohort.name} have the profile of another. "
-        "Each patient keeps the first id, and the others"
-    )
-    return _leave_out(cohort, cohort, twins, "Another sample of the same patient", found)
-
-
-def _without_training(cohort: Cohort, training: Cohort, twins: dict[int, int]) -> Cohort:
-    found = f"{len(twins):,} patients of {cohort.name} are also in the training cohort {training.name}"
-    if not _has_event_without(cohort, twins):
-        raise InputError(
-            f"{found} ({some([cohort.patients[row] for row in twins])}), and no event is left without them. "
-            "Use a cohort of other patients."
-        )
-    reason = f"Also in the training cohort {training.name}"
-    return _leave_out(cohort, training, twins, reason, f"{found}, and")
+    found = f"{len(twins):,} samples of {cohort.name} have the profile of another."
+    who = f"{found} Each patient keeps the first id, and the others"
+    return _leave_out(cohort, cohort, twins, "Another sample of the same patient", who)
 
 
 def _counted_once(cohort: Cohort, earlier: Cohort, twins: dict[int, int]) -> Cohort:
-    found = f"{len(twins):,} patients of {cohort.name} are also in the validation cohort {earlier.name}"
-    if _same_endpoint(cohort, earlier, twins) and _has_event_without(cohort, twins):
-        reason = f"Also in the validation cohort {earlier.name}"
-        return _leave_out(cohort, earlier, twins, reason, f"{found}, and")
+    place = f"in the {earlier.role} cohort {earlier.name}"
+    found = f"{len(twins):,} patients of {cohort.name} are also {place}"
+    has_other_event = np.delete(cohort.outcome.event, list(twins)).any()
+    if has_other_event and (earlier.role == "training" or _same_endpoint(cohort, earlier, twins)):
+        return _leave_out(cohort, earlier, twins, f"Also {place}", f"{found}, and")
     names = [cohort.patients[row] for row in twins]
+    if earlier.role == "training":
+        raise InputError(
+            f"{found} ({some(names)}), and no event is left without them. Use a cohort of other patients."
+        )
     listed = {*cohort.counted_elsewhere, *names}
     note = f"{found}. They count in the results of both, and once in pooled results: {some(names)}."
     return replace(
@@ -76,10 +67,6 @@ def _same_endpoint(cohort: Cohort, other: Cohort, twins: dict[int, int]) -> bool
         return cohort.endpoint == other.endpoint
     ours, theirs = np.array(list(twins.items())).T
     return bool(same_follow_up(full_follow_up(cohort).take(ours), full_follow_up(other).take(theirs)).all())
-
-
-def _has_event_without(cohort: Cohort, twins: dict[int, int]) -> bool:
-    return bool(np.delete(cohort.outcome.event, list(twins)).any())
 
 
 def _leave_out(cohort: Cohort, other: Cohort, twins: dict[int, int], reason: str, who: str) -> Cohort:

@@ -1,5 +1,7 @@
-"""Which samples are one patient: those whose profiles stand out, the more readily if outcomes agree."""
+"""Which samples are one patient: by their ids, or by profiles that stand out, and outcomes that agree."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,13 +9,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.cohort.clinical.identifiers import sort_key
-from prognet.cohort.identity.likeness import Pairs, pairs_between, pairs_within
-from prognet.cohort.identity.profiles import comparisons
-from prognet.cohort.identity.shared_ids import same_by_id
+from prognet.cohort.clinical.identifiers import is_barcode, loose_key, sort_key
+from prognet.cohort.endpoint.follow_up import endpoints, full_follow_up
+from prognet.cohort.identity.likeness import Pairs, comparisons, pairs_between, pairs_within
 from prognet.cohort.model import Cohort, Outcome
 from prognet.cohort.outcome_names import UNNAMED
-from prognet.cohort.selection import endpoints, full_follow_up
 
 # The largest ratios of distances (see `Pairs`) at which a pair is one patient. Of 3,500 real patients in 20
 # cohorts, two reach 0.04 (likely one array under two ids), ten 0.25 to 0.4, and a few more 0.6.
@@ -27,6 +27,7 @@ _BY_CHANCE, _BY_CHANCE_AMONG_SEVERAL = 1e-4, 1e-2
 # Two deposits of one follow-up differ by rounding, and by the number of days in their month.
 _MONTHS_APART, _SHARE_APART = 0.5, 0.015
 _UNITS = np.array([1 / 365.25, 1 / 30.4375, 1 / 12, 1, 12, 30.4375, 365.25])
+_ACCESSION = re.compile(r"(GSM|SAMN|SRR|ERR)\d{4,}", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ def same_patients(cohort: Cohort, other: Cohort) -> dict[int, int]:
         same = _one_patient(pairs, outcomes, size, calls=comparison.calls)
         matches += zip(pairs.ratio[same], pairs.ours[same].tolist(), pairs.theirs[same].tolist(), strict=True)
     nearest = {row: twin for _, row, twin in sorted(matches, reverse=True)}
-    return dict(sorted((nearest | same_by_id(cohort, other)).items()))
+    return dict(sorted((nearest | _same_by_id(cohort, other)).items()))
 
 
 def same_follow_up(ours: Outcome, theirs: Outcome) -> BoolArray:
@@ -151,3 +152,39 @@ def _share_like(asked: Outcome, among: Outcome) -> FloatArray:
         near = times.searchsorted(asked.time + leeway, "right") - times.searchsorted(asked.time - leeway)
         counts = np.where(asked.event == event, near, counts)
     return (counts - 1) / np.isfinite(among.time).sum()
+
+
+def _same_by_id(cohort: Cohort, other: Cohort) -> dict[int, int]:
+    """Rows of `cohort`, with their rows in `other`. A shared id alone is no evidence: many start from 1."""
+    their_row = {loose_key(patient): row for row, patient in enumerate(other.patients)}
+    keys = map(loose_key, cohort.patients)
+    twins = {row: their_row[key] for row, key in enumerate(keys) if key in their_row}
+    same = {row: twin for row, twin in twins.items() if _is_accession(cohort.patients[row])}
+    return same if same == twins else same | _with_equal_outcomes(cohort, other, twins)
+
+
+def _is_accession(name: str) -> bool:
+    return bool(is_barcode(name) or _ACCESSION.fullmatch(name))
+
+
+def _with_equal_outcomes(cohort: Cohort, other: Cohort, twins: dict[int, int]) -> dict[int, int]:
+    """Only where such pairs are far more common than among patients with different ids."""
+    same: dict[int, int] = {}
+    for ours in _outcomes(cohort):
+        for theirs in _outcomes(other):
+            counts = Counter(theirs.values())
+            pairs = [row for row, twin in twins.items() if row in ours and twin in theirs]
+            equal = [row for row in pairs if ours[row] == theirs[twins[row]]]
+            by_chance = sum(counts[outcome] for outcome in ours.values()) - len(equal) + 1
+            expected, found = len(pairs) * by_chance / (len(ours) * len(theirs)), len(equal)
+            # Chernoff's bound on the Poisson tail.
+            if found > expected and found * (1 + np.log(expected / found)) - expected < np.log(1e-3):
+                same |= {row: twins[row] for row in equal}
+    return same
+
+
+def _outcomes(cohort: Cohort) -> list[dict[int, tuple[float, bool]]]:
+    return [
+        {int(row): (time, event) for row, time, event in zip(rows, one.time.round(1), one.event, strict=True)}
+        for rows, one in endpoints(cohort).values()
+    ]

@@ -1,4 +1,4 @@
-"""From a matrix's row labels to features and their genes."""
+"""From a matrix's row labels to features and their genes, without its controls and spike-ins."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from prognet.cohort.clinical.columns import is_counter
 from prognet.cohort.model import FlowStep
-from prognet.cohort.omics.controls import control_rows, reference_rows, split_classes
 from prognet.cohort.outcome_names import names_outcome
 from prognet.errors import InputError
 from prognet.readers.cells import is_total, some
@@ -15,7 +14,8 @@ from prognet.readers.probes import genes_in, look_like_probes
 from prognet.readers.tables import Matrix
 from prognet.runtime.progress import Progress
 
-ProbeGenes = Mapping[str, tuple[str, ...]]
+# Rows that are left out, by the reason.
+_Dropped = dict[str, list[int]]
 
 # With fewer gene columns, a clinical table only records some markers.
 FEWEST_GENES = 10
@@ -33,6 +33,9 @@ _OUTCOME_HINT = re.compile(
     r"^\W*_?(os|dss|css|[pdrem]f[si]|d[mr]fs)(\b|_)|time|month|day|year|event|stat|surv|dea[dt]|cens|cnsr",
     re.IGNORECASE,
 )
+_CONTROL = re.compile(r"(POS|NEG)_[A-H] ?(\([\d.]+\))?|ERCC[-_.]\d{5}.*", re.IGNORECASE)
+_CONTROL_CLASS = re.compile(r"positive|negative|spike.?in|ligation|binding|purification", re.IGNORECASE)
+_STARTS = ("POS_", "NEG_", "ERCC")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +83,7 @@ def name_features(
     matrix: Matrix,
     labels: list[list[str]],
     progress: Progress,
-    probes: ProbeGenes | None,
+    probes: Mapping[str, tuple[str, ...]] | None,
     *,
     keep_ids: bool = False,
     known: Collection[str] = (),
@@ -91,7 +94,7 @@ def name_features(
     Rows named like an outcome, or like one of the `clinical` columns, are left out unless they are genes.
     """
     file = matrix.path.name
-    labels, classes = split_classes([ids for ids in labels if not is_counter(ids)] or labels)
+    labels, classes = _split_classes([ids for ids in labels if not is_counter(ids)] or labels)
     ids = labels[0]
     if probes is not None:
         ids = max(labels, key=lambda ids: sum(name in probes for name in ids))
@@ -101,19 +104,18 @@ def name_features(
                 "Choose the table for this platform."
             )
         return _from_probes(file, progress, ids, [probes.get(name, ()) for name in ids], keep_ids)
-    controls = control_rows(ids, classes)
-    references = reference_rows(ids, classes, controls)
+    controls = _control_rows(ids, classes)
+    references = _reference_rows(ids, classes, controls)
     dropped = {"A clinical variable": _clinical_rows(ids, clinical), "A control probe": controls}
     if keep_ids:
-        return replace(_grouped(file, progress, ids, ids, ids, dropped, []), references=references)
+        return replace(_grouped(file, progress, ids, ids, ids, dropped), references=references)
     shares = [gene_share(ids) for ids in labels]
     if look_like_probes(ids) or (matrix.platform and shares[0] < 0.5):
         if max(shares[1:], default=0) > 0.3:
-            return _from_probes(
-                file, progress, ids, list(map(genes_in, labels[shares.index(max(shares[1:]), 1)])), False
-            )
+            described = labels[shares.index(max(shares[1:]), 1)]
+            return _from_probes(file, progress, ids, list(map(genes_in, described)), False)
         if not set(known).isdisjoint(ids):
-            return _grouped(file, progress, ids, ids, ids, {}, [])
+            return _grouped(file, progress, ids, ids, ids, {})
         if shares[0] < 0.5:
             raise InputError(_which_table(matrix, ids))
     usable = [ids for ids, share in zip(labels, shares, strict=True) if share >= 0.5 * max(shares) > 0]
@@ -148,9 +150,7 @@ def _which_table(matrix: Matrix, ids: list[str]) -> str:
     )
 
 
-def _from_genes(
-    file: str, progress: Progress, labels: list[list[str]], dropped: dict[str, list[int]]
-) -> Features:
+def _from_genes(file: str, progress: Progress, labels: list[list[str]], dropped: _Dropped) -> Features:
     """The first column names the gene. Later ones, such as Entrez ids, step in where it is not recognised."""
     ids, match = list(labels[0]), resolve_genes(labels[0])
     symbols, open_rows = list(match.symbols), [row for row, found in enumerate(match.matched) if not found]
@@ -162,11 +162,8 @@ def _from_genes(
             if names_no_gene(ids[row]):
                 ids[row] = other[row]
         open_rows = [row for row in open_rows if not second.matched[row]]
-    unknown = {
-        symbols[row]
-        for row in set(open_rows).difference(*dropped.values())
-        if not names_no_gene(symbols[row])
-    }
+    kept_open = set(open_rows).difference(*dropped.values())
+    unknown = {symbols[row] for row in kept_open if not names_no_gene(symbols[row])}
     notes = []
     gone = {ids[row] for rows in dropped.values() for row in rows}
     pairs = zip(ids, symbols, strict=True)
@@ -181,7 +178,8 @@ def _from_genes(
             f"{len(unmatched):,} ids are no known human gene. They are screened as typed, but no "
             f"built-in network has them: {some(unmatched, 20)}."
         )
-    return _grouped(file, progress, ids, symbols, symbols, dropped, notes)
+    features = _grouped(file, progress, ids, symbols, symbols, dropped)
+    return replace(features, notes=(*notes, *features.notes))
 
 
 def _from_probes(
@@ -197,17 +195,11 @@ def _from_probes(
         "Probe with no gene in its table": [row for row, own in enumerate(symbols) if not own],
         "Probe of several genes": [row for row, own in enumerate(symbols) if len(own) > 1],
     }
-    return _grouped(file, progress, ids, ids, [min(own, default="") for own in symbols], dropped, [])
+    return _grouped(file, progress, ids, ids, [min(own, default="") for own in symbols], dropped)
 
 
 def _grouped(
-    file: str,
-    progress: Progress,
-    ids: list[str],
-    names: list[str],
-    genes: list[str],
-    dropped: dict[str, list[int]],
-    notes: list[str],
+    file: str, progress: Progress, ids: list[str], names: list[str], genes: list[str], dropped: _Dropped
 ) -> Features:
     progress.check()
     nameless = [
@@ -215,7 +207,7 @@ def _grouped(
         for row, name in enumerate(names)
         if names_no_gene(name) or is_total(name) or _NOT_A_GENE.fullmatch(ids[row])
     ]
-    flow, gone = [FlowStep("In the file", len(ids))], set[int]()
+    flow, notes, gone = [FlowStep("In the file", len(ids))], [], set[int]()
     for reason, rows in {"No gene id": nameless, **dropped}.items():
         if leaving := [row for row in rows if row not in gone]:
             gone.update(leaving)
@@ -236,6 +228,27 @@ def _grouped(
         notes.append(f"{some(merged)} have several rows, which are merged into each patient's mean.")
     progress.check()
     rows_of = [groups[name] for name in order]
-    return Features(
-        tuple(order), tuple(genes[rows[0]] for rows in rows_of), rows_of, tuple(flow), tuple(notes)
-    )
+    genes_of = tuple(genes[rows[0]] for rows in rows_of)
+    return Features(tuple(order), genes_of, rows_of, tuple(flow), tuple(notes))
+
+
+def _split_classes(labels: list[list[str]]) -> tuple[list[list[str]], list[str]]:
+    """The labels without NanoString's column of code classes, and that column; empty if there is none."""
+    for cells in labels if len(labels) > 1 else ():
+        if any(cell.casefold().startswith("endogenous") for cell in cells[:100]):
+            return [other for other in labels if other is not cells], [cell.casefold() for cell in cells]
+    return labels, []
+
+
+def _control_rows(ids: list[str], classes: list[str]) -> list[int]:
+    named = {row for row, name in enumerate(ids) if name[:4].upper() in _STARTS and _CONTROL.fullmatch(name)}
+    return sorted(named.union(row for row, kind in enumerate(classes) if _CONTROL_CLASS.match(kind)))
+
+
+def _reference_rows(ids: list[str], classes: list[str], controls: list[int]) -> dict[int, str]:
+    """What to scale by: the housekeeping genes, which follow the amount of RNA, or else positive controls."""
+    housekeeping = [row for row, kind in enumerate(classes) if kind.startswith("housekeep")]
+    positive = [
+        row for row in controls if ids[row].upper().startswith("POS_") or "positive" in classes[row : row + 1]
+    ]
+    return {row: ids[row] for row in housekeeping or positive}

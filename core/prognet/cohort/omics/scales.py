@@ -1,5 +1,6 @@
 """What a layer measures, on which scale, and the transforms between scales. Each treats a patient alone."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -8,7 +9,6 @@ import numpy as np
 from prognet.arrays import FloatArray
 from prognet.cohort.levels import name_words
 from prognet.cohort.model import LayerKind
-from prognet.cohort.omics.counts import are_mostly_whole, base_of_logged_counts
 
 # A layer's transform where the user chose to leave unlogged values so, which new patients' then are too.
 KEPT_UNLOGGED = "none (not logged)"
@@ -31,9 +31,17 @@ LAYER_NAMES: dict[LayerKind, str] = {
 _MIN_DETECTED: dict[LayerKind, float] = {"expression": 0.2, "mutation": 0.03}
 # With fewer genes, a patient's total says more about the panel than about sequencing depth.
 WHOLE_TRANSCRIPTOME = 5000
-ABOVE_LOGGED_EXPRESSION, ABOVE_ANY_LOG = 30, 45
+_ABOVE_LOGGED_EXPRESSION, _ABOVE_ANY_LOG = 30, 45
 _LOWEST_INTENSITY = 1000
 _CONTROL_LEVEL = 1000
+# For the signs that values are read counts, though they are fractional or were logged.
+_ENOUGH = 20
+_LOW_COUNT = 100
+_DEPTH_SPREAD = math.log(1.25)
+# TPM and CPM cannot add up to more, whatever their rounding.
+_OVER_A_MILLION = 1.05e6
+# So many values, with none high among them, are surely logged; and so few might be anything.
+_MANY, _FEW = 200, 10
 
 
 @dataclass(frozen=True)
@@ -77,11 +85,11 @@ def detect_scale(sample: FloatArray, kind: LayerKind, features: int, *, controls
     if kind == "copy number":
         return Scale(kind, "log ratios" if low < 0 else "copies")
     lowest = _lowest_positive(values)
-    if lowest > 12 and high < ABOVE_ANY_LOG and low >= 0 and np.median(values[values > 0]) > 18:
+    if lowest > 12 and high < _ABOVE_ANY_LOG and low >= 0 and np.median(values[values > 0]) > 18:
         return Scale(kind, "intensities on a log scale", ZERO_MISSING)
     many_genes = features >= WHOLE_TRANSCRIPTOME and low >= 0
-    if not often_exceed(values, ABOVE_LOGGED_EXPRESSION):
-        if many_genes and (base := base_of_logged_counts(values[:: len(values) // 20_000 + 1])):
+    if not _often_exceed(values, _ABOVE_LOGGED_EXPRESSION):
+        if many_genes and (base := _base_of_logged_counts(values[:: len(values) // 20_000 + 1])):
             return Scale("expression", "logged counts, which go back to counts to be scaled", CPM, base)
         return Scale("expression" if low == 0 else kind, "values on a log scale")
     if controls and whole:
@@ -90,12 +98,12 @@ def detect_scale(sample: FloatArray, kind: LayerKind, features: int, *, controls
         return Scale("expression", "intensities that were never logged", LOG_ZERO_MISSING)
     if many_genes and whole:
         return Scale("expression", "raw counts", CPM)
-    if many_genes and are_mostly_whole(values):
+    if many_genes and _are_mostly_whole(values):
         return ESTIMATED_COUNTS
     return Scale("expression", "values that were never logged", "log2")
 
 
-def often_exceed(values: FloatArray, limit: float) -> bool:
+def _often_exceed(values: FloatArray, limit: float) -> bool:
     return bool(np.mean(values > limit) >= 0.005)
 
 
@@ -124,3 +132,85 @@ def transformed(values: FloatArray, transform: str, depths: FloatArray) -> Float
             beta = np.clip(values, 0.001, 0.999)
             return np.log2(beta / (1 - beta))
     return values
+
+
+def _base_of_logged_counts(values: FloatArray) -> float | None:
+    """The base, if the values are log(count + 1): they then go back to different whole numbers.
+
+    The smallest tell, as rounding blurs the large. Among estimated counts only the commonest are whole,
+    but so are those of an array's rounded intensities, which differ in having hardly any zeros.
+    """
+    logs, repeats = np.unique(values[values > 0].astype(np.float64), return_counts=True)
+    if (logs == logs.round()).all() or values.min() < 0:
+        return None
+    tried = [logs[:_ENOUGH]]
+    if np.mean(values == 0) > 0.02:
+        tried.append(np.sort(logs[np.argsort(-repeats, kind="stable")[: _ENOUGH // 2]]))
+    return next((base for base in (2, math.e, 10) for some in tried if _are_logs_of_wholes(some, base)), None)
+
+
+def _are_logs_of_wholes(logs: FloatArray, base: float) -> bool:
+    decimals = next((n for n in (2, 3, 4) if np.allclose(logs, logs.round(n), rtol=0, atol=2e-6)), 5)
+    wholes = np.round(base ** np.minimum(logs, 20))
+    rounding = 0.6 * 10.0**-decimals
+    if wholes[0] < 2 or not np.diff(wholes).all():
+        return False
+    # The logs of large whole numbers lie so close together that any value is near one.
+    by_chance = np.minimum(2 * rounding * math.log(base) * wholes, 1).prod()
+    return bool(by_chance < 1e-8 and np.abs(np.log(wholes) / math.log(base) - logs).max() < rounding)
+
+
+def _are_mostly_whole(values: FloatArray) -> bool:
+    """Estimated counts are whole where no read is shared. Only low ones tell, as high ones may be rounded."""
+    low = values[(values > 0) & (values < _LOW_COUNT)]
+    return bool(len(low) >= _ENOUGH and np.mean(low == low.round()) > 0.5)
+
+
+def log_depths(sample: FloatArray) -> FloatArray | None:
+    """Each patient's median log ratio to the others, if these differ too much for normalised values."""
+    logs = np.log(sample[(sample > 0).all(axis=1)])
+    if len(logs) < _ENOUGH:
+        return None
+    depths = np.median(logs - logs.mean(axis=1, keepdims=True), axis=0)
+    return depths if _spread(depths) > _DEPTH_SPREAD else None
+
+
+def follow_depth(totals: FloatArray, depths: FloatArray) -> bool:
+    """Any normalisation levels either the totals or the typical gene. In counts, both move together."""
+    logs = np.log(np.maximum(totals, 1))
+    varied = totals.max() > _OVER_A_MILLION and _spread(logs) > _DEPTH_SPREAD
+    return bool(varied and np.corrcoef(logs, depths)[0, 1] > 0.8)
+
+
+def _spread(values: FloatArray) -> float:
+    return float(np.ptp(np.percentile(values, [5, 95])))
+
+
+def transform_as_trained(trained: str, own: Scale, values: FloatArray, means: FloatArray) -> str:
+    """What takes one new patient's values to the scale of a training layer, whose `means` these are."""
+    if trained == KEPT_UNLOGGED:
+        return "none"
+    if trained == "none":
+        # Logged values were used as they stood in training, even if they were counts.
+        return "none" if own.log_base or own.transform == ZERO_MISSING else own.transform
+    if trained in ("M to beta", "beta to M"):
+        is_beta = ((values >= 0) & (values <= 1)).all()
+        return trained if is_beta == (trained == "beta to M") else "none"
+    if trained in (ZERO_MISSING, LOG_ZERO_MISSING):
+        return LOG_ZERO_MISSING if _often_exceed(values, _ABOVE_ANY_LOG) else ZERO_MISSING
+    if trained == CPM and own.log_base:
+        return CPM
+    return "none" if _are_logged(values, means) else trained
+
+
+def _are_logged(values: FloatArray, means: FloatArray) -> bool:
+    """Where the values leave it open, they are logged unless a log takes them near the training means."""
+    if _often_exceed(values, _ABOVE_ANY_LOG):
+        return False
+    high = _often_exceed(values, _ABOVE_LOGGED_EXPRESSION)
+    if (values < 0).any() or (len(values) >= _MANY and not high):
+        return not high
+    if np.isnan(means).all():
+        return len(values) >= _FEW and not high
+    # A second log also narrows the spread, which brings any values somewhat nearer.
+    return bool(np.nansum(np.abs(values - means)) < 2 * np.nansum(np.abs(np.log2(values + 1) - means)))
