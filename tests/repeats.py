@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from prognet.cohort.building import build_cohort
 from prognet.cohort.files import read_cohort_files
-from prognet.cohort.model import Outcome
-from prognet.cohort.selection import subset
+from prognet.cohort.loading import build_cohort
+from prognet.cohort.model import Outcome, subset
 from prognet.settings.cohort import CohortSettings
 from tests.studies import SHARED, with_values
 

@@ -6,7 +6,7 @@ subgroups and after a shift; the disease's other cohorts stand for other laborat
 
 import numpy as np
 
-from prognet.cohort.selection import subset
+from prognet.cohort.model import subset
 from prognet.errors import InputError
 from prognet.runtime.parallel import random_stream
 from prognet.runtime.progress import Progress

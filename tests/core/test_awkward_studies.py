@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from prognet.cohort.model import Outcome
-from prognet.cohort.selection import subset
+from prognet.cohort.model import Outcome, subset
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.discovery.scaling import centre_and_spread
 from prognet.discovery.training_pool import pool_cohorts

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from pypdf import PdfReader
 
-from prognet.cohort.model import Outcome
-from prognet.cohort.selection import subset
+from prognet.cohort.model import Outcome, subset
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import InputError
 from prognet.evidence import cross_validation

@@ -15,7 +15,8 @@ from prognet.analyses.main.risk_curves import (
     signature_curves,
     subnetwork_curves,
 )
-from prognet.cohort.selection import endpoints, subset
+from prognet.cohort.endpoint.follow_up import endpoints
+from prognet.cohort.model import subset
 from prognet.results.gene_lookup import gene_features, gene_table, neighbourhood, neighbours
 from prognet.results.populations import populations
 from prognet.survival.curves import kaplan_meier

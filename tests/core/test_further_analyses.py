@@ -9,7 +9,7 @@ from prognet.analyses.catalogue import further_figures, further_tables, study_me
 from prognet.analyses.further.common.variables import column_choices, variable
 from prognet.analyses.running import chosen_analyses, left_out_notes, run_further, with_options
 from prognet.citations import References
-from prognet.cohort.selection import subset
+from prognet.cohort.model import subset
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.figures.drawing.render import draw

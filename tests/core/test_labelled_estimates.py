@@ -15,8 +15,7 @@ from prognet.analyses.main.overview import describe_result
 from prognet.analyses.main.risk_curves import signature_curves, subnetwork_curves
 from prognet.analyses.main.validation import validation_sentence
 from prognet.analyses.main.validation_charts import validation_forest
-from prognet.cohort.model import Outcome
-from prognet.cohort.selection import subset
+from prognet.cohort.model import Outcome, subset
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import InputError
 from prognet.evidence.validation import c_estimate

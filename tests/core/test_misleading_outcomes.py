@@ -5,6 +5,7 @@ import datetime
 import numpy as np
 import pytest
 
+from prognet.cohort.loading import load_cohorts
 from prognet.errors import InputError
 from tests.core.cohort_files import Files, left_out, noted
 
@@ -194,3 +195,30 @@ def test_equal_times_are_refused(files, months):
     files.columns["os_months"] = [months] * 30
     with pytest.raises(InputError, match=f"every patient of Cohort has a follow-up time of {months} months"):
         files.load(time="os_months", event="os_event")
+
+
+def test_a_slip_in_one_of_the_event_values_is_refused(tmp_path):
+    files = Files(tmp_path)
+    files.columns["os_event"] = ["Alive", "Dead", "Relapsed"] * 4
+    with pytest.raises(InputError, match=r'no patient has "relapsd" .* "Relapsed"'):
+        files.load(event_values=["Dead", "Relapsd"])
+    assert files.load(event_values=["Dead", "Relapsed", "Progressed"]).outcome.events == 8
+
+
+def test_a_covariate_that_could_be_two_columns_is_refused_if_they_differ(tmp_path):
+    files = Files(tmp_path)
+    files.columns |= {"SIZE": list(range(20, 32)), "Size": list(range(20, 32))}
+    assert load_cohorts([files.settings()], covariates=["size"])[0].clinical["size"].iloc[0] == 20
+    files.columns["Size"].reverse()
+    with pytest.raises(InputError, match=r"could be .*SIZE.*Size"):
+        load_cohorts([files.settings()], covariates=["size"])
+
+
+def test_files_of_one_name_each_keep_their_hash(tmp_path):
+    settings = Files(tmp_path).settings()
+    layers = {name: tmp_path / name / "data" / "values.tsv" for name in ("mrna", "protein")}
+    for path in layers.values():
+        path.parent.mkdir(parents=True)
+        path.write_bytes(settings.layers["mrna"].read_bytes())
+    (cohort,) = load_cohorts([settings.updated(layers=layers)])
+    assert {"mrna/data/values.tsv", "protein/data/values.tsv"} < set(cohort.input_hashes)

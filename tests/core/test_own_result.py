@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prognet.cohort.model import Outcome
-from prognet.cohort.selection import subset
+from prognet.cohort.model import Outcome, subset
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import InputError
 from prognet.signature.applying import apply_saved

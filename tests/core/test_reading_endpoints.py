@@ -8,8 +8,8 @@ import pytest
 
 from prognet.cohort.covariates.coding import code_covariates
 from prognet.cohort.covariates.suitability import covariate_problems, main_stages, usual_covariates
+from prognet.cohort.endpoint.follow_up import endpoints
 from prognet.cohort.outcome_names import standard_name
-from prognet.cohort.selection import endpoints
 from prognet.errors import InputError
 from tests.core.cohort_files import Files, left_out, noted
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from prognet.cohort.endpoint.follow_up import endpoints
 from prognet.cohort.guessing.proposing import inspect_files, propose_settings
 from prognet.cohort.loading import load_cohorts
-from prognet.cohort.selection import endpoints
 from tests.core.cohort_files import Files, left_out, noted
 
 

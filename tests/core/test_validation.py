@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from prognet.analyses.own_subnetwork import own_subnetwork
-from prognet.cohort.model import Outcome
-from prognet.cohort.selection import subset
+from prognet.cohort.model import Outcome, subset
 from prognet.errors import InputError
 from prognet.readers.study_file import read_study
 from prognet.study.later_validation import validate_signature, with_validation

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from prognet.cohort.files import CohortFiles
 from prognet.cohort.guessing.cards import FileCard
-from prognet.cohort.notes import Note
+from prognet.cohort.model import Note
 from prognet.cohort.omics.scales import kind_by_name
 from prognet.readers.input_file import Role
 from prognet.settings.cohort import CohortSettings

@@ -7,9 +7,9 @@ import pandas as pd
 from PySide6.QtWidgets import QLabel
 
 from prognet.analyses.main.risk_curves import cohort_curves
-from prognet.cohort.building import clinical_table
 from prognet.cohort.endpoint.finding import EndpointColumns
 from prognet.cohort.files import CohortFiles
+from prognet.cohort.loading import clinical_table
 from prognet.cohort.model import Cohort
 from prognet.errors import InputError
 from prognet.evidence.batches import batch_choices

@@ -104,11 +104,13 @@ def _hashes(settings: CohortSettings, given: Given, progress: Progress) -> dict[
         parts = (as_frame(path, given[path], as_layer=use) for use, paths in uses.items() if path in paths)
         return content_hash(parts, progress)
 
-    names = Counter(path.name for path in settings.paths)
-    return {
-        path.name if names[path.name] == 1 else f"{path.parent.name}/{path.name}": digest(path)
-        for path in settings.paths
-    }
+    def shortest_name(path: Path) -> str:
+        others = set(settings.paths) - {path}
+        ends = (path.parts[-count:] for count in range(1, len(path.parts) + 1))
+        own = (end for end in ends if all(other.parts[-len(end) :] != end for other in others))
+        return "/".join(next(own, path.parts))
+
+    return {shortest_name(path): digest(path) for path in settings.paths}
 
 
 def join_clinical(

@@ -174,8 +174,13 @@ def clinical_table(
         added[name] = as_categories(merged.where(pd.notna, table[name].astype(object)))
     table = _with_columns(table, added)
     # Cohorts spell one covariate differently ("AGE", "Age"), and meet under the name that was asked for.
-    spelled = {name: other for name in covariates for other in spellings(name, table.columns)}
-    return _with_columns(table, {name: table[other] for name, other in spelled.items() if name not in table})
+    spelled = {name: spellings(name, table.columns) for name in covariates if name not in table}
+    for name, alike in spelled.items():
+        if any(not table[other].equals(table[alike[0]]) for other in alike):
+            raise InputError(
+                f'{files.patients.source}: "{name}" could be {some(alike)}, which differ. Name one exactly.'
+            )
+    return _with_columns(table, {name: table[alike[0]] for name, alike in spelled.items() if alike})
 
 
 def _with_columns(table: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:

@@ -13,9 +13,8 @@ from prognet.cohort.clinical.columns import named_column
 from prognet.cohort.covariates.coding import is_category
 from prognet.cohort.covariates.suitability import is_outcome, outcome_columns
 from prognet.cohort.levels import as_categories, is_numeric, name_words
-from prognet.cohort.model import Cohort, Outcome
+from prognet.cohort.model import Cohort, Outcome, subset
 from prognet.cohort.questions import AmbiguousInputError, Answer, Question
-from prognet.cohort.selection import subset
 from prognet.discovery.scaling import scales_by_stratum, standardise
 from prognet.errors import InputError
 from prognet.runtime.parallel import random_stream

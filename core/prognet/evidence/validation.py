@@ -8,8 +8,7 @@ import pandas as pd
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.covariates.suitability import is_outcome
-from prognet.cohort.model import Cohort, Outcome
-from prognet.cohort.selection import subset
+from prognet.cohort.model import Cohort, Outcome, subset
 from prognet.discovery.training_pool import pooled_endpoint, pooled_outcome, same_endpoint
 from prognet.errors import InputError
 from prognet.evidence.adjusting import RECORDED_SHARE, obstacle, own_terms

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from prognet.arrays import IntArray
-from prognet.cohort.model import Cohort, Outcome
-from prognet.cohort.selection import endpoints, subset
+from prognet.cohort.endpoint.follow_up import endpoints
+from prognet.cohort.model import Cohort, Outcome, subset
 from prognet.discovery.training_pool import pooled_endpoint, pooled_outcome
 from prognet.evidence.validation import POOLED
 from prognet.figures.charts import Basis

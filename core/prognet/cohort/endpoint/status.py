@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from itertools import combinations
 from typing import Literal
 
@@ -113,6 +114,14 @@ def event_levels(column: pd.Series, chosen: tuple[str, ...], source: str) -> tup
                 f'{source}: no patient has {some(chosen)} in "{name}", so there are no events. '
                 f"Set event_values to some of {some(list(counts), MAX_STATES)}."
             )
+        # A word that nobody has is harmless, unless it is a slip for one that would then count as censored.
+        others = {level_key(level): level for level in counts if level not in levels}
+        for word in filter(str.isalpha, sorted(wanted - set(map(level_key, levels)))):
+            if near := get_close_matches(word, others, n=1, cutoff=0.85):
+                raise InputError(
+                    f'{source}: no patient has "{word}" in "{name}", but some have "{others[near[0]]}". '
+                    "Correct it in event_values, or remove it."
+                )
         return levels
     if len(counts) > MAX_STATES:
         raise InputError(
