@@ -6,7 +6,7 @@ over events of the risk set's mean of x times its transpose.
 """
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -108,11 +108,15 @@ def _saturated(hazards: Hazards) -> bool:
 
 
 @kernel
-def risk_set_means(column: np.ndarray, steps: np.ndarray, hazards: Hazards, means: np.ndarray) -> float:
-    """Fill in the column's mean over each event's risk set, and return the column's score."""
-    weight, inverse, _ = hazards
-    score = at_risk = 0.0
-    event = 0
+def risk_set_means(
+    column: np.ndarray, steps: np.ndarray, hazards: Hazards, means: np.ndarray
+) -> tuple[Any, Any]:
+    """Fill in the column's mean over each event's risk set; return its score and that score's variance.
+
+    The column may hold numbers, or `Lanes` of several features.
+    """
+    weight, inverse, expected = hazards
+    score, variance, at_risk, event = 0.0, 0.0, 0.0, 0
     for s in range(len(steps)):
         first, end = steps[s, FIRST_EVENT], steps[s, END]
         if steps[s, OPENS_STRATUM]:
@@ -120,14 +124,17 @@ def risk_set_means(column: np.ndarray, steps: np.ndarray, hazards: Hazards, mean
         tied = 0.0
         for i in range(steps[s, ENTRY], first):
             at_risk += weight[i] * column[i]
+            variance += expected[i] * column[i] * column[i]
         for i in range(first, end):
             tied += weight[i] * column[i]
         for i in range(first, end):
-            means[event] = (at_risk + tied * (i + 1 - first) / (end - first)) * inverse[i]
-            score += column[i] - means[event]
+            mean = (at_risk + tied * ((i + 1 - first) / (end - first))) * inverse[i]
+            score += column[i] - mean
+            variance += expected[i] * column[i] * column[i] - mean * mean
+            means[event] = mean
             event += 1
         at_risk += tied
-    return score
+    return score, variance
 
 
 @kernel
@@ -213,7 +220,7 @@ def maximise(
             continue
         likelihood, best = reached, reached - penalty
         for j in range(count):
-            step[j] = risk_set_means(columns[j], steps, hazards, means[j]) - ridge[j] * beta[j]
+            step[j] = risk_set_means(columns[j], steps, hazards, means[j])[0] - ridge[j] * beta[j]
         _factorise(columns, hazards.expected, ridge, fit)
         decrement = solve(factor, step)
         if iteration == 0:

@@ -9,7 +9,7 @@ import numpy as np
 from prognet.runtime.compiled import kernel
 from prognet.runtime.lanes import WIDTH, Lanes, any_lane, gather, gather_run, scatter, where
 from prognet.survival._kernels.batch import Batch, begin_search, count_events, evaluate, factorise, maximise
-from prognet.survival._kernels.cox import solve
+from prognet.survival._kernels.cox import Hazards, risk_set_means, solve
 from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
 
 # The rows of the table of results, which has a column for each feature.
@@ -134,26 +134,8 @@ def _dot(factors: np.ndarray, lanes: np.ndarray) -> Lanes:
 def _evaluate_at_null(null: NullModel, batch: Batch) -> None:
     """What `evaluate` gives at the null model, but with its weights: for features that have whole strata."""
     last = len(null.covariates)
-    x, steps, weight, means = batch.design[last], null.steps, null.weight, batch.inverse
-    score, variance, at_risk, event = 0.0, 0.0, 0.0, 0
-    for s in range(len(steps)):
-        first, end = steps[s, FIRST_EVENT], steps[s, END]
-        if steps[s, OPENS_STRATUM]:
-            at_risk = 0.0
-        tied = 0.0
-        for i in range(steps[s, ENTRY], first):
-            at_risk += weight[i] * x[i]
-            variance += null.expected[i] * x[i] * x[i]
-        for i in range(first, end):
-            tied += weight[i] * x[i]
-        for i in range(first, end):
-            mean = (at_risk + tied * ((i + 1 - first) / (end - first))) * null.inverse[i]
-            score += x[i] - mean
-            variance += null.expected[i] * x[i] * x[i] - mean * mean
-            means[event] = mean
-            event += 1
-        at_risk += tied
-    batch.gradient[last], batch.information[last, last] = score, variance
+    x, means, hazards = batch.design[last], batch.inverse, Hazards(null.weight, null.inverse, null.expected)
+    batch.gradient[last], batch.information[last, last] = risk_set_means(x, null.steps, hazards, means)
     for j in range(last):
         covariance = _dot(null.expected_covariates[j], x) - _dot(null.risk_set_means[j], means)
         batch.information[last, j], batch.gradient[j] = covariance, 0.0
