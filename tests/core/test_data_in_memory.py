@@ -127,11 +127,6 @@ def test_row_numbers_are_not_matched_where_a_column_names_the_patients(files, co
     assert list(cohort.clinical) == list(clinical)[1:]
 
 
-def test_row_numbers_are_the_ids_where_there_are_no_others(files):
-    cohort = load(clinical_of(files).drop(columns="patient"), pd.DataFrame(files.values, columns=GENES))
-    files.assert_clean(cohort, list(map(str, range(12))))
-
-
 @pytest.mark.parametrize("stored", [np.array, csr_matrix, csc_matrix])
 @pytest.mark.parametrize("ids_in_index", [True, False])
 def test_anndata_is_both_table_and_layer(files, stored, ids_in_index):

@@ -22,6 +22,7 @@ import prognet
 from prognet.datasets.example import write_example
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.project.model import Run
+from prognet.study.score import score_files
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
 DOCUMENTED = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
@@ -81,6 +82,24 @@ def test_every_form_of_the_same_data_gives_the_same_result(cohorts, result, form
     pd.testing.assert_frame_equal(again.tables["features"], result.tables["features"])
 
 
+def test_row_numbers_never_join_patients(cohorts, result):
+    clinical, mrna = (table.reset_index(drop=True) for table in frames(cohorts[0]))
+    numbered, annotated = clinical.assign(patient=range(1, 201)), anndata.AnnData(mrna.rename(index=str))
+    for layer in (mrna, mrna.T):
+        with pytest.raises(prognet.InputError, match="mrna has only row or column numbers"):
+            prognet.analyse(numbered, {"mrna": layer}, **KEYS)
+    for table, layer in (
+        (numbered, annotated),
+        (numbered, mrna[mrna.index % 5 > 0]),
+        (clinical.iloc[::-1].reset_index(drop=True), mrna[mrna.index % 5 > 0]),
+    ):
+        with pytest.raises(prognet.InputError, match="no patient in common"):
+            prognet.analyse(table, {"mrna": layer}, **KEYS, **QUICK)
+    annotated.obs = clinical.rename(index=str)
+    together = prognet.analyse(annotated, {"mrna": annotated}, covariates=["age"], **KEYS, **QUICK)
+    np.testing.assert_allclose(together.tables["features"]["z"], result.tables["features"]["z"], atol=1e-4)
+
+
 def test_it_has_the_outputs_of_a_run_and_opens_again(result, tmp_path):
     result.export(tmp_path, report=False)
     assert json.loads((tmp_path / "summary.json").read_text()) == result.summary
@@ -119,7 +138,9 @@ def test_a_notebook_shows_the_answers_with_text_as_text_and_no_patient(result, c
         ({"folds": 1}, "folds: this must be greater"),
         ({"layers": pd.DataFrame({"a": [1]})}, "give a dict of names and tables"),
         ({"layers": {"mrna": np.zeros((3, 3))}}, "mrna.*DataFrame"),
-        ({"validation": {"clinical": "c.tsv"}}, "cohort 2, layers"),
+        ({"validation": {"clinical": "c.tsv"}}, "validation: give each cohort as"),
+        ({"validation": pd.DataFrame({"a": [1]})}, "validation: give each cohort as"),
+        ({"networks": Path("absent.tsv"), "covariates": "age"}, "absent.tsv"),
         ({"event": "os_evnt"}, "clinical.*os_event"),
     ],
 )
@@ -146,6 +167,19 @@ def test_a_prediction_depends_on_its_own_row_alone(data):
     rows = [7, 3, 3, 150]
     np.testing.assert_allclose(model.predict(X.iloc[rows, ::-1]), model.predict(X)[rows], atol=1e-9)
     np.testing.assert_allclose(model.predict(X.iloc[[7]]), model.predict(X)[[7]], atol=1e-9)
+
+
+def test_the_signature_needs_its_reference_genes_and_scores_frames_with_cautions(data):
+    X, y = data
+    model = prognet.SignatureEstimator(modules=[]).fit(X, y)
+    references = list(model.signature_.reference_table()["gene"])
+    with pytest.raises(prognet.InputError, match="reference_table"):
+        model.predict(X.drop(columns=references))
+    needed = {*references, *(gene for one in model.subnetworks_ for gene in one.genes)}
+    np.testing.assert_allclose(model.predict(X[sorted(needed)]), model.predict(X), atol=1e-9)
+    scored = score_files(model.signature_, {"mrna": X})
+    np.testing.assert_allclose(scored.table["score"], model.predict(X), atol=1e-9)
+    assert "may mean nothing" in scored.cautions[0]
 
 
 def test_it_works_in_pipelines_and_cross_validation(data):
@@ -177,6 +211,8 @@ def test_the_estimator_refuses_what_it_cannot_use(data):
         model.fit(X.to_numpy(), y)
     with pytest.raises(prognet.InputError, match="one outcome for each row"):
         model.fit(X[1:], y)
+    with pytest.raises(prognet.InputError, match="Surv"):
+        model.fit(X, y["time"])
     assert clone(model).fit(X.iloc[:, :40], y).score(X.iloc[:, :40], y) == 0.5
 
 

@@ -1,7 +1,6 @@
 """The signature as a scikit-learn estimator."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +9,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from sksurv.util import check_y_survival
 
-from prognet.arrays import FloatArray
+from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.loading import load_cohorts
 from prognet.cohort.model import Outcome
 from prognet.cohort.outcome_names import UNNAMED
+from prognet.discovery.matching import matched_values
+from prognet.discovery.reference_genes import FEWEST_REFERENCES, has_references
 from prognet.discovery.search import describe
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.errors import InputError
@@ -53,11 +54,7 @@ class SignatureEstimator(BaseEstimator):
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
         """Sets `signature_` and `subnetworks_`."""
-        layers, (event, time), progress = _layers(X), check_y_survival(y), Progress()
-        if len(time) != len(X):
-            raise InputError(
-                f"X has {len(X):,} patients and y has {len(time):,}. Give one outcome for each row."
-            )
+        layers, (event, time), progress = _layers(X), _outcomes(X, y), Progress()
         months = pd.Series(time).rank(pct=True) * _MONTHS
         clinical = pd.DataFrame({"patient": _ids(X), "months": months, "event": event.astype(int)})
         keys = {key: value for key, value in self.get_params(deep=False).items() if value is not None}
@@ -77,18 +74,35 @@ class SignatureEstimator(BaseEstimator):
     def predict(self, X: pd.DataFrame) -> FloatArray:
         """Higher means higher risk, in SDs of the training patients' scores. `X` must be on their scale."""
         check_is_fitted(self)
-        given = {Path(name): table for name, table in _layers(X).items()}
-        paths = {path.name: path for path in given}
-        if not self.signature_.formula.term_weights().any() and self.signature_.formula.linear:
+        signature, tables = self.signature_, _layers(X)
+        if not signature.formula.term_weights().any() and signature.formula.linear:
             return np.zeros(len(X))
-        patients, layers, _ = read_new_patients(self.signature_, paths, given=given)
-        scores = apply_saved(self.signature_, layers, name="X", scale="training").score.values
+        patients, layers, _ = read_new_patients(signature, tables)
+        for scaling in (one for one in signature.layers if one.levelled and one.name in layers):
+            values = matched_values(scaling.features, scaling.genes, layers[scaling.name], len(patients))
+            if (np.isfinite(values).any(axis=1) & ~has_references(values[:, list(scaling.reference)])).any():
+                raise InputError(
+                    f"X lacks the genes that give a patient's overall level in {scaling.name}. Include at "
+                    f"least {FEWEST_REFERENCES} of those in signature_.reference_table(), for every patient."
+                )
+        scores = apply_saved(signature, layers, name="X", scale="training").score.values
         return pd.Series(scores, patients).reindex(_ids(X), fill_value=0.0).to_numpy()
 
     def score(self, X: pd.DataFrame, y: np.ndarray) -> float:
         """Harrell's C-index."""
-        event, time = check_y_survival(y)
+        event, time = _outcomes(X, y)
         return harrell_c(self.predict(X), Outcome.of(time, event))
+
+
+def _outcomes(X: pd.DataFrame, y: np.ndarray) -> tuple[BoolArray, FloatArray]:
+    if len(y) != len(X):
+        raise InputError(f"X has {len(X):,} patients and y has {len(y):,}. Give one outcome for each row.")
+    try:
+        return check_y_survival(y)
+    except ValueError as error:
+        raise InputError(
+            f"y must hold every patient's event and time, from sksurv.util.Surv: {error}"
+        ) from error
 
 
 def _ids(X: pd.DataFrame) -> list[str]:

@@ -12,7 +12,6 @@ import pandas as pd
 from prognet.analyses.catalogue import study_figures, study_tables
 from prognet.analyses.exhibits import Entry
 from prognet.analyses.main.overview import answers, describe_result
-from prognet.analyses.main.patients import cohorts_text
 from prognet.analyses.main.subnetworks import subnetwork_table
 from prognet.errors import InputError
 from prognet.figures.formatting import cell_text
@@ -89,9 +88,8 @@ class Result:
         from prognet.figures.drawing.render import encode
 
         result, curves = self.details, next(iter(self.charts.values()))
-        trained = f"Trained on {cohorts_text(result, result.training)}."
         parts = [f"<h4>Verdict: {self.summary['verdict']}</h4>"]
-        parts += [f"<p>{escape(one)}</p>" for one in (result.empty_reason, trained, *answers(result)) if one]
+        parts += [f"<p>{escape(one)}</p>" for one in (result.empty_reason, *answers(result)) if one]
         if result.subnetworks:
             table = subnetwork_table(result)[_SHOWN].head(_LEADING).dropna(axis=1, how="all")
             cells = {heading(name): [cell_text(name, one) for one in table[name]] for name in table.columns}

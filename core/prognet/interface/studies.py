@@ -1,16 +1,17 @@
 """A study from Python's own objects, through the same settings and checks as a study file."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from prognet.cohort.questions import AmbiguousInputError
 from prognet.errors import InputError
 from prognet.interface.result import Result
 from prognet.project.file import open_other_studies
 from prognet.project.model import Project, Run
+from prognet.readers.input_file import path_for
 from prognet.readers.study_file import read_study
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import AnalysisSettings
@@ -45,11 +46,17 @@ def analyse(
         cohort = {key: keys.pop(key) for key in CohortSettings.model_fields if key in keys}
         cohorts = [{"name": "Training", "clinical": clinical, "layers": layers} | cohort]
         for role, more in (("training", training), ("validation", validation)):
-            for one in [more] if isinstance(more, Mapping) else more:
+            for one in more if isinstance(more, list | tuple) else [more]:
+                if not isinstance(one, Mapping) or "layers" not in one:
+                    raise InputError(f'{role}: give each cohort as {{"clinical": table, "layers": {{...}}}}.')
                 cohorts.append({"name": f"Cohort {len(cohorts) + 1}", "role": role, **one})
         settings, given = study_of(cohorts, keys)
     others = open_other_studies(settings.analysis.further, progress)
-    result = run_study(settings, given=given, others=others, threads=threads, progress=progress)
+    try:
+        result = run_study(settings, given=given, others=others, threads=threads, progress=progress)
+    except AmbiguousInputError as error:
+        error.add_note("In Python, such a line is a keyword of analyse, or a key of that cohort's dict.")
+        raise
     run = Run("Run 1", result)
     return Result(run, Project(settings, result.cohorts, (run,)))
 
@@ -58,29 +65,35 @@ def study_of(cohorts: Sequence[Keys], analysis: Keys) -> tuple[StudySettings, di
     """The settings, in which a made-up path stands for each table in memory; and those tables."""
     given: dict[Path, object] = {}
 
-    def path_of(table: object, name: str) -> Path:
-        if isinstance(table, str | os.PathLike):
-            return Path(table).expanduser().resolve()
-        # A table that is given twice holds both the clinical columns and a layer, as a file may.
-        paths = (path for path, other in given.items() if other is table)
-        path = next(paths, Path("<in memory>", str(len(given)), name))
-        given[path] = table
-        return path
-
     def with_paths(cohort: Keys) -> Keys:
         clinical, whose = cohort.get("clinical", ()), f" of {cohort['name']}" * (len(cohorts) > 1)
         tables = clinical if isinstance(clinical, list | tuple) else [clinical]
-        paths: dict[str, Any] = {"clinical": [path_of(table, f"clinical{whose}") for table in tables]}
+        paths: dict[str, Any] = {"clinical": [path_for(table, f"clinical{whose}", given) for table in tables]}
         for key, noun in (("layers", ""), ("probes", " probes")):
             if not isinstance(named := cohort.get(key, {}), Mapping):
                 raise InputError(f'{key}: give a dict of names and tables, such as {{"mrna": table}}.')
-            paths[key] = {name: path_of(table, f"{name}{noun}{whose}") for name, table in named.items()}
+            paths[key] = {
+                name: path_for(table, f"{name}{noun}{whose}", given) for name, table in named.items()
+            }
         return {**cohort, **paths}
 
     try:
         for key in analysis:
             known("key", key, [*CohortSettings.model_fields, *AnalysisSettings.model_fields])
-        settings = StudySettings.model_validate({"cohort": [*map(with_paths, cohorts)], "analysis": analysis})
+        listed = {
+            key: _as_list(analysis[key]) for key in ("covariates", "networks", "modules") if key in analysis
+        }
+        tables = {"cohort": [*map(with_paths, cohorts)], "analysis": {**analysis, **listed}}
+        settings = StudySettings.model_validate(tables)
     except ValueError as error:
         raise InputError(explain(error) if isinstance(error, ValidationError) else f"{error}.") from error
     return settings.relocated(lambda path: path if path in given else path.expanduser().resolve()), given
+
+
+def _as_list(names: Any) -> Any:
+    names = [names] if isinstance(names, str | Path) else [] if names is None else names
+    return (
+        [str(one) if isinstance(one, Path) else one for one in names]
+        if isinstance(names, Iterable)
+        else names
+    )

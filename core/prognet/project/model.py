@@ -12,7 +12,7 @@ class Run:
     """`layouts` holds the positions that the user has dragged, by subnetwork and then by gene."""
 
     name: str
-    result: StudyResult
+    result: StudyResult = field(repr=False)
     own_subnetworks: tuple[SubnetworkResult, ...] = ()
     layouts: dict[str, dict[str, tuple[float, float]]] = field(default_factory=dict)
 

@@ -16,6 +16,8 @@ from prognet.readers.tables import Cell, check_size
 from prognet.runtime.progress import Progress
 
 _CELLS_AT_ONCE = 1_000_000
+# A filter nearly always keeps one of this many first rows.
+_FIRST_ROWS = 10
 # As in "patient", "sample_id" and "SampleID", but not in the gene BID.
 _NAMES_IDS = re.compile(
     r"(\b|_)(patient|sample|subject|participant|case|mrn|barcode|gene|symbol|probe|name|code|id)(id)?$", re.I
@@ -34,13 +36,35 @@ def as_frame(path: Path, held: Any, *, as_layer: bool) -> pd.DataFrame:
         raise InputError(f"{path.name} is of type {type(held).__name__}. Give a DataFrame or an AnnData.")
     if held.empty or held.columns.nlevels > 1:
         raise InputError(f"{path.name} must have one row of column names, and rows of values beneath it.")
-    frame = held.copy(deep=False)
+    frame, numbered = held.copy(deep=False), as_layer and _counts(held.index)
     frame.index = pd.RangeIndex(len(held))
-    if not _id_columns(held):
-        ids = held.index.to_frame(index=False).set_axis([name or "" for name in held.index.names], axis=1)
-        frame = pd.concat([ids, frame], axis=1, copy=False)
+    if as_layer and (
+        _counts(held.columns) or (numbered and set(held.dtypes.map(lambda one: one.kind)) == {"f"})
+    ):
+        raise InputError(
+            f"{path.name} has only row or column numbers, which say nothing of whose values these are. Label "
+            "it with the patients' ids and the genes."
+        )
+    if not (numbered or _id_columns(held)):
+        ids = _row_names(held.index).to_frame(index=False)
+        frame = pd.concat(
+            [ids.set_axis([name or "" for name in held.index.names], axis=1), frame], axis=1, copy=False
+        )
     frame.columns = pd.Index([str(name).strip() for name in frame.columns])
     return frame
+
+
+def _counts(labels: pd.Index) -> bool:
+    return labels.name is None and labels.equals(pd.RangeIndex(len(labels)))
+
+
+def _row_names(index: pd.Index) -> pd.Index:
+    """Row numbers must match no id, nor those left after a filter those that start anew."""
+    if index.name is not None or index.dtype.kind not in "iu":
+        return index
+    if index.min() >= _FIRST_ROWS or set(index) == set(range(1, len(index) + 1)):
+        return index
+    return index.map(("row{}" if _counts(index) else "unnamed_index_{}").format)
 
 
 def _id_columns(frame: pd.DataFrame) -> list[int]:
@@ -58,9 +82,11 @@ def _id_columns(frame: pd.DataFrame) -> list[int]:
 
 
 def _observations(held: Any) -> pd.DataFrame:
-    """AnnData turns row numbers into text."""
-    numbered = held.obs.index.astype(str).str.fullmatch(r"0|[1-9]\d{0,8}").all()
-    return held.obs.set_axis(held.obs.index.astype(int)) if numbered else held.obs
+    """AnnData turns row numbers into text, as it does ids that are numbers."""
+    if not held.obs.index.astype(str).str.fullmatch(r"0|[1-9]\d{0,8}").all():
+        return held.obs
+    rows = held.obs.set_axis(held.obs.index.astype(int))
+    return rows if _counts(rows.index) or _id_columns(rows) else held.obs
 
 
 def _values(path: Path, held: Any) -> pd.DataFrame:
@@ -68,7 +94,7 @@ def _values(path: Path, held: Any) -> pd.DataFrame:
         raise InputError(f"{path.name} has no matrix X. Put the layer's values there.")
     check_size(path, *held.X.shape)
     values, rows = held.X[:], _observations(held)
-    ids = rows.iloc[:, at[0]] if (at := _id_columns(rows)) else rows.index
+    ids = rows.iloc[:, at[0]] if (at := _id_columns(rows)) else _row_names(rows.index)
     dense = np.asarray(values.toarray() if hasattr(values, "toarray") else values, np.float32)
     return pd.DataFrame(dense, pd.Index(ids).rename("sample"), held.var_names)
 

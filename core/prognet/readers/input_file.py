@@ -1,5 +1,6 @@
 """A file on its way to a table, and what a format may do differently on that way."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -119,3 +120,14 @@ class InputFile:
         """Some columns of a long table, row by row; "" where a row is too short."""
         for row in self.rows(5_000_000_000, self.layout.start):
             yield [row[column] if column < len(row) else "" for column in positions]
+
+
+def path_for(table: object, name: str, given: dict[Path, object]) -> Path:
+    """A file's own path, or a made-up one under which a table in memory is added to those `given`."""
+    if isinstance(table, str | os.PathLike):
+        return Path(table).expanduser()
+    # A table that is given twice holds both the clinical columns and a layer, as a file may.
+    paths = (path for path, other in given.items() if other is table)
+    path = next(paths, Path("<in memory>", str(len(given)), name))
+    given[path] = table
+    return path

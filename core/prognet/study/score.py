@@ -16,6 +16,7 @@ from prognet.discovery.centring import has_levels
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.clinical import read_table
+from prognet.readers.input_file import path_for
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.applying import COVERAGE_FOR_RISK, AbsoluteRisk, Applied, absolute_risk, apply_saved
@@ -40,7 +41,7 @@ class ScoredPatients:
 
 def score_files(
     signature: Signature,
-    layers: Mapping[str, Path],
+    layers: Mapping[str, object],
     *,
     clinical: Path | None = None,
     probes: Mapping[str, Path] | None = None,
@@ -50,12 +51,13 @@ def score_files(
 ) -> ScoredPatients:
     """With a `clinical` table of the signature's covariates, also the score of both together.
 
+    Each layer is a path, a DataFrame or an AnnData.
     Of several training cohorts, `cohort` names the one whose scaling and level of risk these patients share.
     """
     progress = progress or Progress()
     stratum = _stratum(signature, cohort)
     patients, loaded, import_notes = read_new_patients(signature, layers, probes=probes, progress=progress)
-    name = " and ".join(path.name for path in layers.values())
+    name = " and ".join(path_for(table, name, {}).name for name, table in layers.items())
     applied = apply_saved(signature, loaded, name=name, scale=scale, stratum=stratum)
     risk = absolute_risk(signature, applied, stratum=stratum)
     table = _score_table(signature, applied, patients).assign(**_risk_columns(signature, risk, ""))
@@ -90,11 +92,13 @@ def score_files(
 
 
 def read_new_patients(
-    signature: Signature, layers: Mapping[str, Path], **reading: Any
+    signature: Signature, layers: Mapping[str, object], **reading: Any
 ) -> tuple[tuple[str, ...], dict[str, Layer], tuple[str, ...]]:
     """As `load_layers`, with the signature's features and transforms."""
+    given: dict[Path, object] = {}
     return load_layers(
-        layers,
+        {name: path_for(table, name, given) for name, table in layers.items()},
+        given=given,
         known_features={layer.name: layer.features for layer in signature.layers},
         transforms={layer.name: layer.transform for layer in signature.layers},
         centres={

@@ -1,6 +1,7 @@
 """A run in a few plain lines, for the terminal and a notebook."""
 
 from prognet.analyses.main.held_out import caveats
+from prognet.analyses.main.patients import cohorts_text
 from prognet.analyses.main.subnetworks import stability_text
 from prognet.analyses.main.validation import headline_sentence
 from prognet.results.model import StudyResult
@@ -9,8 +10,11 @@ _LEADING = 5
 
 
 def answers(result: StudyResult) -> list[str]:
-    """The verdict and the validation, after whatever a reader must know beside them."""
-    lines = caveats(result)
+    """The verdict and the validation, after who was analysed and whatever else a reader must know."""
+    tested = f" Tested in {cohorts_text(result, result.validation_cohorts)}." * bool(
+        result.validation_cohorts
+    )
+    lines = [f"Trained on {cohorts_text(result, result.training)}.{tested}", *caveats(result)]
     if verdict := result.verdict:
         lines += filter(None, [verdict.sentence, verdict.detail, verdict.added_sentence])
     return lines + [f"In {one.name}: {headline_sentence(one)}" for one in result.validation]
