@@ -10,7 +10,7 @@ from prognet.results.model import Reported, StudyResult, SubnetworkResult
 
 
 def with_reported(result: StudyResult) -> StudyResult:
-    """Any that were kept before are computed anew."""
+    """Those that a new cohort would change are computed anew; a subnetwork's enrichment is kept."""
     result = replace(result, reported=None)
     follow_up = {cohort.name: follow_up_of(result, cohort) for cohort in result.cohorts}
     reported = Reported(

@@ -75,7 +75,7 @@ class SignatureEstimator(BaseEstimator):
         """Higher means higher risk, in SDs of the training patients' scores. `X` must be on their scale."""
         check_is_fitted(self)
         signature, tables = self.signature_, _layers(X)
-        if not signature.formula.term_weights().any() and signature.formula.linear:
+        if not signature.formula.term_weights().any():
             return np.zeros(len(X))
         patients, layers, _ = read_new_patients(signature, tables)
         for scaling in (one for one in signature.layers if one.levelled and one.name in layers):
@@ -89,7 +89,7 @@ class SignatureEstimator(BaseEstimator):
         return pd.Series(scores, patients).reindex(_ids(X), fill_value=0.0).to_numpy()
 
     def score(self, X: pd.DataFrame, y: np.ndarray) -> float:
-        """Harrell's C-index."""
+        """Harrell's C-index. On the rows that it was fitted to this is apparent, and high even on noise."""
         event, time = _outcomes(X, y)
         return harrell_c(self.predict(X), Outcome.of(time, event))
 

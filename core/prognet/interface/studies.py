@@ -91,9 +91,11 @@ def study_of(cohorts: Sequence[Keys], analysis: Keys) -> tuple[StudySettings, di
 
 
 def _as_list(names: Any) -> Any:
-    names = [names] if isinstance(names, str | Path) else [] if names is None else names
-    return (
-        [str(one) if isinstance(one, Path) else one for one in names]
-        if isinstance(names, Iterable)
-        else names
-    )
+    """What cannot be a list is passed on, for the settings to refuse."""
+    if names is None:
+        return []
+    if isinstance(names, str | Path):
+        return [str(names)]
+    if not isinstance(names, Iterable):
+        return names
+    return [str(one) if isinstance(one, Path) else one for one in names]

@@ -61,7 +61,8 @@ class FurtherSettings(Settings):
     def _check_options(cls, given: Any) -> Any:
         if not isinstance(given, dict) or given.keys() <= cls.model_fields.keys():
             return given
-        checked = {key: value for key, value in given.items() if key not in cls._other_keys()}
+        option_keys = cls._other_keys()
+        checked = {key: value for key, value in given.items() if key not in option_keys}
         for options in _options_by_analysis().values():
             checked |= options.among(given).model_dump(exclude_defaults=True)
         return checked
