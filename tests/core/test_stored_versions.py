@@ -11,8 +11,8 @@ import pytest
 
 from prognet.analyses.analysis import analyses
 from prognet.analyses.catalogue import study_figures, study_methods, study_tables
-from prognet.analyses.main.held_out import caveats
 from prognet.analyses.main.patients import flow_chart
+from prognet.analyses.main.verdict import caveats
 from prognet.analyses.own_subnetwork import own_subnetwork
 from prognet.analyses.running import left_out_notes
 from prognet.citations import References

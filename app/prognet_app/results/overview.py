@@ -5,7 +5,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from prognet.analyses.main.held_out import caveats, null_chart, performance_chart, performance_table
+from prognet.analyses.main.held_out import performance_chart, performance_table
+from prognet.analyses.main.verdict import caveats, null_chart
 from prognet.figures.glossary import explain
 from prognet.project.model import Run
 from prognet.results.model import StudyResult

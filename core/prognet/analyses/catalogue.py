@@ -17,6 +17,7 @@ from prognet.analyses.main import (
     subnetworks,
     validation,
     validation_charts,
+    verdict,
 )
 from prognet.citations import References
 from prognet.results.model import StudyResult, SubnetworkResult
@@ -33,6 +34,7 @@ def study_tables(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> t
         *subnetworks.tables(result, items),
         *enrichment.tables(result, items),
         *held_out.tables(result),
+        *verdict.tables(result),
         *validation.tables(result),
         *further_tables(result),
         *signature.tables(result),
@@ -45,7 +47,7 @@ def study_figures(
     result: StudyResult, *, own: Sequence[SubnetworkResult] = (), layouts: subnetworks.Layouts | None = None
 ) -> tuple[Entry, ...]:
     sections = {
-        OVERVIEW: held_out.figures(result),
+        OVERVIEW: (*held_out.figures(result), *verdict.figures(result)),
         COHORT: patients.figures(result),
         GENES: screen.figures(result),
         SUBNETWORKS: subnetworks.figures(result, own, layouts or {}),
@@ -66,7 +68,7 @@ def study_methods(result: StudyResult, cite: References) -> dict[str, str]:
         **subnetworks.methods(result, cite),
         "Signature": signature.methods(result, cite),
         "Cross-validation": held_out.cross_validation_methods(result, cite),
-        "Tests": held_out.test_methods(result, cite),
+        "Tests": verdict.test_methods(result, cite),
         "Validation": validation.methods(result, cite),
         "Enrichment": enrichment.methods(result, cite),
         "Further analyses": (analysis.methods(found, cite) for analysis, found in _done(result)),

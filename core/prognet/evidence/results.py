@@ -5,7 +5,6 @@ from typing import Literal
 
 import pandas as pd
 
-from prognet.arrays import FloatArray
 from prognet.signature.groups import RiskScores
 from prognet.survival.curves import GroupComparison
 from prognet.survival.estimate import Estimate
@@ -52,28 +51,6 @@ class HeldOut:
     @property
     def c_index(self) -> Estimate:
         return self.models[0].harrell_c
-
-
-@dataclass(frozen=True, eq=False)
-class NullTest:
-    """A statistic of the first repeat, and the same on null data. `null` ends where the test stopped."""
-
-    observed: float
-    null: FloatArray
-    p_value: float
-
-
-@dataclass(frozen=True, eq=False)
-class Verdict:
-    """The two answers, each with its plain sentence. `detail` says what such a cohort could have shown."""
-
-    prognostic: Literal["prognostic", "no evidence", "not tested"]
-    sentence: str
-    added_value: Literal["adds", "no evidence", "not tested"]
-    added_sentence: str
-    detail: str = ""
-    test: NullTest | None = None
-    added_test: NullTest | None = None
 
 
 @dataclass(frozen=True, eq=False)

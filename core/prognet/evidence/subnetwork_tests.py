@@ -84,7 +84,7 @@ def selection_p_values(
         found = (discover(space, shuffled, weighing, thresholds) for thresholds in rules)
         return np.max([_best_by_source(*_excess_heat(each)) for each in found], axis=0)
 
-    null = np.array(parallel_map(best_on_null_data, range(space.settings.permutations), progress))
+    null = np.array(parallel_map(best_on_null_data, range(space.settings.searches_on_null_data), progress))
     excess, source = _excess_heat(discovery)
     everything = np.vstack([_best_by_source(excess, source), null])
     centre, spread = everything.mean(axis=0), everything.std(axis=0)

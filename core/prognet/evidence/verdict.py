@@ -12,8 +12,9 @@ from prognet.cohort.model import Outcome
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.training_pool import Patients
+from prognet.evidence.answers import NullTest, Verdict
 from prognet.evidence.cross_validation import Fold, Prediction, clinical_gain, nested_repeat, plain_repeat
-from prognet.evidence.results import HeldOut, NullTest, Verdict
+from prognet.evidence.results import HeldOut
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.survival.absolute_risk import baseline_hazard
@@ -39,7 +40,7 @@ def prognostic_test(
         return _mean_c_index(plain_repeat(space, shuffled, 0, progress), shuffled)
 
     observed = _mean_c_index(first_repeat, patients)
-    return sequential_test(observed, on_null_data, space.settings.permutations, progress)
+    return sequential_test(observed, on_null_data, space.settings.searches_on_null_data, progress)
 
 
 def _mean_c_index(predictions: Sequence[Prediction], patients: Patients) -> float:
@@ -58,7 +59,7 @@ def added_value_test(
         return clinical_gain(drawn, nested_repeat(space, drawn, 0, progress, reported=False))
 
     observed = clinical_gain(patients, first_repeat)
-    return sequential_test(observed, on_null_data, space.settings.permutations, progress)
+    return sequential_test(observed, on_null_data, space.settings.searches_on_null_data, progress)
 
 
 def sequential_test(

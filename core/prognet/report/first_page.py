@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES, caveats
+from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES
 from prognet.analyses.main.patients import cohorts_text
 from prognet.analyses.main.subnetworks import subnetwork_table
 from prognet.analyses.main.validation import headline_sentence, validations
+from prognet.analyses.main.verdict import caveats
 from prognet.evidence.results import Validation
 from prognet.figures.formatting import cell_text
 from prognet.figures.glossary import explain, heading

@@ -7,7 +7,8 @@ import pandas as pd
 
 from prognet.cohort.model import Cohort
 from prognet.discovery.subnetwork import Subnetwork
-from prognet.evidence.results import HeldOut, SubnetworkValidation, Validation, Verdict
+from prognet.evidence.answers import Verdict
+from prognet.evidence.results import HeldOut, SubnetworkValidation, Validation
 from prognet.figures.survival import RiskCurves
 from prognet.network.consensus import Consensus
 from prognet.network.graph import Network

@@ -40,12 +40,17 @@ class AnalysisSettings(Settings):
     protocol: Literal["standard", "published"] = setting(
         "standard", "Protocol", "Published also runs the two papers' own steps, which takes much longer."
     )
+    coexpression: bool = setting(
+        True,
+        "Co-expression subnetworks",
+        "Also look at groups of genes that move together. The published protocol leaves them out.",
+    )
     permutations: int = setting(
-        99,
+        9999,
         "Permutations",
-        "How often the analysis is redone on shuffled data. A verdict takes at least 19.",
+        "How many sets of shuffled data the tests draw at least. A verdict takes 19, and 0 skips the tests.",
         ge=0,
-        le=100_000,
+        le=1_000_000,
     )
     seed: int = setting(1, "Random seed", "The same seed gives the same result.", ge=0)
     folds: int = setting(
@@ -135,6 +140,15 @@ class AnalysisSettings(Settings):
     @property
     def published(self) -> bool:
         return self.protocol == "published"
+
+    @property
+    def uses_coexpression(self) -> bool:
+        return self.coexpression and not self.published
+
+    @property
+    def searches_on_null_data(self) -> int:
+        """How often the search for subnetworks is redone on shuffled data, which is slow."""
+        return min(self.permutations, 99)
 
     @property
     def chosen_learner(self) -> str:

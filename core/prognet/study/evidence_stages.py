@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from prognet.discovery.search import Discovery
 from prognet.discovery.search_space import SearchSpace
 from prognet.evidence.cross_validation import (
     Fold,
@@ -12,10 +11,9 @@ from prognet.evidence.cross_validation import (
     nested_repeat,
     with_absolute_risk,
 )
-from prognet.evidence.subnetwork_tests import chance_stability, selection_p_values, stability
+from prognet.evidence.subnetwork_tests import stability
 from prognet.evidence.unseen_patients import Fitted, score_cohort
 from prognet.evidence.validation import ScoredCohort, validate
-from prognet.evidence.verdict import added_value_test, give_verdict, passed, prognostic_test
 from prognet.results.model import StudyResult
 from prognet.results.subnetworks import in_model_order, ranked, with_cohort
 from prognet.runtime.progress import Progress
@@ -72,42 +70,3 @@ def with_validation_results(
             validation=tuple(validations),
             pooled_validation=validate(result.signature, scored, existing) if several else None,
         )
-
-
-def with_verdict(
-    result: StudyResult, space: SearchSpace, first_repeat: Sequence[Fold], progress: Progress
-) -> StudyResult:
-    settings, patients = space.settings, space.pool.patients
-    test = added_test = None
-    if settings.permutations:
-        with progress.stage("verdict", "Comparing with shuffled data", settings.permutations):
-            test = prognostic_test(space, patients, [fold.held_out for fold in first_repeat], progress)
-    if passed(test) and patients.covariates.size:
-        with progress.stage("added_value", "Comparing with the clinical variables", settings.permutations):
-            added_test = added_value_test(space, patients, first_repeat, progress)
-    assert result.held_out is not None
-    verdict = give_verdict(
-        result.held_out,
-        test,
-        added_test,
-        endpoint=result.signature.endpoint,
-        events=patients.outcome.events,
-        covariates=tuple(dict.fromkeys(patients.coding.variables)),
-        permutations=settings.permutations,
-    )
-    return replace(result, verdict=verdict, signature=replace(result.signature, verdict=verdict.prognostic))
-
-
-def with_selection_p(
-    result: StudyResult, space: SearchSpace, discovery: Discovery, progress: Progress
-) -> StudyResult:
-    if not (space.settings.permutations and discovery.candidates):
-        return result
-    with progress.stage("subnetwork_tests", "Testing each subnetwork", space.settings.permutations):
-        p_values = selection_p_values(space, space.pool.patients, discovery, progress)
-        by_chance = chance_stability(space, space.pool.patients, progress)
-    tested = (
-        replace(item, p_value=float(p_value), chance_stability=by_chance.get(item.subnetwork.source))
-        for item, p_value in zip(in_model_order(result), p_values, strict=True)
-    )
-    return replace(result, subnetworks=ranked(tested))

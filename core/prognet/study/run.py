@@ -19,6 +19,8 @@ from prognet.settings.study_file import StudySettings
 from prognet.study import evidence_stages
 from prognet.study.check import readiness
 from prognet.study.final_fit import first_result
+from prognet.study.subnetwork_stage import with_selection_p
+from prognet.study.verdict_stage import with_verdict
 
 
 def run_study(
@@ -82,10 +84,10 @@ def _stages(
         result = evidence_stages.with_validation_results(result, fitted, scored, progress)
     yield result
 
-    result = evidence_stages.with_verdict(result, space, repeats[0], progress)
+    result = with_verdict(result, space, repeats[0], progress)
     yield result
 
-    result = evidence_stages.with_selection_p(result, space, discovery, progress)
+    result = with_selection_p(result, space, discovery, progress)
     for name in chosen_analyses(settings.analysis):
         yield result
         result = run_or_note(result, name, progress, others)

@@ -1,9 +1,9 @@
 """A run in a few plain lines, for the terminal and a notebook."""
 
-from prognet.analyses.main.held_out import caveats
 from prognet.analyses.main.patients import cohorts_text
 from prognet.analyses.main.subnetworks import stability_text
 from prognet.analyses.main.validation import headline_sentence
+from prognet.analyses.main.verdict import caveats
 from prognet.results.model import StudyResult
 
 _LEADING = 5
