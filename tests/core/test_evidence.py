@@ -11,7 +11,6 @@ from prognet.datasets.simulation import simulate_cohorts
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.evidence import cross_validation
-from prognet.evidence.cross_validation import fold_mean
 from prognet.evidence.verdict import added_value_test, clinical_outcome, sequential_test
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
@@ -19,6 +18,7 @@ from prognet.signature.risk import fit_risk
 from prognet.study.run import run_study
 from prognet.survival.concordance import harrell_c
 from prognet.survival.cox import fit_cox
+from prognet.survival.folds import fold_mean
 from tests.studies import real_cohort, run_cohorts, settings_for, space_for, with_values
 
 

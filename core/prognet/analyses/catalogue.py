@@ -5,11 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from prognet.analyses.analysis import Analysis, analyses
-from prognet.analyses.exhibits import COHORT, GENES, OVERVIEW, PATIENTS, SUBNETWORKS, VALIDATION, Entry, Table
+from prognet.analyses.exhibits import (
+    COHORT,
+    GENES,
+    OVERVIEW,
+    PANEL,
+    PATIENTS,
+    SUBNETWORKS,
+    VALIDATION,
+    Entry,
+    Table,
+)
 from prognet.analyses.main import (
     enrichment,
     heat_maps,
     held_out,
+    panel,
     patients,
     provenance,
     screen,
@@ -35,6 +46,7 @@ def study_tables(result: StudyResult, own: Sequence[SubnetworkResult] = ()) -> t
         *enrichment.tables(result, items),
         *held_out.tables(result),
         *verdict.tables(result),
+        *panel.tables(result),
         *validation.tables(result),
         *further_tables(result),
         *signature.tables(result),
@@ -49,6 +61,7 @@ def study_figures(
     sections = {
         OVERVIEW: (*held_out.figures(result), *verdict.figures(result)),
         COHORT: patients.figures(result),
+        PANEL: panel.figures(result),
         GENES: screen.figures(result),
         SUBNETWORKS: subnetworks.figures(result, own, layouts or {}),
         VALIDATION: validation_charts.figures(result),

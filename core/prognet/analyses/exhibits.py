@@ -12,6 +12,7 @@ from prognet.survival.estimate import UNKNOWN, Estimate
 
 OVERVIEW = "Overview"
 COHORT = "Cohort"
+PANEL = "Panel"
 GENES = "Genes"
 SUBNETWORKS = "Subnetworks"
 PATIENTS = "Patients"

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from prognet.analyses.reported import with_details
-from prognet.discovery.patient_scores import subnetwork_terms
 from prognet.discovery.subnetwork import Candidate, joined_through, subnetwork_of
 from prognet.errors import InputError
 from prognet.evidence.unseen_patients import Fitted, score_cohort
@@ -14,7 +13,6 @@ from prognet.readers.gene_ids import resolve_genes
 from prognet.results.model import StudyResult, SubnetworkResult
 from prognet.results.subnetworks import in_training, training_fit, with_cohort
 from prognet.runtime.progress import Progress
-from prognet.signature.learning import plain_model
 
 _MOST_GENES = 300
 
@@ -36,14 +34,12 @@ def own_subnetwork(
         raise InputError(f"None of these genes was measured in the training patients: {examples}.")
 
     candidates = [Candidate("own", numbers)]
-    terms = subnetwork_terms(space, base.weighing, candidates)
-    if not len(terms.weight):
+    fitted = Fitted.plain(space, base.weighing, candidates)
+    if not len(fitted.model.features):
         raise InputError(
             "These genes give no score: none is related to the outcome in the training patients, even at "
             "P < 0.5, so all have a weight of 0."
         )
-    model = plain_model(space, pool.patients, terms, weighing=base.weighing)
-    fitted = Fitted(space, base.weighing, candidates, model)
     network = result.networks[0] if result.networks else load_network("string")
     subnetwork = subnetwork_of(pool, base.weighing.genes, candidates[0], name, network.name)
     results = in_training(fitted, [joined_through(network, subnetwork)])

@@ -159,7 +159,7 @@ def fit_scoring(
     *,
     weighing: Weighing | None = None,
 ) -> tuple[Scoring, FloatArray]:
-    """Scale the terms' features within each stratum; also gives those patients' subnetwork sums.
+    """Scale the terms' features within each stratum; also gives those patients' standardised values.
 
     `measured` limits the terms to the features that another cohort also has. The `weighing` gives the
     reference genes. The papers' own scores subtract no level, so there they serve only to notice a shift.
@@ -178,4 +178,4 @@ def fit_scoring(
     centre[:, unscaled], spread[:, unscaled] = 0.0, 1.0
     reference, terms = np.isin(features, references), terms.numbered_among(features)
     scoring = Scoring(features, reference, centre, spread, terms, levelled=not space.settings.published)
-    return scoring, scoring.terms.sums(scoring.standardise(pool, values, strata))
+    return scoring, scoring.standardise(pool, values, strata)

@@ -95,7 +95,7 @@ def weigh(space: SearchSpace, patients: Patients, screens: tuple[Screen, ...] | 
     weights = screen_weights(genes)
     split = space.settings.uses_split_weights and space.modules.modules
     module_weights = split_weights(space, patients, genes) if split else weights
-    return Weighing(genes, weights, module_weights, unsteadiness(space.pool, screens))
+    return Weighing(genes, weights, module_weights, unsteadiness(space.pool, screens), screens)
 
 
 def discover(

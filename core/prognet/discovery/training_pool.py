@@ -73,6 +73,14 @@ class Pool:
     def layer_of(self, features: IntArray) -> IntArray:
         return np.searchsorted(self.starts, features, side="right") - 1
 
+    def named(self, features: IntArray) -> list[tuple[str, str, str]]:
+        """Each feature's layer, gene and own name."""
+        numbers = self.layer_of(features)
+        places = zip(
+            (self.layers[number] for number in numbers), features - self.starts[numbers], strict=True
+        )
+        return [(layer.name, layer.genes[column], layer.features[column]) for layer, column in places]
+
     def rows_by_cohort(self) -> dict[str, IntArray]:
         ends = np.cumsum(list(self.cohorts.values()))
         return dict(zip(self.cohorts, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))

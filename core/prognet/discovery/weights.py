@@ -16,6 +16,7 @@ from prognet.discovery.scaling import feature_values, medians
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.training_pool import Patients
 from prognet.settings.analysis import AnalysisSettings
+from prognet.survival.screen import Screen
 from prognet.survival.split_fits import SplitFits, fit_edges, fit_node_levels, fit_nodes
 
 # Haider 2018 leaves terms with a larger P out of patient scores, as their estimates are unstable.
@@ -53,6 +54,7 @@ class Weighing:
     weights: Weights
     module_weights: Weights
     unsteadiness: FloatArray
+    screens: tuple[Screen, ...]
 
 
 def where_below(weight: FloatArray, p_value: FloatArray, limit: float) -> FloatArray:

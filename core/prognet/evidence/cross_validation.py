@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import Patients, Pool
+from prognet.evidence.panel import PanelInFold, panel_in_fold
 from prognet.evidence.results import MODEL_LABELS, HeldOut, ModelKind, Performance
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
@@ -22,8 +22,7 @@ from prognet.signature.learning import baseline_model, learn
 from prognet.signature.model import Signature
 from prognet.signature.risk import fit_predictor, fit_risk, risk_design
 from prognet.survival.concordance import harrell_c
-from prognet.survival.estimate import Estimate
-from prognet.survival.folds import stratified_folds
+from prognet.survival.folds import fold_mean, stratified_folds
 from prognet.survival.prediction import brier_score, uno_c
 
 # With fewer, a held-out fold has next to no pairs of patients to compare.
@@ -39,6 +38,7 @@ class Prediction:
     signature: RiskScores
     baseline: FloatArray | None
     candidates: tuple[Candidate, ...]
+    panel: PanelInFold | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,17 +65,26 @@ def assign_folds(space: SearchSpace, patients: Patients, repeat: int) -> IntArra
 
 
 def _predict_without(
-    space: SearchSpace, patients: Patients, left_out: BoolArray, progress: Progress, *, baseline: bool = False
+    space: SearchSpace,
+    patients: Patients,
+    left_out: BoolArray,
+    progress: Progress,
+    *,
+    baseline: bool = False,
+    whole: bool = False,
 ) -> Prediction:
-    """Learn from all patients but those `left_out`, and score those."""
+    """Learn from all patients but those `left_out`, and score those. A `whole` fit also has what folds show
+    of the subnetworks and the panel."""
     rows = np.flatnonzero(left_out)
     training, held_out = patients.take(~left_out), patients.take(rows)
-    discovery, model = learn(space, training, progress)
-    baseline_scores = None
+    discovery, model = learn(space, training, progress, score_only=not whole)
+    baseline_scores = panel = None
     if baseline:
         without_network = baseline_model(space, training, discovery.weighing)
         baseline_scores = without_network.predict(space.pool, held_out).values
-    return Prediction(rows, model.predict(space.pool, held_out), baseline_scores, discovery.candidates)
+    if whole and model.ranking:
+        panel = panel_in_fold(space, training, discovery.weighing, model.ranking, held_out)
+    return Prediction(rows, model.predict(space.pool, held_out), baseline_scores, discovery.candidates, panel)
 
 
 def plain_repeat(space: SearchSpace, patients: Patients, repeat: int, progress: Progress) -> list[Prediction]:
@@ -99,7 +108,14 @@ def nested_repeat(
     count = space.settings.folds
     left_out = [*combinations(range(count), 1), *combinations(range(count), 2)]
     predictions = parallel_map(
-        lambda chosen: _predict_without(space, patients, np.isin(folds, chosen), progress, baseline=reported),
+        lambda chosen: _predict_without(
+            space,
+            patients,
+            np.isin(folds, chosen),
+            progress,
+            baseline=reported,
+            whole=reported and len(chosen) == 1,
+        ),
         left_out,
         progress if reported else None,
     )
@@ -155,19 +171,6 @@ def with_absolute_risk(
         clinical, combined = fit(0 * score, clinical=True), fit(score, clinical=True)
         signature = replace(signature, clinical_risk=clinical, combined_risk=combined)
     return replace(signature, risk=fit(score, clinical=False))
-
-
-def fold_mean(values: FloatArray, folds: int, *, lowest: float = 0.0) -> Estimate | None:
-    """The mean over folds, with the corrected resampled t interval of Nadeau and Bengio (2003).
-
-    Folds share most of their training patients, so more repeats cannot shrink the interval to nothing.
-    """
-    values = values[np.isfinite(values)]
-    if len(values) < 2:
-        return None
-    error = np.sqrt(values.var(ddof=1) * (1 / len(values) + 1 / (folds - 1)))
-    mean, margin = float(values.mean()), float(stdtrit(len(values) - 1, 0.975) * error)
-    return Estimate(mean, max(mean - margin, lowest), min(mean + margin, 1.0))
 
 
 class _Model(NamedTuple):

@@ -10,7 +10,7 @@ from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Cohort, Outcome
 from prognet.discovery.heat import SIGNIFICANCE, screen_layers
 from prognet.discovery.matching import shared_features
-from prognet.discovery.patient_scores import Terms, fit_scoring
+from prognet.discovery.patient_scores import Terms, fit_scoring, subnetwork_terms
 from prognet.discovery.search import weigh
 from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.subnetwork import Candidate
@@ -22,7 +22,7 @@ from prognet.runtime.progress import Progress
 from prognet.settings.analysis import ScaleChoice
 from prognet.signature.applying import Applied, apply_formula
 from prognet.signature.groups import RiskScores
-from prognet.signature.learning import Model, fit_model, layer_scalings, plain_model
+from prognet.signature.learning import Model, combine_subnetworks, layer_scalings, panel_model, plain_model
 from prognet.signature.placing import place
 from prognet.survival.concordance import harrell_c_columns
 from prognet.survival.estimate import FEWEST_EVENTS, q_values
@@ -43,6 +43,42 @@ class Fitted:
     candidates: Sequence[Candidate]
     model: Model
 
+    @classmethod
+    def plain(
+        cls,
+        space: SearchSpace,
+        weighing: Weighing,
+        candidates: Sequence[Candidate],
+        measured: BoolArray | None = None,
+    ) -> "Fitted":
+        """The subnetworks' own scores, with no learner."""
+        terms = subnetwork_terms(space, weighing, candidates)
+        return cls(
+            space,
+            weighing,
+            candidates,
+            plain_model(space, space.pool.patients, terms, measured, weighing=weighing),
+        )
+
+    def training_scores(self) -> dict[str, RiskScores]:
+        """By cohort. They are apparent."""
+        pool = self.space.pool
+        scores = self.model.predict(pool, pool.patients)
+        return {name: scores.take(rows) for name, rows in pool.rows_by_cohort().items()}
+
+    def of_subnetworks(self) -> "Fitted":
+        """A fit whose model scores each candidate, which a panel's does not."""
+        return self.plain(self.space, self.weighing, self.candidates) if self.model.formula.is_panel else self
+
+    def refitted(self, measured: BoolArray, progress: Progress) -> Model:
+        """Subnetworks keep their members. A panel keeps its measured genes, and others fill its gaps."""
+        space, patients, weighing = self.space, self.space.pool.patients, self.weighing
+        if self.model.formula.is_panel:
+            return panel_model(space, patients, weighing, measured=measured, kept=self.model.features)
+        if not self.model.formula.learner:
+            return self.plain(space, weighing, self.candidates, measured).model
+        return combine_subnetworks(space, patients, weighing, self.candidates, progress, measured=measured)
+
 
 def apply_model(
     space: SearchSpace, model: Model, cohort: Cohort, scale: ScaleChoice | None = None
@@ -53,14 +89,12 @@ def apply_model(
 
 def score_cohort(fitted: Fitted, cohort: Cohort, progress: Progress) -> ScoredCohort:
     """Where the cohort lacks features, refit the weights on the training patients. Reads no outcome."""
-    space, patients = fitted.space, fitted.space.pool.patients
+    space = fitted.space
     unchanged = apply_model(space, fitted.model, cohort)
     measured = shared_features(space.pool.layers, cohort.layers)
-    scoring = fitted.model.scoring
-    if measured[scoring.features[scoring.terms.features]].all():
+    if measured[fitted.model.features].all():
         return ScoredCohort(cohort, unchanged, unchanged)
-    model = fit_model(space, patients, fitted.weighing, fitted.candidates, progress, measured=measured)
-    return ScoredCohort(cohort, unchanged, apply_model(space, model, cohort))
+    return ScoredCohort(cohort, unchanged, apply_model(space, fitted.refitted(measured, progress), cohort))
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,8 +188,8 @@ def features_of(weighing: Weighing, genes: IntArray, measured: BoolArray | None 
 
 def standardised_design(space: SearchSpace, patients: Patients, features: IntArray) -> FloatArray:
     """Patients by the sorted `features`, scaled as in a patient's score; a missing value is 0."""
-    scoring, _ = fit_scoring(space, patients, weighted_terms([features], [np.ones(len(features))]))
-    return np.ascontiguousarray(np.nan_to_num(scoring.standardised(space.pool, patients)))
+    _, values = fit_scoring(space, patients, weighted_terms([features], [np.ones(len(features))]))
+    return np.ascontiguousarray(np.nan_to_num(values))
 
 
 def weighted_terms(features: Sequence[IntArray], weights: Sequence[FloatArray]) -> Terms:

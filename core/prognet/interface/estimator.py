@@ -32,7 +32,7 @@ _MONTHS = 120.0
 
 
 class SignatureEstimator(BaseEstimator):
-    """Finds subnetworks and combines them into a risk score, as each fold of Prognet's own cross-validation.
+    """Learns a risk score, by default a gene panel, as each fold of Prognet's own cross-validation does.
 
     `X` is a DataFrame of patients by genes; for several layers, its columns have two levels, layer and gene.
     `y` is scikit-survival's array of event and time. Parameters are the keys of `[analysis]`, None meaning
@@ -45,11 +45,12 @@ class SignatureEstimator(BaseEstimator):
         networks: Sequence[str] | None = None,
         modules: Sequence[str] | None = None,
         learner: str | None = None,
+        panel_genes: int | str | None = None,
         top_modules: int | None = None,
         seed: int | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        self.networks, self.modules, self.learner = networks, modules, learner
+        self.networks, self.modules, self.learner, self.panel_genes = networks, modules, learner, panel_genes
         self.top_modules, self.seed, self.settings = top_modules, seed, settings
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
@@ -66,8 +67,7 @@ class SignatureEstimator(BaseEstimator):
             space = search_space(pool, analysis, load_networks(pool, analysis, progress), progress)
             discovery, model = learn(space, pool.patients, progress)
         self.subnetworks_ = describe(space, discovery)
-        genes = {subnetwork.name: subnetwork.genes for subnetwork in self.subnetworks_}
-        self.signature_ = freeze(space, model, genes, endpoint=UNNAMED, horizon=_MONTHS / 2)
+        self.signature_ = freeze(space, model, self.subnetworks_, endpoint=UNNAMED, horizon=_MONTHS / 2)
         self.n_features_in_ = X.shape[1]
         return self
 

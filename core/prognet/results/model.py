@@ -8,6 +8,7 @@ import pandas as pd
 from prognet.cohort.model import Cohort
 from prognet.discovery.subnetwork import Subnetwork
 from prognet.evidence.answers import Verdict
+from prognet.evidence.panel import Panel
 from prognet.evidence.results import HeldOut, SubnetworkValidation, Validation
 from prognet.figures.survival import RiskCurves
 from prognet.network.consensus import Consensus
@@ -51,8 +52,9 @@ class SubnetworkResult:
 
     `stability` is the share of folds that found it again. `p_value` allows for its selection.
     `chance_stability` is that of the leading subnetwork from the same source in shuffled data.
-    `coefficient` is its weight in the signature, per SD; None if that is not linear, and for one's own.
-    `enrichment` and `curves` are kept for the report, as the run's `Reported` is; None if not computed.
+    `coefficient` is its weight in the signature, per SD; None beside a panel or a score that is not linear,
+    and for one's own. `enrichment` and `curves` are kept for the report, as the run's `Reported` is; None if
+    not computed.
     """
 
     subnetwork: Subnetwork
@@ -73,12 +75,12 @@ class StudyResult:
 
     `features` has gene, layer, feature, hazard_ratio (per SD), lower, upper, p_value, q_value, z, weight,
     patients and flag ("" if none). `genes` has gene, name, band and heat, hottest first.
-    `subnetworks` are ranked by evidence. `scores` are the signature's, by cohort name: apparent in training
-    cohorts, whose honest scores are in `held_out`. `thresholds` and `betas` are by network name.
-    `empty_reason` names the stage that left no subnetwork. `horizon` is in months. `gene_sets` are the
-    user's own, by collection. By the name of each further analysis, `further` has its result and
-    `further_options` what it ran with, or `left_out` says why it could not run. An `outdated` result comes
-    from a release that had faults which could have changed it.
+    `subnetworks` are ranked by evidence, and `search_order` names them as the search gave them. `scores` are
+    the signature's, by cohort name: apparent in training cohorts, whose honest scores are in `held_out`.
+    `thresholds` and `betas` are by network name. `empty_reason` names the stage that left no subnetwork.
+    `horizon` is in months. `gene_sets` are the user's own, by collection. By the name of each further
+    analysis, `further` has its result and `further_options` what it ran with, or `left_out` says why it could
+    not run. An `outdated` result comes from a release that had faults which could have changed it.
     """
 
     settings: StudySettings
@@ -88,6 +90,7 @@ class StudyResult:
     features: pd.DataFrame
     genes: pd.DataFrame
     subnetworks: tuple[SubnetworkResult, ...]
+    search_order: tuple[str, ...]
     signature: Signature
     scores: dict[str, RiskScores]
     thresholds: dict[str, float]
@@ -99,6 +102,7 @@ class StudyResult:
     empty_reason: str | None = None
     consensus: Consensus | None = None
     hotnet2: tuple[HotNet2Result, ...] = ()
+    panel: Panel | None = None
     held_out: HeldOut | None = None
     verdict: Verdict | None = None
     validation: tuple[Validation, ...] = ()

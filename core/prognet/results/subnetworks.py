@@ -30,7 +30,7 @@ def in_training(fitted: Fitted, subnetworks: Sequence[Subnetwork]) -> list[Subne
     for number, subnetwork in enumerate(subnetworks):
         own = RiskScores.cut_at(scores[:, number], formula.subnetwork_cuts[:, number])
         by_cohort = {name: own.take(rows) for name, rows in cohorts.items()}
-        weighed = formula.linear and subnetwork.source != "own"
+        weighed = formula.linear and formula.learner
         coefficient = float(formula.coefficients[number] / formula.sd) if weighed else None
         results.append(SubnetworkResult(subnetwork, by_cohort, float(c_indices[number]), coefficient))
     return results
@@ -60,7 +60,7 @@ def ranked(results: Iterable[SubnetworkResult]) -> tuple[SubnetworkResult, ...]:
 
 def in_model_order(result: StudyResult) -> list[SubnetworkResult]:
     by_name = {item.subnetwork.name: item for item in result.subnetworks}
-    return [by_name[name] for name in result.signature.subnetworks]
+    return [by_name[name] for name in result.search_order]
 
 
 def from_source(result: StudyResult, source: str) -> list[SubnetworkResult]:

@@ -28,6 +28,11 @@ def run_summary(result: StudyResult) -> dict[str, Any]:
             {"name": found.name, "source": found.source, "genes": list(found.genes)}
             for found in (item.subnetwork for item in result.subnetworks)
         ],
+        "findings": None,
+        "panel": [
+            {"gene": one.gene, "layer": one.layer, "weight": one.weight}
+            for one in (result.panel.genes if result.panel else ())
+        ],
         "held_out": {
             "c_index": _number(result.held_out.c_index.value) if result.held_out else None,
             "p_value": _number(verdict.test.p_value) if verdict and verdict.test else None,

@@ -11,13 +11,16 @@ from prognet.settings.further import FurtherSettings
 _ModuleModel = Literal["node", "edge", "node+edge"]
 _Grouping = Literal["median", "tertiles", "quartiles"]
 ScaleChoice = Literal["auto", "training", "own"]
+PanelSize = Annotated[int, Field(ge=1, le=500)] | Literal["all"]
 
 _GROUP_COUNTS: dict[_Grouping, int] = {"median": 2, "tertiles": 3, "quartiles": 4}
 DEFAULT_BETA = 0.45
+PANEL = "panel"
 
 
 def _learner_names() -> list[str]:
-    return sorted(one.name for group in defined_in("prognet.signature.learners", "LEARNERS") for one in group)
+    groups = defined_in("prognet.signature.learners", "LEARNERS")
+    return [PANEL, *sorted(one.name for group in groups for one in group)]
 
 
 _LearnerName = Annotated[
@@ -75,12 +78,18 @@ class AnalysisSettings(Settings):
         "node", "Pathway model", "Score a module by its genes, its interactions, or both."
     )
     learner: _LearnerName | None = setting(
-        None, "Learner", "How subnetworks are combined. By default ridge, or lasso in the published protocol."
+        None,
+        "Learner",
+        "The panel scores single genes, and the others combine subnetworks. By default the panel, or lasso "
+        "in the published protocol.",
+    )
+    panel_genes: PanelSize = setting(
+        50, "Genes in the panel", 'The most genes that the panel may have, or "all".'
     )
     clinical_terms: bool = setting(
         False,
         "Clinical terms in the learner",
-        "Keep the clinical variables, unpenalised, in the model that weighs the subnetworks.",
+        "Keep the clinical variables, unpenalised, in the model that gives the weights.",
     )
     risk_groups: _Grouping = setting("median", "Risk groups", "Where the training patients' scores are cut.")
     scaling: Literal["mean", "median"] = setting(
@@ -152,7 +161,16 @@ class AnalysisSettings(Settings):
 
     @property
     def chosen_learner(self) -> str:
-        return self.learner or ("lasso" if self.published else "ridge")
+        return self.learner or ("lasso" if self.published else PANEL)
+
+    @property
+    def has_panel(self) -> bool:
+        return self.chosen_learner == PANEL
+
+    @property
+    def subnetwork_learner(self) -> str:
+        """What combines subnetworks, in the signature or, beside a panel, in an analysis that needs that."""
+        return "ridge" if self.has_panel else self.chosen_learner
 
     def resolved(self) -> Self:
         """As a run keeps them: with the learner named, so that another default cannot change its methods."""

@@ -1,4 +1,4 @@
-"""What a learner is given, and what it must offer. The learners themselves are in `learners`."""
+"""What a learner of subnetwork scores is given, and must offer. The learners are in `learners`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

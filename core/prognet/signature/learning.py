@@ -1,4 +1,4 @@
-"""From training patients to a frozen model. The final fit, every fold and every permutation call `learn`."""
+"""From training patients to a frozen model. The final fit and every fold call `learn`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,28 +6,42 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prognet.arrays import BoolArray, FloatArray
-from prognet.discovery.heat import SIGNIFICANCE
+from prognet.arrays import BoolArray, FloatArray, IntArray
+from prognet.discovery.heat import SIGNIFICANCE, screen_layers
 from prognet.discovery.patient_scores import Scoring, Terms, fit_scoring, subnetwork_terms
 from prognet.discovery.search import Discovery, discover, weigh
 from prognet.discovery.search_space import SearchSpace
-from prognet.discovery.subnetwork import Candidate
+from prognet.discovery.subnetwork import Candidate, Subnetwork
 from prognet.discovery.training_pool import Patients, Pool
 from prognet.discovery.weights import Weighing, fitting_outcome, is_categorical, where_below
 from prognet.runtime.progress import Progress
+from prognet.settings.analysis import PANEL, AnalysisSettings, PanelSize
 from prognet.signature.groups import RiskScores, quantile_cuts
 from prognet.signature.learner import Fit, Training, learners
 from prognet.signature.model import Formula, LayerScaling, Signature
+from prognet.signature.panel import Ranking, rank_features
 from prognet.signature.scale_check import reference_limit, shift_and_distance, stretch, stretch_spread
 from prognet.survival.screen import Screen
+
+_USUAL_SIZES = (5, 10, 20, 50, 100)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A signature in the pool's numbering. `freeze` gives it the names with which it can leave the study."""
+    """A signature in the pool's numbering. `freeze` gives it the names with which it can leave the study.
+
+    A panel that was just learnt has its `ranking`.
+    """
 
     scoring: Scoring
     formula: Formula
+    ranking: Ranking | None = None
+
+    @property
+    def features(self) -> IntArray:
+        """Those in the score, and so without the reference genes. A panel's are in the order of its terms."""
+        terms = self.scoring.terms
+        return self.scoring.features[terms.first if self.formula.is_panel else terms.features]
 
     def predict(self, pool: Pool, patients: Patients) -> RiskScores:
         """Reads the patients' omics and cohort, never their outcomes."""
@@ -42,16 +56,56 @@ def learn(
     *,
     screens: tuple[Screen, ...] | None = None,
     thresholds: Mapping[str, float] | None = None,
+    score_only: bool = False,
 ) -> tuple[Discovery, Model]:
-    """Discovery and fitting, on `patients` alone. The final fit passes the `screens` of its table."""
-    weighing = weigh(space, patients, screens)
+    """Discovery and fitting, on `patients` alone. The final fit passes the `screens` of its table.
+
+    A panel that is wanted for its `score_only` needs no subnetworks, and so no exact fits for their heat.
+    """
+    settings = space.settings
+    if score_only and settings.has_panel:
+        discovery = Discovery(
+            weigh(space, patients, screen_layers(space.pool, patients, exact_below=0.0)), {}
+        )
+    else:
+        weighing = weigh(space, patients, screens)
+        progress.check()
+        discovery = discover(space, patients, weighing, thresholds)
     progress.check()
-    discovery = discover(space, patients, weighing, thresholds)
-    progress.check()
-    return discovery, fit_model(space, patients, weighing, discovery.candidates, progress)
+    if not settings.has_panel:
+        return discovery, combine_subnetworks(
+            space, patients, discovery.weighing, discovery.candidates, progress
+        )
+    depth = settings.panel_genes if score_only else _deepest(settings)
+    return discovery, panel_model(space, patients, discovery.weighing, depth=depth)
 
 
-def fit_model(
+def compared_sizes(settings: AnalysisSettings) -> list[PanelSize]:
+    """The sizes whose accuracy is shown, from the smallest."""
+    return [*sorted({size for size in (*_USUAL_SIZES, settings.panel_genes) if size != "all"}), "all"]
+
+
+def _deepest(settings: AnalysisSettings) -> PanelSize:
+    return compared_sizes(settings)[-2]
+
+
+def panel_model(
+    space: SearchSpace,
+    patients: Patients,
+    weighing: Weighing,
+    *,
+    depth: PanelSize | None = None,
+    measured: BoolArray | None = None,
+    kept: IntArray | None = None,
+) -> Model:
+    """The panel of the study's size. The options are those of `rank_features`."""
+    size = space.settings.panel_genes
+    ranking = rank_features(space, patients, weighing, depth=depth or size, measured=measured, kept=kept)
+    model = plain_model(space, patients, ranking.terms(size), measured, weighing=weighing)
+    return Model(model.scoring, replace(model.formula, learner=PANEL), ranking)
+
+
+def combine_subnetworks(
     space: SearchSpace,
     patients: Patients,
     weighing: Weighing,
@@ -62,9 +116,10 @@ def fit_model(
 ) -> Model:
     """Score and combine given subnetworks, optionally from the `measured` features alone."""
     terms = subnetwork_terms(space, weighing, candidates)
-    scoring, sums = fit_scoring(space, patients, terms, measured, weighing=weighing)
+    scoring, values = fit_scoring(space, patients, terms, measured, weighing=weighing)
+    sums = scoring.terms.sums(values)
     settings, (mean, sd), count = space.settings, _mean_and_sd(sums), scoring.terms.count
-    learner, scores = learners()[settings.chosen_learner], (sums - mean) / sd
+    learner, scores = learners()[settings.subnetwork_learner], (sums - mean) / sd
     outcome = fitting_outcome(patients.outcome, settings)
     design = np.hstack([scores, patients.covariates]) if settings.clinical_terms else scores
     clinical = np.arange(design.shape[1]) >= count
@@ -83,8 +138,8 @@ def plain_model(
     weighing: Weighing | None = None,
 ) -> Model:
     """A model with no learner: its score is the sum of the subnetworks' standardised scores."""
-    scoring, sums = fit_scoring(space, patients, terms, measured, weighing=weighing)
-    return Model(scoring, _formula(scoring.terms, sums, Fit(np.ones(terms.count))))
+    scoring, values = fit_scoring(space, patients, terms, measured, weighing=weighing)
+    return Model(scoring, _formula(scoring.terms, scoring.terms.sums(values), Fit(np.ones(terms.count))))
 
 
 def baseline_model(space: SearchSpace, patients: Patients, weighing: Weighing) -> Model:
@@ -116,16 +171,18 @@ def _mean_and_sd(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
 def freeze(
     space: SearchSpace,
     model: Model,
-    subnetworks: Mapping[str, tuple[str, ...]],
+    subnetworks: Sequence[Subnetwork],
     *,
     endpoint: str,
     horizon: float,
 ) -> Signature:
-    """`subnetworks` names the model's subnetworks, in its order, and lists their genes."""
-    settings = space.settings
+    """`subnetworks` are the model's, in its order. A panel has none: its genes stand as one group."""
+    settings, groups = space.settings, {found.name: found.genes for found in subnetworks}
+    if model.formula.is_panel:
+        groups = {PANEL: tuple(dict.fromkeys(gene for _, gene, _ in space.pool.named(model.features)))}
     return Signature(
         endpoint=endpoint,
-        subnetworks=dict(subnetworks),
+        subnetworks=groups,
         layers=layer_scalings(space, model.scoring),
         formula=model.formula,
         group_count=settings.group_count,

@@ -10,6 +10,7 @@ from prognet.arrays import FloatArray
 from prognet.cohort.covariates.coding import CovariateCoding
 from prognet.discovery.patient_scores import Terms
 from prognet.discovery.reference_genes import sample_levels
+from prognet.settings.analysis import PANEL
 from prognet.signature.learner import Parameters, learners
 from prognet.signature.risk import RiskModel
 
@@ -20,7 +21,7 @@ class Formula:
 
     Subnetwork scores and the final score have mean 0 and SD 1 in the training patients. The cuts are the
     twelfths of those patients' scores. With `parameters`, the `learner`'s own score of them replaces the
-    sum over `coefficients`.
+    sum over `coefficients`. A panel's terms, best first, make up a single subnetwork.
     """
 
     terms: Terms
@@ -37,6 +38,10 @@ class Formula:
     @property
     def linear(self) -> bool:
         return not self.parameters
+
+    @property
+    def is_panel(self) -> bool:
+        return self.learner == PANEL
 
     def subnetwork_scores(self, standardised: FloatArray) -> FloatArray:
         return (self.terms.sums(standardised) - self.subnetwork_mean) / self.subnetwork_sd
@@ -115,6 +120,11 @@ class Signature:
     combined_risk: RiskModel | None = None
     verdict: str = "not tested"
     cohorts: tuple[str, ...] = ()
+
+    @property
+    def empty(self) -> bool:
+        """Whether its study found nothing to build on."""
+        return not len(self.formula.terms.weight)
 
     def reference_table(self) -> pd.DataFrame:
         rows = [(one.name, one.genes[at], one.features[at]) for one in self.layers for at in one.reference]

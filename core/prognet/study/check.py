@@ -54,9 +54,9 @@ def readiness(cohorts: Sequence[Cohort], analysis: AnalysisSettings) -> Readines
         warnings.append(
             f'{names}: with {events} events only a strong effect can be shown, so "no evidence" is likely.'
         )
-    if events < learners()[analysis.chosen_learner].safe_events:
+    if events < learners()[analysis.subnetwork_learner].safe_events:
         warnings.append(
-            f"The {analysis.chosen_learner} learner overfits with only {events} events; ridge is safer."
+            f"The {analysis.chosen_learner} learner overfits with only {events} events; the panel is safer."
         )
     if len({cohort.endpoint for cohort in training}) > 1:
         warnings.append("The training cohorts have different endpoints, so no absolute risk is given.")

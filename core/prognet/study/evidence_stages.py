@@ -11,6 +11,7 @@ from prognet.evidence.cross_validation import (
     nested_repeat,
     with_absolute_risk,
 )
+from prognet.evidence.panel import with_folds
 from prognet.evidence.subnetwork_tests import stability
 from prognet.evidence.unseen_patients import Fitted, score_cohort
 from prognet.evidence.validation import ScoredCohort, validate
@@ -32,16 +33,21 @@ def cross_validate(space: SearchSpace, progress: Progress) -> list[list[Fold]]:
 
 
 def with_held_out(result: StudyResult, fitted: Fitted, repeats: Sequence[Sequence[Fold]]) -> StudyResult:
-    pool, signature = fitted.space.pool, result.signature
-    shares = stability(fitted.candidates, [fold.held_out.candidates for folds in repeats for fold in folds])
-    pairs = zip(in_model_order(result), shares, strict=True)
+    space, signature = fitted.space, result.signature
     one_endpoint = len({cohort.endpoint for cohort in result.training}) == 1
+    panels = [fold.held_out.panel for folds in repeats for fold in folds if fold.held_out.panel]
     return replace(
         result,
-        held_out=held_out_performance(pool, repeats, result.horizon),
-        signature=with_absolute_risk(signature, pool.patients, repeats) if one_endpoint else signature,
-        subnetworks=ranked(replace(item, stability=float(share)) for item, share in pairs),
+        held_out=held_out_performance(space.pool, repeats, result.horizon),
+        signature=with_absolute_risk(signature, space.pool.patients, repeats) if one_endpoint else signature,
+        panel=result.panel and with_folds(result.panel, space, panels),
     )
+
+
+def with_stability(result: StudyResult, fitted: Fitted, repeats: Sequence[Sequence[Fold]]) -> StudyResult:
+    shares = stability(fitted.candidates, [fold.held_out.candidates for folds in repeats for fold in folds])
+    pairs = zip(in_model_order(result), shares, strict=True)
+    return replace(result, subnetworks=ranked(replace(item, stability=float(share)) for item, share in pairs))
 
 
 def score_validation_cohorts(result: StudyResult, fitted: Fitted, progress: Progress) -> list[ScoredCohort]:
@@ -58,8 +64,10 @@ def with_validation_results(
     validations, kept = [], {part.cohort.name: part.cohort for part in scored}
     several = sum(len(cohort.counted_rows) > 0 for cohort in kept.values()) > 1
     with progress.stage("validation", "Checking the validation cohorts", len(scored)):
+        own_fit = fitted.of_subnetworks()
         for part in scored:
-            subnetworks = with_cohort(subnetworks, fitted, part, progress)
+            own_scores = part if own_fit is fitted else score_cohort(own_fit, part.cohort, progress)
+            subnetworks = with_cohort(subnetworks, own_fit, own_scores, progress)
             validations.append(validate(result.signature, [part], existing))
             progress.advance()
         return replace(

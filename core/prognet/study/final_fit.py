@@ -14,6 +14,7 @@ from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.sources.diffusion import across_networks, hotnet2_runs
 from prognet.discovery.training_pool import pool_cohorts, pooled_endpoint
 from prognet.evidence.at_horizon import usual_horizon
+from prognet.evidence.panel import describe_panel
 from prognet.evidence.unseen_patients import Fitted
 from prognet.results.model import StudyResult
 from prognet.results.subnetworks import in_training, ranked
@@ -47,8 +48,6 @@ def first_result(
         fitted = Fitted(space, discovery.weighing, discovery.candidates, model)
         subnetworks = describe(space, discovery)
         horizon = analysis.horizon or usual_horizon(pool.patients.outcome)
-        members = {subnetwork.name: subnetwork.genes for subnetwork in subnetworks}
-        scores = model.predict(pool, pool.patients)
         features = feature_table(pool, screens, discovery.weighing)
         result = StudyResult(
             settings=settings,
@@ -57,9 +56,11 @@ def first_result(
             collections=inputs.collections,
             features=features,
             genes=heat_table(pool, discovery.weighing),
-            subnetworks=ranked(in_training(fitted, subnetworks)),
-            signature=freeze(space, model, members, endpoint=pooled_endpoint(training), horizon=horizon),
-            scores={name: scores.take(rows) for name, rows in pool.rows_by_cohort().items()},
+            subnetworks=ranked(in_training(fitted.of_subnetworks(), subnetworks)),
+            search_order=tuple(subnetwork.name for subnetwork in subnetworks),
+            panel=describe_panel(space, model),
+            signature=freeze(space, model, subnetworks, endpoint=pooled_endpoint(training), horizon=horizon),
+            scores=fitted.training_scores(),
             thresholds=discovery.found["diffusion"].thresholds,
             betas={mapped.network.name: mapped.diffusion.beta for mapped in space.networks},
             horizon=horizon,

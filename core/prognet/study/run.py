@@ -80,6 +80,7 @@ def _stages(
     scored = evidence_stages.score_validation_cohorts(result, fitted, progress)
     repeats = evidence_stages.cross_validate(space, progress)
     result = evidence_stages.with_held_out(result, fitted, repeats)
+    result = evidence_stages.with_stability(result, fitted, repeats)
     if scored:
         result = evidence_stages.with_validation_results(result, fitted, scored, progress)
     yield result

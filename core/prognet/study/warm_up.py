@@ -8,12 +8,11 @@ import pandas as pd
 from prognet.cohort.model import Cohort, Layer, Outcome
 from prognet.discovery.search import weigh
 from prognet.discovery.search_space import SearchSpace, index_modules
-from prognet.discovery.subnetwork import Candidate
 from prognet.discovery.training_pool import pool_cohorts
 from prognet.network.diffusion import warm_diffusion
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import AnalysisSettings
-from prognet.signature.learning import fit_model
+from prognet.signature.learning import panel_model
 from prognet.survival.concordance import harrell_c
 
 
@@ -34,5 +33,5 @@ def _warm_signature() -> None:
     pool = pool_cohorts([Cohort("toy", "training", "", patients, outcome, clinical, {"toy": layer})])
     space = SearchSpace(pool, AnalysisSettings(), index_modules(pool, ()))
     weighing = weigh(space, pool.patients)
-    model = fit_model(space, pool.patients, weighing, [Candidate("own", np.arange(len(genes)))], Progress())
+    model = panel_model(space, pool.patients, weighing)
     harrell_c(model.predict(pool, pool.patients).values, outcome)

@@ -12,7 +12,7 @@ from prognet.analyses.further.common.module_scores import all_modules, pathway_s
 from prognet.analyses.further.common.samples import trial_in
 from prognet.arrays import BoolArray, FloatArray
 from prognet.discovery.patient_scores import Terms, subnetwork_terms
-from prognet.evidence.cross_validation import assign_folds, fold_mean
+from prognet.evidence.cross_validation import assign_folds
 from prognet.evidence.unseen_patients import Trial, features_of, standardised_design, weighted_terms
 from prognet.evidence.validation import c_estimate
 from prognet.figures.charts import ForestChart, ForestRow
@@ -27,7 +27,7 @@ from prognet.signature.learning import Model, plain_model
 from prognet.survival.concordance import concordance_influence, harrell_c
 from prognet.survival.elastic_net import cross_validated_elastic_net
 from prognet.survival.estimate import Estimate, given_events, normal_estimate
-from prognet.survival.folds import stratified_folds
+from prognet.survival.folds import fold_mean, stratified_folds
 from prognet.wording import sentence_case
 
 _COMPARED = ("Pathway signature", "Lasso on all genes", "One gene set")

@@ -16,7 +16,6 @@ from prognet.citations import References
 from prognet.discovery.heat import SIGNIFICANCE
 from prognet.discovery.scaling import feature_values, standardise
 from prognet.discovery.training_pool import Patients, Pool, pool_cohorts
-from prognet.evidence.cross_validation import fold_mean
 from prognet.evidence.random_splits import PARTS, SPLIT_MODEL, Split, draw_splits
 from prognet.figures.charts import PlotChart
 from prognet.figures.marks import Axis, Boxes, Mark, Rule
@@ -25,6 +24,7 @@ from prognet.results.model import StudyResult
 from prognet.runtime.late_import import late_import
 from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
+from prognet.survival.folds import fold_mean
 from prognet.survival.screen import screen_features
 
 # In a large cohort tens of thousands of features pass the preselection, and the weakest are never chosen.

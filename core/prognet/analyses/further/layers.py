@@ -40,7 +40,7 @@ def _run(result: StudyResult, progress: Progress) -> pd.DataFrame:
                 progress.check()
                 scores = trial.sums(choices.get(layer, terms))
                 table = judge_subnetworks(scores, trial.outcome, tested=basis == "validation")
-                names = {"subnetwork": list(result.signature.subnetworks), "layer": layer}
+                names = {"subnetwork": list(result.search_order), "layer": layer}
                 parts.append(pd.DataFrame({"cohort": population.name, "basis": basis} | names).join(table))
     table = pd.concat(parts, ignore_index=True).drop(columns="validated").dropna(subset="c_index")
     ranks = {item.subnetwork.name: rank for rank, item in enumerate(result.subnetworks)}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from prognet.analyses.exhibits import Table, stacked
+from prognet.analyses.main import panel
 from prognet.citations import References
 from prognet.results.model import StudyResult
 from prognet.results.populations import populations
@@ -58,11 +59,18 @@ def methods(result: StudyResult, cite: References) -> Iterator[str]:
             f"Interactions entered a module’s score, {place} single genes, as the product of their two "
             "features."
         )
-    count = count_text(len(result.subnetworks), "subnetwork score")
+    if result.panel:
+        yield from panel.methods(result, cite)
+    else:
+        yield from _learner_methods(result, cite)
+    yield f"Risk groups were cut at the training {analysis.risk_groups}, with no search for a best cut."
+
+
+def _learner_methods(result: StudyResult, cite: References) -> Iterator[str]:
+    analysis, count = result.settings.analysis, count_text(len(result.subnetworks), "subnetwork score")
     learner = learners()[analysis.chosen_learner]
     yield f"The {count} went into {learner.describe(cite)}."
     if analysis.clinical_terms and analysis.covariates and learner.linear:
         yield "The clinical variables stayed in that model, unpenalised, but are no part of the score."
     if analysis.published and len(result.training) > 1:
         yield "As in SIMMS, this model and the modules’ weights pooled the cohorts under one baseline hazard."
-    yield f"Risk groups were cut at the training {analysis.risk_groups}, with no search for a best cut."

@@ -1,4 +1,4 @@
-"""Ridge regression with penalties set by rule: the standard protocol's learner."""
+"""Ridge regression with penalties set by rule."""
 
 import numpy as np
 

@@ -19,7 +19,7 @@ from prognet.figures.charts import PlotChart
 from prognet.figures.marks import Axis, Line, Mark, Rule
 from prognet.figures.palette import LINE_COLOURS, LINE_STYLES
 from prognet.runtime.progress import Progress
-from prognet.signature.learning import fit_model
+from prognet.signature.learning import combine_subnetworks
 
 VALIDATED = "Validated means a higher hazard above the training median, with a Wald P below 0.05."
 
@@ -96,5 +96,5 @@ def pathway_signature(trial: Trial, progress: Progress) -> Scores:
     space, training, weighing = trial.space, trial.training, trial.weighing
     top = discover(space, training, weighing).candidates
     return trial.scores(
-        lambda measured: fit_model(space, training, weighing, top, progress, measured=measured)
+        lambda measured: combine_subnetworks(space, training, weighing, top, progress, measured=measured)
     )

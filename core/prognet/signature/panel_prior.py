@@ -1,0 +1,67 @@
+"""Which features may enter the panel, and how much is expected of each before they are weighed together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prognet.arrays import BoolArray, FloatArray, IntArray
+from prognet.discovery.scaling import feature_values, scales_by_stratum, standardise
+from prognet.discovery.training_pool import Patients, Pool
+from prognet.discovery.weights import Weighing
+from prognet.survival.screen import Screen
+
+SHORTLIST = 2000
+# The features from which a layer's correlation, and so the noise of its evidence, is estimated.
+_SAMPLED = 256
+_SMALLEST_NOISE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist:
+    """Sorted `features` of the pool. A feature's `variability` is its SD over its layer's typical one."""
+
+    features: IntArray
+    variability: FloatArray
+    layer_share: FloatArray
+
+
+def shortlist(
+    pool: Pool, patients: Patients, weighing: Weighing, measured: BoolArray | None, kept: IntArray
+) -> Shortlist:
+    """Each gene's best probe in each layer competes, by its z² × variability² × the layer's share."""
+    usable = weighing.genes.z != 0
+    if measured is not None:
+        usable &= measured[weighing.genes.feature]
+    order = np.argsort(weighing.genes.feature[usable])
+    features, z = weighing.genes.feature[usable][order], weighing.genes.z[usable][order]
+    variability = np.concatenate([_variability(screen) for screen in weighing.screens])[features]
+    layers, share = pool.layer_of(features), np.ones(len(features))
+    for layer in present if len(present := np.unique(layers)) > 1 else ():
+        own = layers == layer
+        evidence = _evidence(pool, patients, features[own], variability[own] ** 2, z[own])
+        # Equal shares for layers would let a small one of noise fill the panel; for features, a large one.
+        share[own] = (1 + max(evidence, 0.0)) / np.sqrt(own.sum())
+    promise = np.where(np.isin(features, kept), np.inf, share * (variability * z) ** 2)
+    best = np.sort(np.argsort(-promise, kind="stable")[:SHORTLIST])
+    return Shortlist(features[best], variability[best], share[best])
+
+
+def _variability(screen: Screen) -> FloatArray:
+    """In each stratum's own units, since cohorts may be on different scales."""
+    varies = screen.sd > 0
+    variance = np.where(varies, screen.sd, 0.0) ** 2
+    typical = variance.sum(axis=1, keepdims=True) / np.maximum(varies.sum(axis=1, keepdims=True), 1)
+    relative = variance / np.where(typical > 0, typical, 1.0)
+    return np.sqrt(relative.sum(axis=0) / np.maximum(varies.sum(axis=0), 1))
+
+
+def _evidence(
+    pool: Pool, patients: Patients, features: IntArray, variance: FloatArray, z: FloatArray
+) -> float:
+    """How far a layer's weighted mean z² lies above 1, in the SDs that it has on noise."""
+    weight, strata = variance / variance.sum(), patients.outcome.strata
+    sampled = features[np.searchsorted(weight.cumsum(), (np.arange(_SAMPLED) + 0.5) / _SAMPLED)]
+    values = feature_values(pool, patients.rows, sampled)
+    values = np.nan_to_num(standardise(values, strata, *scales_by_stratum(values, strata, len(pool.strata))))
+    shared = np.mean((values.T @ values / len(values)) ** 2) - 1 / len(values)
+    return float((weight @ z**2 - 1) / max(np.sqrt(2 * max(shared, 0.0)), _SMALLEST_NOISE))
