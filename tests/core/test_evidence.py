@@ -62,7 +62,7 @@ def test_held_out_patients_cannot_move_their_folds_model(small, monkeypatch, ana
         np.testing.assert_array_equal(
             fold.held_out.signature.values, model.predict(space.pool, patients.take(held_out)).values
         )
-        risk = fit_risk(fold.inner_signature, fold.parts(patients)[0], 60.0, 1, clinical=True)
+        risk = fit_risk(fold.inner, fold.parts(patients)[0], 60.0, 1, clinical=True)
         scoring, formula = model.scoring, model.formula
         assert formula.terms.weight.any()
         return [
@@ -76,7 +76,7 @@ def test_held_out_patients_cannot_move_their_folds_model(small, monkeypatch, ana
             ),
             *(
                 formula.cuts,
-                fold.inner_signature,
+                fold.inner,
                 fold.inner_baseline,
                 risk.slope,
                 risk.clinical,

@@ -34,6 +34,7 @@ PAGES = {
     "subnetworks": PageEntry(
         "Subnetworks", "graph-outline", f"{_RESULTS}.subnetworks", "SubnetworksPage", "result"
     ),
+    "panel": PageEntry("Panel", "format-list-checks", f"{_RESULTS}.gene_panel", "PanelPage", "result"),
     "genes": PageEntry("Genes", "dna", f"{_RESULTS}.genes", "GenesPage", "result"),
     "patients": PageEntry(
         "Patients", "account-details-outline", f"{_RESULTS}.patients", "PatientsPage", "result"

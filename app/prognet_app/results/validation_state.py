@@ -60,7 +60,7 @@ class Validator(QObject):
 
     @property
     def subject(self) -> Subject | None:
-        if self.saved or not (run := self._state.run) or not run.result.subnetworks:
+        if self.saved or not (run := self._state.run) or run.result.signature.empty:
             return self.saved
         result = run.result
         found = result.validation_cohorts, result.validation, result.pooled_validation

@@ -49,6 +49,11 @@ class Terms:
         return cls(count, *(array[used] for array in arrays))
 
     @classmethod
+    def summing(cls, features: IntArray, weight: FloatArray) -> "Terms":
+        """The terms of a single weighted sum."""
+        return cls.of(1, np.zeros(1, dtype=np.int64), features, weight)
+
+    @classmethod
     def joined(cls, parts: Sequence["Terms"]) -> Self:
         return cls(parts[0].count, *map(np.concatenate, zip(*(part.arrays for part in parts), strict=True)))
 
@@ -168,7 +173,9 @@ def fit_scoring(
     if measured is not None:
         terms = terms.take(measured[terms.first] & ((terms.second < 0) | measured[terms.second]))
     used = terms.features
-    references = choose_references(pool, weighing.unsteadiness, used, measured) if weighing else used[:0]
+    references = (
+        choose_references(pool, patients, weighing.unsteadiness, used, measured) if weighing else used[:0]
+    )
     features = np.union1d(used, references)
     values = feature_values(pool, patients.rows, features)
     median = space.settings.scaling == "median"

@@ -4,11 +4,11 @@ import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.discovery.centring import has_levels
-from prognet.discovery.scaling import medians
-from prognet.discovery.training_pool import Pool
+from prognet.discovery.scaling import medians, standardised_values
+from prognet.discovery.training_pool import Patients, Pool
 from prognet.survival.screen import Flag, Screen
 
-_MOST_REFERENCES, FEWEST_REFERENCES = 30, 10
+_MOST_REFERENCES, FEWEST_REFERENCES, _CANDIDATES = 30, 10, 400
 # In a small panel only the steadiest part can serve, as most of its genes were chosen for varying.
 _LARGEST_SHARE = 0.2
 _LARGEST_Z, _MEASURED_SHARE = 1.3, 0.95
@@ -37,9 +37,9 @@ def unsteadiness(pool: Pool, screens: tuple[Screen, ...]) -> FloatArray:
 
 
 def choose_references(
-    pool: Pool, unsteadiness: FloatArray, features: IntArray, measured: BoolArray | None
+    pool: Pool, patients: Patients, unsteadiness: FloatArray, features: IntArray, measured: BoolArray | None
 ) -> IntArray:
-    """The steadiest `measured` features in each layer of these `features`; none where there are too few."""
+    """Steady `measured` features in each layer of these `features`; none where there are too few."""
     chosen = [np.empty(0, dtype=np.int64)]
     for layer in np.unique(pool.layer_of(features)):
         block = slice(pool.starts[layer], pool.starts[layer + 1])
@@ -47,8 +47,20 @@ def choose_references(
         usable = block.start + np.flatnonzero(present & np.isfinite(unsteadiness[block]))
         count = min(_MOST_REFERENCES, len(usable), int(_LARGEST_SHARE * present.sum()))
         if count >= FEWEST_REFERENCES:
-            chosen.append(usable[np.argpartition(unsteadiness[usable], count - 1)[:count]])
+            steadiest = np.sort(usable[np.argsort(unsteadiness[usable], kind="stable")[:_CANDIDATES]])
+            swings = standardised_values(pool, patients, steadiest) * unsteadiness[steadiest]
+            chosen.append(steadiest[_cancelling(swings, count)])
     return np.concatenate(chosen)
+
+
+def _cancelling(swings: FloatArray, count: int) -> list[int]:
+    """Columns whose sum varies least, one at a time. The steadiest alone may all follow one tumour type."""
+    added_variance, chosen = np.einsum("ij,ij->j", swings, swings), []
+    for _ in range(count):
+        chosen.append(best := int(added_variance.argmin()))
+        added_variance += 2 * swings[:, best] @ swings
+        added_variance[best] = np.inf
+    return chosen
 
 
 def has_references(values: FloatArray) -> BoolArray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
-from prognet.discovery.training_pool import Pool
+from prognet.discovery.training_pool import Patients, Pool
 from prognet.runtime.compiled import kernel
 
 # Makes the median absolute deviation of normal data equal to their SD.
@@ -59,6 +59,14 @@ def standardise(values: FloatArray, strata: IntArray, centre: FloatArray, spread
     rows = strata if len(centre) > 1 else slice(None)
     values -= centre[rows]
     values /= spread[rows]
+    return values
+
+
+def standardised_values(pool: Pool, patients: Patients, features: IntArray) -> FloatArray:
+    """Patients by the sorted `features`, standardised among these patients in each stratum; 0 if missing."""
+    values, strata = feature_values(pool, patients.rows, features), patients.outcome.strata
+    standardise(values, strata, *scales_by_stratum(values, strata, len(pool.strata)))
+    values[np.isnan(values)] = 0.0
     return values
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -36,22 +36,21 @@ class Prediction:
 
     rows: IntArray
     signature: RiskScores
-    baseline: FloatArray | None
-    candidates: tuple[Candidate, ...]
-    panel: PanelInFold | None
+    baseline: FloatArray | None = None
+    candidates: tuple[Candidate, ...] = ()
+    panel: PanelInFold | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """`inner_*` score the fold's training patients by models that saw neither them nor the held-out ones.
+    """`inner` scores the fold's training patients by models that saw neither them nor the held-out ones.
 
     They show how strong a score really is, which its weight against clinical variables must reflect.
     """
 
     held_out: Prediction
     training: IntArray
-    inner_signature: FloatArray
-    inner_baseline: FloatArray
+    inner: FloatArray
 
     def parts(self, patients: Patients) -> tuple[Patients, Patients]:
         """The training and the held-out patients, both with the knots of the former's covariates."""
@@ -65,26 +64,19 @@ def assign_folds(space: SearchSpace, patients: Patients, repeat: int) -> IntArra
 
 
 def _predict_without(
-    space: SearchSpace,
-    patients: Patients,
-    left_out: BoolArray,
-    progress: Progress,
-    *,
-    baseline: bool = False,
-    whole: bool = False,
+    space: SearchSpace, patients: Patients, left_out: BoolArray, progress: Progress, *, reported: bool = False
 ) -> Prediction:
-    """Learn from all patients but those `left_out`, and score those. A `whole` fit also has what folds show
-    of the subnetworks and the panel."""
+    """Learn from all patients but those `left_out`, and score those. Only a `reported` fit gives more."""
     rows = np.flatnonzero(left_out)
     training, held_out = patients.take(~left_out), patients.take(rows)
-    discovery, model = learn(space, training, progress, score_only=not whole)
-    baseline_scores = panel = None
-    if baseline:
-        without_network = baseline_model(space, training, discovery.weighing)
-        baseline_scores = without_network.predict(space.pool, held_out).values
-    if whole and model.ranking:
-        panel = panel_in_fold(space, training, discovery.weighing, model.ranking, held_out)
-    return Prediction(rows, model.predict(space.pool, held_out), baseline_scores, discovery.candidates, panel)
+    discovery, model = learn(space, training, progress, score_only=not reported)
+    scores = model.predict(space.pool, held_out)
+    if not reported:
+        return Prediction(rows, scores)
+    baseline = baseline_model(space, training, discovery.weighing).predict(space.pool, held_out)
+    ranking = model.ranking
+    panel = panel_in_fold(space, training, discovery.weighing, ranking, held_out) if ranking else None
+    return Prediction(rows, scores, baseline.values, discovery.candidates, panel)
 
 
 def plain_repeat(space: SearchSpace, patients: Patients, repeat: int, progress: Progress) -> list[Prediction]:
@@ -93,42 +85,30 @@ def plain_repeat(space: SearchSpace, patients: Patients, repeat: int, progress: 
 
 
 def nested_fits(folds: int) -> int:
-    """How many discoveries one `nested_repeat` takes."""
+    """How many fits each of the `nested_repeats` takes."""
     return folds * (folds + 1) // 2
 
 
-def nested_repeat(
-    space: SearchSpace, patients: Patients, repeat: int, progress: Progress, *, reported: bool
-) -> list[Fold]:
-    """One repeat with inner scores. A repeat that is `reported` has the baseline, and advances `progress`.
+def nested_repeats(space: SearchSpace, patients: Patients, progress: Progress) -> list[list[Fold]]:
+    """Every repeat's folds, with inner scores. Each fit advances `progress`.
 
     A model that leaves out two folds gives inner scores to both, which halves the usual cost of nesting.
     """
-    folds = assign_folds(space, patients, repeat)
     count = space.settings.folds
+    assigned = [assign_folds(space, patients, repeat) for repeat in range(space.settings.repeats)]
     left_out = [*combinations(range(count), 1), *combinations(range(count), 2)]
-    predictions = parallel_map(
-        lambda chosen: _predict_without(
-            space,
-            patients,
-            np.isin(folds, chosen),
-            progress,
-            baseline=reported,
-            whole=reported and len(chosen) == 1,
-        ),
-        left_out,
-        progress if reported else None,
-    )
-    signature, baseline = np.zeros((2, count, len(patients)))
-    for pair, prediction in zip(left_out[count:], predictions[count:], strict=True):
-        block = np.ix_(np.array(pair), prediction.rows)
-        signature[block] = prediction.signature.values
-        baseline[block] = 0.0 if prediction.baseline is None else prediction.baseline
-    trainings = [np.flatnonzero(folds != fold) for fold in range(count)]
-    return [
-        Fold(predictions[fold], training, signature[fold, training], baseline[fold, training])
-        for fold, training in enumerate(trainings)
-    ]
+
+    def predict(task: tuple[IntArray, tuple[int, ...]]) -> Prediction:
+        return _predict_without(space, patients, np.isin(*task), progress, reported=len(task[1]) == 1)
+
+    predictions, repeats = iter(parallel_map(predict, product(assigned, left_out), progress)), []
+    for folds in assigned:
+        outer, inner = list(islice(predictions, count)), np.zeros((count, len(patients)))
+        for pair, prediction in zip(left_out[count:], predictions, strict=False):
+            inner[np.ix_(np.array(pair), prediction.rows)] = prediction.signature.values
+        trainings = [np.flatnonzero(folds != fold) for fold in range(count)]
+        repeats.append([Fold(outer[fold], rows, inner[fold, rows]) for fold, rows in enumerate(trainings)])
+    return repeats
 
 
 def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon: float) -> HeldOut:
@@ -174,27 +154,30 @@ def with_absolute_risk(
 
 
 class _Model(NamedTuple):
-    """A score in a fold's training and held-out patients, and whether the clinical variables join it."""
+    """A score in a fold's training and held-out patients, and whether the clinical variables join it.
 
-    inner: FloatArray
+    Without `inner` scores it only ranks, and gives no risks.
+    """
+
+    inner: FloatArray | None
     held_out: FloatArray
     clinical: bool
 
 
 def _models(patients: Patients, fold: Fold) -> dict[ModelKind, _Model]:
     score = fold.held_out.signature.values
-    models: dict[ModelKind, _Model] = {"signature": _Model(fold.inner_signature, score, clinical=False)}
+    models: dict[ModelKind, _Model] = {"signature": _Model(fold.inner, score, clinical=False)}
     if patients.covariates.size:
         models["clinical"] = _Model(np.zeros(len(fold.training)), score, clinical=True)
-        models["combined"] = _Model(fold.inner_signature, score, clinical=True)
+        models["combined"] = _Model(fold.inner, score, clinical=True)
     if fold.held_out.baseline is not None:
-        models["baseline"] = _Model(fold.inner_baseline, fold.held_out.baseline, clinical=False)
+        models["baseline"] = _Model(None, fold.held_out.baseline, clinical=False)
     return models
 
 
 def _predictor(training: Patients, tested: Patients, model: _Model) -> FloatArray:
     """What ranks the held-out patients over the whole follow-up."""
-    if not model.clinical:
+    if model.inner is None or not model.clinical:
         return model.held_out
     coefficients, _ = fit_predictor(model.inner, training, clinical=True)
     return risk_design(model.held_out, tested, clinical=True) @ coefficients
@@ -203,11 +186,13 @@ def _predictor(training: Patients, tested: Patients, model: _Model) -> FloatArra
 def _measure(training: Patients, tested: Patients, model: _Model, horizon: float, strata: int) -> list[float]:
     """Each of the `_MEASURES` in the tested patients."""
     score, outcome = _predictor(training, tested, model), tested.outcome
+    ranking = [harrell_c(score, outcome), uno_c(score, outcome, training.outcome, horizon)]
+    if model.inner is None:
+        return [*ranking, np.nan]
     fitted = fit_risk(model.inner, training, horizon, strata, clinical=model.clinical)
     columns = tested.coding.with_bends(tested.covariates)
     risk = fitted.risks(model.held_out, columns, outcome.strata, horizon)[:, 0]
-    uno = uno_c(score, outcome, training.outcome, horizon)
-    return [harrell_c(score, outcome), uno, brier_score(risk, outcome, training.outcome, horizon)]
+    return [*ranking, brier_score(risk, outcome, training.outcome, horizon)]
 
 
 def _summarise(table: pd.DataFrame, folds: int) -> tuple[Performance, ...]:

@@ -12,8 +12,8 @@ from prognet.discovery.search_space import SearchSpace
 from prognet.discovery.training_pool import Patients
 from prognet.discovery.weights import Weighing
 from prognet.settings.analysis import PanelSize
-from prognet.signature.learning import Model, compared_sizes
-from prognet.signature.panel import Ranking, rank_features
+from prognet.signature.learning import Model
+from prognet.signature.panel import Ranking, compared_sizes, rank_features
 from prognet.survival.concordance import harrell_c, harrell_c_columns
 from prognet.survival.estimate import Estimate
 from prognet.survival.folds import fold_mean
@@ -26,7 +26,7 @@ class StandIn(NamedTuple):
 
 @dataclass(frozen=True)
 class PanelGene:
-    """`weight` is per SD; a positive one means higher risk. `in_folds` is the share whose panel has the gene."""
+    """`weight` is per SD, and positive for higher risk. `in_folds` is the share whose panel has the gene."""
 
     gene: str
     layer: str
@@ -77,7 +77,7 @@ def describe_panel(space: SearchSpace, model: Model) -> Panel | None:
     pool, weights = space.pool, model.formula.term_weights()
     stand_ins = [
         tuple(StandIn(pool.named(np.array([feature]))[0][1], likeness) for feature, likeness in likest)
-        for likest in model.ranking.stand_ins(pool, space.settings.panel_genes)
+        for likest in model.ranking.stand_ins(pool, pool.patients, space.settings.panel_genes)
     ]
     genes = tuple(
         PanelGene(gene, layer, feature, float(weight), others)
@@ -93,7 +93,7 @@ def describe_panel(space: SearchSpace, model: Model) -> Panel | None:
         pool.layer_of(model.features), score @ parts / (score @ score or 1.0), len(pool.layers)
     )
     by_layer = {layer.name: float(share) for layer, share in zip(pool.layers, shares, strict=True)}
-    return Panel(genes, len(model.ranking.features), by_layer)
+    return Panel(genes, len(model.ranking.columns), by_layer)
 
 
 def panel_in_fold(
@@ -105,9 +105,9 @@ def panel_in_fold(
     )
     by_layer, layer_of = [], pool.layer_of(np.arange(pool.starts[-1]))
     for layer in range(len(pool.layers)) if len(pool.layers) > 1 else ():
-        alone = rank_features(space, training, weighing, depth=size, measured=layer_of == layer)
+        alone = rank_features(space, training, weighing, layer_of == layer)
         by_layer.append(harrell_c(alone.scores(pool, held_out, [size])[:, 0], held_out.outcome))
-    return PanelInFold(ranking.features[: ranking.count(size)], by_size.tolist(), by_layer)
+    return PanelInFold(ranking.features(size), by_size.tolist(), by_layer)
 
 
 def with_folds(panel: Panel, space: SearchSpace, folds: Sequence[PanelInFold]) -> Panel:

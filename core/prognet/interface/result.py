@@ -1,7 +1,7 @@
 """A run as Python users hold it, and as a notebook shows it."""
 
 from base64 import b64encode
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -22,6 +22,8 @@ from prognet.report.outputs import write_outputs
 from prognet.results.model import StudyResult
 from prognet.results.summary import run_summary
 from prognet.runtime.progress import Progress
+from prognet.settings.analysis import PanelSize
+from prognet.study.panel_size import with_panel_size
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -71,6 +73,12 @@ class Result:
         # A notebook shows figures by itself only once pyplot is in use.
         vars(figure)["_repr_svg_"] = lambda: encode(figure, "svg").decode()
         return figure
+
+    def with_panel_size(self, size: PanelSize, *, progress: Progress | None = None) -> "Result":
+        """The result with another of the sizes in `tables["panel_sizes"]`. The report records it."""
+        run = replace(self.run, result=with_panel_size(self.details, size, progress))
+        runs = tuple(run if one is self.run else one for one in self.runs)
+        return Result(run, replace(self.project, runs=runs))
 
     def save(self, path: str | Path) -> None:
         """The project, with its patients' data, for the window or `open_project`."""

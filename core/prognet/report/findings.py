@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from prognet.analyses.exhibits import COHORT, FURTHER, OVERVIEW, VALIDATION, Table
+from prognet.analyses.exhibits import COHORT, FURTHER, OVERVIEW, PANEL, VALIDATION, Table
 from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES, held_out_cox_table
+from prognet.analyses.main.panel import shown_genes, size_note
 from prognet.analyses.main.validation import horizon_measures, validation_sentence, validations
 from prognet.evidence.results import Performance, Validation
 from prognet.figures.cox_forest import cox_estimate
 from prognet.figures.formatting import MISSING, estimate_text, p_text
-from prognet.figures.glossary import explain
+from prognet.figures.glossary import explain, heading
 from prognet.report import blocks
 from prognet.report.blocks import Block, Picture, figures_of, side_by_side
 from prognet.results.model import StudyResult
 
-_MOST_ROWS = 40
+_MOST_ROWS, _MOST_GENES = 40, 100
 
 
 def patients_section(tables: Sequence[Table], pictures: Sequence[Picture]) -> Iterator[Block]:
@@ -58,6 +59,21 @@ def evidence_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterat
     yield from side_by_side(figures_of(tests, OVERVIEW))
 
 
+def panel_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Block]:
+    if not (result.panel and result.panel.genes):
+        return
+    yield blocks.heading("The gene panel")
+    if note := size_note(result):
+        yield blocks.paragraph(note, attached=True)
+    yield from side_by_side(figures_of(pictures, PANEL))
+    genes = shown_genes(result.panel)
+    cut = f" These are the first {_MOST_GENES} of {len(genes):,}; the workbook has all." * (
+        len(genes) > _MOST_GENES
+    )
+    terms = " ".join(f"{heading(name)}. {explain(name)}" for name in ("weight", "fold_share", "stand_ins"))
+    yield blocks.frame_table(f"The panel’s genes, as they entered it.{cut} {terms}", genes.head(_MOST_GENES))
+
+
 def _comparison(model: Performance) -> str:
     if model.lead is None:
         return MISSING
@@ -71,7 +87,7 @@ def figure_section(title: str, section: str, pictures: Sequence[Picture]) -> Ite
 
 
 def validation_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Block]:
-    if not (result.validation and result.subnetworks):
+    if not (result.validation and not result.signature.empty):
         return
     yield blocks.PAGE_BREAK
     yield blocks.heading("Validation")

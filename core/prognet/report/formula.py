@@ -54,7 +54,7 @@ def score_constant(signature: Signature) -> float:
 
 def formula_section(result: StudyResult) -> Iterator[Block]:
     signature = result.signature
-    if not result.subnetworks:
+    if signature.empty:
         return
     yield blocks.heading("The full formula")
     if not signature.formula.linear:

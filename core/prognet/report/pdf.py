@@ -98,6 +98,7 @@ def _blocks(run: Run, tables: Sequence[Table], pictures: Sequence[Picture]) -> I
     yield blocks.one_page(first_page(result, pictures))
     yield from findings.patients_section(tables, pictures)
     yield from findings.evidence_section(result, pictures)
+    yield from findings.panel_section(result, pictures)
     yield from findings.figure_section("Genes and heat scores", GENES, pictures)
     yield from subnetwork_pages(run, pictures)
     yield from findings.validation_section(result, pictures)

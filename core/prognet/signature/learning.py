@@ -15,15 +15,13 @@ from prognet.discovery.subnetwork import Candidate, Subnetwork
 from prognet.discovery.training_pool import Patients, Pool
 from prognet.discovery.weights import Weighing, fitting_outcome, is_categorical, where_below
 from prognet.runtime.progress import Progress
-from prognet.settings.analysis import PANEL, AnalysisSettings, PanelSize
+from prognet.settings.analysis import PANEL
 from prognet.signature.groups import RiskScores, quantile_cuts
 from prognet.signature.learner import Fit, Training, learners
 from prognet.signature.model import Formula, LayerScaling, Signature
 from prognet.signature.panel import Ranking, rank_features
 from prognet.signature.scale_check import reference_limit, shift_and_distance, stretch, stretch_spread
 from prognet.survival.screen import Screen
-
-_USUAL_SIZES = (5, 10, 20, 50, 100)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,33 +74,20 @@ def learn(
         return discovery, combine_subnetworks(
             space, patients, discovery.weighing, discovery.candidates, progress
         )
-    depth = settings.panel_genes if score_only else _deepest(settings)
-    return discovery, panel_model(space, patients, discovery.weighing, depth=depth)
-
-
-def compared_sizes(settings: AnalysisSettings) -> list[PanelSize]:
-    """The sizes whose accuracy is shown, from the smallest."""
-    return [*sorted({size for size in (*_USUAL_SIZES, settings.panel_genes) if size != "all"}), "all"]
-
-
-def _deepest(settings: AnalysisSettings) -> PanelSize:
-    return compared_sizes(settings)[-2]
+    return discovery, panel_model(space, patients, discovery.weighing)
 
 
 def panel_model(
     space: SearchSpace,
     patients: Patients,
     weighing: Weighing,
-    *,
-    depth: PanelSize | None = None,
     measured: BoolArray | None = None,
     kept: IntArray | None = None,
 ) -> Model:
     """The panel of the study's size. The options are those of `rank_features`."""
-    size = space.settings.panel_genes
-    ranking = rank_features(space, patients, weighing, depth=depth or size, measured=measured, kept=kept)
-    model = plain_model(space, patients, ranking.terms(size), measured, weighing=weighing)
-    return Model(model.scoring, replace(model.formula, learner=PANEL), ranking)
+    ranking = rank_features(space, patients, weighing, measured, kept)
+    scoring, sums = ranking.panel(space.pool, space.settings.panel_genes)
+    return Model(scoring, _formula(scoring.terms, sums, Fit(np.ones(1)), PANEL), ranking)
 
 
 def combine_subnetworks(
@@ -146,8 +131,7 @@ def baseline_model(space: SearchSpace, patients: Patients, weighing: Weighing) -
     """The baseline without a network: every gene with P < 0.05, weighted by its Cox z."""
     genes = weighing.genes
     weight = where_below(genes.z, genes.p_value, SIGNIFICANCE)
-    terms = Terms.of(1, np.zeros(1, dtype=np.int64), genes.feature, weight)
-    return plain_model(space, patients, terms, weighing=weighing)
+    return plain_model(space, patients, Terms.summing(genes.feature, weight), weighing=weighing)
 
 
 def _formula(terms: Terms, sums: FloatArray, fit: Fit, learner: str = "") -> Formula:

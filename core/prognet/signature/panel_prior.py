@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.discovery.scaling import feature_values, scales_by_stratum, standardise
+from prognet.discovery.scaling import standardised_values
 from prognet.discovery.training_pool import Patients, Pool
 from prognet.discovery.weights import Weighing
 from prognet.survival.screen import Screen
@@ -59,9 +59,8 @@ def _evidence(
     pool: Pool, patients: Patients, features: IntArray, variance: FloatArray, z: FloatArray
 ) -> float:
     """How far a layer's weighted mean z² lies above 1, in the SDs that it has on noise."""
-    weight, strata = variance / variance.sum(), patients.outcome.strata
+    weight = variance / variance.sum()
     sampled = features[np.searchsorted(weight.cumsum(), (np.arange(_SAMPLED) + 0.5) / _SAMPLED)]
-    values = feature_values(pool, patients.rows, sampled)
-    values = np.nan_to_num(standardise(values, strata, *scales_by_stratum(values, strata, len(pool.strata))))
+    values = standardised_values(pool, patients, sampled)
     shared = np.mean((values.T @ values / len(values)) ** 2) - 1 / len(values)
     return float((weight @ z**2 - 1) / max(np.sqrt(2 * max(shared, 0.0)), _SMALLEST_NOISE))

@@ -8,7 +8,7 @@ from prognet.evidence.cross_validation import (
     Fold,
     held_out_performance,
     nested_fits,
-    nested_repeat,
+    nested_repeats,
     with_absolute_risk,
 )
 from prognet.evidence.panel import with_folds
@@ -26,10 +26,7 @@ def cross_validate(space: SearchSpace, progress: Progress) -> list[list[Fold]]:
     with progress.stage("cross_validation", "Testing on held-out patients", total):
         for mapped in space.networks:
             mapped.diffusion.prepare()
-        return [
-            nested_repeat(space, space.pool.patients, repeat, progress, reported=True)
-            for repeat in range(settings.repeats)
-        ]
+        return nested_repeats(space, space.pool.patients, progress)
 
 
 def with_held_out(result: StudyResult, fitted: Fitted, repeats: Sequence[Sequence[Fold]]) -> StudyResult:

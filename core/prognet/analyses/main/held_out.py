@@ -115,7 +115,7 @@ def cross_validation_methods(result: StudyResult, cite: References) -> Iterator[
         f"at {result.horizon:g} months, were computed within each fold and averaged, with corrected "
         f"resampled t intervals {cite('nadeau')}."
     )
-    yield "A baseline without a network, of all genes with P < 0.05 weighted by their z, used the same folds."
+    yield "A baseline, the sum of all genes with P < 0.05 weighted by their z, used the same folds."
     if analysis.covariates:
         yield (
             f"So did a Cox model of {listed(analysis.covariates)}, alone and with the signature, whose "

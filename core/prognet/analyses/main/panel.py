@@ -19,10 +19,7 @@ from prognet.signature.panel import LEAST_LIKENESS
 from prognet.signature.panel_prior import SHORTLIST
 from prognet.wording import count_text, listed
 
-_THERNEAU = (
-    "Therneau TM, Grambsch PM, Fleming TR. Martingale-based residuals for survival models. Biometrika "
-    "77:147 (1990)"
-)
+_THERNEAU = "Therneau TM, et al. Martingale-based residuals for survival models. Biometrika 77:147 (1990)"
 _MOST_BARS = 25
 
 
@@ -103,8 +100,9 @@ def size_chart(result: StudyResult, panel: Panel) -> ForestChart:
     chosen = result.settings.analysis.panel_genes
     return ForestChart(
         title="Accuracy by panel size",
-        caption="Harrell’s C-index on the same held-out patients, with 95% intervals; the diamond is the size in "
-        "use. Every fold chose its own genes. Sizes whose intervals mostly overlap are about as good.",
+        caption="Harrell’s C-index on the same held-out patients, with 95% intervals; the diamond is the "
+        "size in use. Every fold chose its own genes. Sizes whose intervals mostly overlap are about as "
+        "good.",
         basis="held out",
         rows=tuple(
             ForestRow(size_label(one), one.c_index, (estimate_text(one.c_index),), summary=one.size == chosen)
@@ -128,8 +126,8 @@ def layer_chart(result: StudyResult, panel: Panel) -> ForestChart:
     ]
     return ForestChart(
         title="What each layer contributes",
-        caption="The held-out C-index of a panel of the same size from each layer alone, and from all. Beside it "
-        "are that layer’s genes in the study’s own panel, and their share of its score’s variance.",
+        caption="The held-out C-index of a panel of the same size from each layer alone, and from all. "
+        "Beside it are that layer’s genes in the study’s panel, and their share of its score’s variance.",
         basis="held out",
         rows=(
             *rows,
@@ -155,8 +153,8 @@ def weight_chart(panel: Panel) -> PlotChart:
     return PlotChart(
         title="The panel’s weights",
         subtitle=f"The {len(heaviest)} largest of {len(panel.genes):,}" * (len(heaviest) < len(panel.genes)),
-        caption="How far one SD more of each gene moves the score, in the score’s own SDs. A weight is no evidence "
-        "for a gene: noise gives a panel too.",
+        caption="How far one SD more of each gene moves the score, in the score’s own SDs. A weight is no "
+        "evidence for a gene: noise gives a panel too.",
         x=Axis("Weight"),
         y=Axis("", tuple(one.gene + f" ({one.layer})" * several for one in heaviest)),
         marks=(*bars, Rule("x", 0.0, style="solid")),
@@ -203,9 +201,9 @@ def methods(result: StudyResult, cite: References) -> Iterator[str]:
     if analysis.clinical_terms and analysis.covariates:
         yield "The features were first adjusted for the clinical variables, which are no part of the score."
     yield (
-        "Genes entered in the order of their coefficients, marked down for their correlation with those "
-        "before them, and each was weighted by its coefficient over its SD. A gene’s stand-ins are the "
-        f"likest of the other ranked genes in its layer, with a correlation of at least {LEAST_LIKENESS}."
+        "Genes entered by the size of their coefficients, without near copies of an earlier one, and each "
+        "was weighted by its coefficient over its SD. A gene’s stand-ins are the likest of the other "
+        f"ranked genes in its layer, with a correlation of at least {LEAST_LIKENESS}."
     )
     if note := size_note(result):
         yield note

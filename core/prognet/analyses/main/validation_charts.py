@@ -151,7 +151,7 @@ def validation_entries(validation: Validation, horizon: float) -> list[Entry]:
 
 
 def figures(result: StudyResult) -> Iterator[Entry]:
-    if not (result.validation and result.subnetworks):
+    if not (result.validation and not result.signature.empty):
         return
     if len(result.validation) > 1:
         forest = partial(validation_forest, result.validation, result.pooled_validation)
