@@ -23,6 +23,8 @@ REAL_COHORTS = {
     "UNC": ("gse1992_unc", "rfs", ["mrna"], {}),
     "GSE25066": ("gse25066_gse16446", "drfs", ["mrna"], {}),
     "TNBC": ("tcga_brca", "os", ["mrna", "cna", "methylation"], {"tnbc": ["yes"]}),
+    "TCGA breast": ("tcga_brca", "os", ["mrna", "cna", "methylation"], {}),
+    "TCGA glioblastoma": ("tcga_gbm", "os", ["mrna", "cna"], {}),
 }
 
 DISEASES = {
@@ -35,12 +37,14 @@ DISEASES = {
 }
 
 
-def disease_cohort(name):
+def disease_cohort(name, covariates=()):
     """The mRNA of a folder of real patients, with its first endpoint."""
     folder = SHARED / "data" / "cohorts" / name
     files = {"clinical": folder / "clinical.tsv", "layers": {"mrna": folder / "mrna.tsv.gz"}}
     time, event = pd.read_csv(files["clinical"], sep="\t", nrows=0).columns[1:3]
-    return load_cohorts([CohortSettings(name=name, time=time, event=event, **files)])[0]
+    return load_cohorts([CohortSettings(name=name, time=time, event=event, **files)], covariates=covariates)[
+        0
+    ]
 
 
 def real_cohort(name, covariates=()):

@@ -42,7 +42,7 @@ class PanelPage(RunPage):
         change = button("Change the analysis", lambda: context.go("analysis"), role="primary")
         self.empty = EmptyState("mdi6.format-list-checks", "This run has no gene panel", "", change)
         self._stack = QStackedWidget()
-        self._stack.addWidget(split((genes, 11), (self.gallery, 9)))
+        self._stack.addWidget(split((genes, 3), (self.gallery, 2)))
         self._stack.addWidget(self.empty)
         self.actions_row.addWidget(self._actions)
         self.body.addWidget(self._stack, 1)

@@ -70,7 +70,7 @@ def panel_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[
     cut = f" These are the first {_MOST_GENES} of {len(genes):,}; the workbook has all." * (
         len(genes) > _MOST_GENES
     )
-    terms = " ".join(f"{heading(name)}. {explain(name)}" for name in ("weight", "fold_share", "stand_ins"))
+    terms = " ".join(f"{heading(name)}: {explain(name)}" for name in ("weight", "fold_share", "stand_ins"))
     yield blocks.frame_table(f"The panel’s genes, as they entered it.{cut} {terms}", genes.head(_MOST_GENES))
 
 

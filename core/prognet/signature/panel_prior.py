@@ -14,6 +14,8 @@ SHORTLIST = 2000
 # The features from which a layer's correlation, and so the noise of its evidence, is estimated.
 _SAMPLED = 256
 _SMALLEST_NOISE = 0.01
+# In median SDs of a layer. A wild value must not make its feature drown the rest.
+_LARGEST_SD = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ def shortlist(
         own = layers == layer
         evidence = _evidence(pool, patients, features[own], variability[own] ** 2, z[own])
         # Equal shares for layers would let a small one of noise fill the panel; for features, a large one.
-        share[own] = (1 + max(evidence, 0.0)) / np.sqrt(own.sum())
+        share[own] = (1 + max(evidence, 0.0)) / own.sum() ** 0.25
     promise = np.where(np.isin(features, kept), np.inf, share * (variability * z) ** 2)
     best = np.sort(np.argsort(-promise, kind="stable")[:SHORTLIST])
     return Shortlist(features[best], variability[best], share[best])
@@ -48,11 +50,12 @@ def shortlist(
 
 def _variability(screen: Screen) -> FloatArray:
     """In each stratum's own units, since cohorts may be on different scales."""
-    varies = screen.sd > 0
-    variance = np.where(varies, screen.sd, 0.0) ** 2
-    typical = variance.sum(axis=1, keepdims=True) / np.maximum(varies.sum(axis=1, keepdims=True), 1)
-    relative = variance / np.where(typical > 0, typical, 1.0)
-    return np.sqrt(relative.sum(axis=0) / np.maximum(varies.sum(axis=0), 1))
+    varies, variance = screen.sd > 0, np.zeros(screen.sd.shape[1])
+    for sd, own in zip(screen.sd, varies, strict=True):
+        if own.any():
+            squares = np.minimum(sd[own], _LARGEST_SD * np.median(sd[own])) ** 2
+            variance[own] += squares / squares.mean()
+    return np.sqrt(variance / np.maximum(varies.sum(axis=0), 1))
 
 
 def _evidence(

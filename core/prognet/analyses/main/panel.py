@@ -12,7 +12,7 @@ from prognet.evidence.panel import Panel, SizeAccuracy
 from prognet.figures.charts import ForestChart, ForestRow, PlotChart
 from prognet.figures.formatting import estimate_text, percent_text
 from prognet.figures.marks import Axis, Bars, Rule
-from prognet.figures.palette import BLUE, VERMILION
+from prognet.figures.palette import HIGHER_RISK, LOWER_RISK
 from prognet.results.model import StudyResult
 from prognet.settings.analysis import PanelSize
 from prognet.signature.panel import LEAST_LIKENESS
@@ -144,7 +144,7 @@ def layer_chart(result: StudyResult, panel: Panel) -> ForestChart:
 def weight_chart(panel: Panel) -> PlotChart:
     heaviest = sorted(panel.genes, key=lambda one: -abs(one.weight))[:_MOST_BARS]
     weights, several = np.array([one.weight for one in heaviest]), len(panel.layer_shares) > 1
-    sides = ("Higher risk", VERMILION, weights > 0), ("Lower risk", BLUE, weights < 0)
+    sides = ("Higher risk", HIGHER_RISK, weights > 0), ("Lower risk", LOWER_RISK, weights < 0)
     bars = (
         Bars(np.flatnonzero(side).astype(float), weights[side], label, colour, horizontal=True)
         for label, colour, side in sides
@@ -197,7 +197,7 @@ def methods(result: StudyResult, cite: References) -> Iterator[str]:
         "proportional to its z² times its variance, and the penalty was a tenth of the number of patients."
     )
     if len(panel.layer_shares) > 1:
-        yield "A layer’s prior grew with its own evidence, and fell with the root of its number of genes."
+        yield "A layer’s prior grew with its own evidence, and fell with the fourth root of its number of genes."
     if analysis.clinical_terms and analysis.covariates:
         yield "The features were first adjusted for the clinical variables, which are no part of the score."
     yield (
