@@ -1,5 +1,6 @@
 import io
 import json
+import sys
 import zipfile
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from python_calamine import CalamineWorkbook
 
 from prognet.analyses.catalogue import study_figures, study_methods
 from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES
@@ -278,6 +280,51 @@ def test_an_exported_table_reads_back_the_same(suffix, tmp_path):
     pd.testing.assert_frame_equal(readers[suffix](path), frame)
     with pytest.raises(InputError, match=r"\.tsv"):
         workbook.export_table(frame, tmp_path / "table.doc")
+
+
+def sheet_of(frame, folder):
+    workbook.export_table(frame, folder / "cells.xlsx")
+    with CalamineWorkbook.from_path(folder / "cells.xlsx") as book:
+        return book.get_sheet_by_name("cells", load_merged_cells=False).to_python()
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (["007", "=1+1", "2020-01-02", "1e5"], ["007", "=1+1", "2020-01-02", "1e5"]),
+        ([1, "2", True, pd.NA, 0.5, (1, 2)], [1.0, "2", True, "", 0.5, "(1, 2)"]),
+        ([True, 2, 0.5], [True, 2.0, 0.5]),
+        ([np.nan, np.inf, -np.inf, 1 / 3], ["", "inf", "-inf", 1 / 3]),
+        (pd.Categorical(["b", None, "a"]), ["b", "", "a"]),
+        (pd.array([None, 2], dtype="Int64"), ["", 2.0]),
+        (["x" * 40_000], ["x" * 32_767]),
+        ([], []),
+    ],
+)
+def test_a_cell_keeps_its_kind(column, expected, tmp_path):
+    frame = pd.DataFrame({7: column}, index=[f"row {row}" for row in range(len(column))])
+    found = [cell for (cell,) in sheet_of(frame, tmp_path)]
+    assert [(type(cell), cell) for cell in found] == [(type(cell), cell) for cell in ["7", *expected]]
+
+
+def test_columns_of_one_name_are_both_kept(tmp_path):
+    frame = pd.DataFrame([[1, 2, 3]], columns=["a", "a", "b"])
+    assert sheet_of(frame, tmp_path) == [["a", "a_2", "b"], [1, 2, 3]]
+
+
+def test_a_workbook_can_be_cancelled(tmp_path):
+    (progress := Progress()).cancel()
+    with pytest.raises(CancelledError):
+        workbook.export_table(pd.DataFrame({"n": range(9)}), tmp_path / "long.xlsx", progress)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows finds its temporary folder differently")
+def test_a_workbook_with_no_place_for_its_draft_says_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "gone"))
+    with pytest.raises(InputError, match=r"Cannot write .*long\.xlsx"):
+        workbook.export_table(pd.DataFrame({"n": range(9)}), tmp_path / "long.xlsx")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_sheet_that_is_cut_short_says_so(tmp_path, monkeypatch):

@@ -1,7 +1,8 @@
 """Everything that a run writes. If writing fails or is cancelled, the earlier outputs stay whole."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 
 from prognet.analyses.catalogue import study_tables
@@ -10,6 +11,7 @@ from prognet.project.file import save_project
 from prognet.project.model import Project, Run
 from prognet.report.workbook import export_table, write_workbook
 from prognet.results.summary import run_summary
+from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
 from prognet.runtime.staging import staged
 from prognet.signature.file import write_signature
@@ -31,13 +33,19 @@ def write_outputs(
             tables = list(study_tables(run.result, run.own_subnetworks))
         if report:
             tables += _write_figures_and_report(run, tables, stage, figures, progress)
-        with progress.stage("tables", "Writing the tables", len(tables) + 1):
-            for table in tables:
-                export_table(table.frame, stage / "tables" / f"{table.name}.tsv", progress)
-                progress.advance()
-            write_workbook(tables, stage / "tables.xlsx", progress)
+
+        def write_text_and_project() -> None:
+            with progress.stage("tables", "Writing the tables", len(tables)):
+                for table in tables:
+                    export_table(table.frame, stage / "tables" / f"{table.name}.tsv", progress)
+                    progress.advance()
+            save_project(project, stage / "study.prognet", progress)
+
+        # Most of the workbook's time is spent outside Python, so it needs a thread and no stage of its own.
+        write_sheets = partial(write_workbook, tables, stage / "tables.xlsx", progress)
+        writers: list[Callable[[], None]] = [write_sheets, write_text_and_project]
+        parallel_map(lambda write: write(), writers)
         write_signature(run.result.signature, stage / "signature.json")
-        save_project(project, stage / "study.prognet", progress)
         summary = json.dumps(run_summary(run.result), indent=2, allow_nan=False)
         (stage / "summary.json").write_text(summary + "\n")
         progress.check()

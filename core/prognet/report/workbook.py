@@ -1,13 +1,14 @@
 """Tables as text files and as a workbook, in which text is never taken for a formula, link or number."""
 
 import io
-import math
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-import xlsxwriter
-from xlsxwriter.worksheet import Worksheet
+from rustpy_xlsxwriter import Format, write_worksheets
 
 from prognet.analyses.exhibits import Table
 from prognet.errors import InputError
@@ -18,6 +19,7 @@ from prognet.wording import distinct, slug
 # Beyond this a sheet takes minutes to write and to open. Tables this long are sorted, strongest first.
 MOST_ROWS = 100_000
 _SHEET_NAME = 27
+_LONGEST_CELL = 32_767  # Excel's limit
 _ROWS_AT_ONCE = 2000
 _SEPARATORS = {".tsv": "\t", ".csv": ","}
 
@@ -49,13 +51,28 @@ def write_workbook(tables: Sequence[Table], path: Path, progress: Progress | Non
         rows = [(name, t.title, len(t.frame), _note(t)) for name, t in zip(names, tables, strict=True)]
         sheets = {"contents": pd.DataFrame(rows, columns=["sheet", "title", "rows", "note"])} | sheets
     content = io.BytesIO()
-    with explaining_write_failures(path):
-        with xlsxwriter.Workbook(content, {"constant_memory": True}) as workbook:
-            bold = workbook.add_format({"bold": True, "bottom": 1})
-            for name, frame in sheets.items():
-                _fill(workbook.add_worksheet(name), frame, bold, progress)
+    with explaining_write_failures(path), _naming_draft_failures():
+        write_worksheets(
+            [(name, _rows(frame, progress)) for name, frame in sheets.items()],
+            content,
+            freeze_panes={"general": {"row": 1}},
+            column_widths={name: _widths(frame) for name, frame in sheets.items()},
+            header_format={"general": Format().set_bold().set_border_bottom("thin")},
+            inf_value="inf",
+        )
         with atomic_write(path) as file:
             file.write(content.getbuffer())
+
+
+@contextmanager
+def _naming_draft_failures() -> Iterator[None]:
+    """The writer keeps its rows in temporary files, and raises no `OSError` if it cannot."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ in ("RuntimeError", "PanicException"):  # no module exports the second
+            raise OSError(f"its draft in {tempfile.gettempdir()} failed ({error})") from error
+        raise
 
 
 def _sheet_name(name: str) -> str:
@@ -68,19 +85,28 @@ def _note(table: Table) -> str:
     return cut * (len(table.frame) > MOST_ROWS) + table.description
 
 
-def _fill(sheet: Worksheet, frame: pd.DataFrame, bold: object, progress: Progress) -> None:
-    sheet.freeze_panes(1, 0)
-    for column, (name, values) in enumerate(frame.items()):
-        texts = [str(name), *(value for value in values.head(50).tolist() if isinstance(value, str))]
-        sheet.set_column(column, column, min(max(*map(len, texts), 9) + 2, 50))
-        sheet.write_string(0, column, str(name), bold)
-    for row, cells in enumerate(frame.itertuples(index=False, name=None), 1):
-        if row % _ROWS_AT_ONCE == 1:
-            progress.check()
-        for column, value in enumerate(cells):
-            if isinstance(value, bool):
-                sheet.write_boolean(row, column, value)
-            elif isinstance(value, float | int) and math.isfinite(value):
-                sheet.write_number(row, column, value)
-            elif not (value is None or value is pd.NA or value != value or value == ""):
-                sheet.write_string(row, column, str(value))
+def _widths(frame: pd.DataFrame) -> list[float]:
+    texts = ([str(name), *cells.head(50).tolist()] for name, cells in frame.items())
+    longest = (max(len(text) for text in column if isinstance(text, str)) for column in texts)
+    return [min(max(length, 9) + 2, 50) for length in longest]
+
+
+def _rows(frame: pd.DataFrame, progress: Progress) -> Iterator[dict[str, object]]:
+    """Given the frame itself, the writer would leave out categories and add the index."""
+    names = list(map(str, frame.columns))
+    if len(set(names)) < len(names):
+        names = distinct(names)
+    if frame.empty:
+        yield dict.fromkeys(names)  # for the headings
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        progress.check()
+        columns = (_cells(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items())
+        for row in zip(*columns, strict=True):
+            yield dict(zip(names, row, strict=True))
+
+
+def _cells(column: pd.Series) -> list[object]:
+    cells = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
+    if pd.api.types.is_numeric_dtype(column):
+        return cells
+    return [(cell[:_LONGEST_CELL] or None) if isinstance(cell, str) else cell for cell in cells]

@@ -17,7 +17,7 @@ from prognet.figures.formatting import estimate_text, p_text, percent_text
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis
 from prognet.figures.survival import RiskCurves, survival_chart
-from prognet.results.gene_lookup import gene_table
+from prognet.results.gene_lookup import gene_heat, gene_table
 from prognet.results.model import StudyResult, SubnetworkResult
 from prognet.results.populations import whole_populations
 
@@ -63,6 +63,17 @@ def subnetwork_table(result: StudyResult, own: Sequence[SubnetworkResult] = ()) 
     )
 
 
+def _members_table(result: StudyResult, items: Sequence[SubnetworkResult]) -> pd.DataFrame:
+    """Each subnetwork's `gene_table`, from one look-up."""
+    genes = [gene for item in items for gene in item.subnetwork.genes]
+    owners = np.repeat(np.arange(len(items)), [len(item.subnetwork.genes) for item in items])
+    order = np.lexsort((-gene_heat(result, genes), owners))
+    described = gene_table(result, list(dict.fromkeys(genes))).set_index("gene")
+    table = described.loc[[genes[row] for row in order]].reset_index()
+    table.insert(0, "subnetwork", [items[owner].subnetwork.name for owner in owners.tolist()])
+    return table
+
+
 def _validation_table(items: Sequence[SubnetworkResult]) -> pd.DataFrame:
     return pd.DataFrame(
         {"subnetwork": item.subnetwork.name, "cohort": v.cohort, "genes_measured": v.genes_measured}
@@ -106,8 +117,7 @@ def reported_curves(result: StudyResult, item: SubnetworkResult) -> tuple[RiskCu
 
 
 def tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> Iterator[Table]:
-    members = {item.subnetwork.name: gene_table(result, item.subnetwork.genes) for item in items}
-    yield Table("subnetwork_genes", "Genes of each subnetwork", stacked("subnetwork", members))
+    yield Table("subnetwork_genes", "Genes of each subnetwork", _members_table(result, items))
     yield Table("subnetwork_validation", "Subnetworks in validation cohorts", _validation_table(items))
     agreed = result.consensus.subnetworks if result.consensus else ()
     rows = [{"core": ", ".join(one.core), "expansion": ", ".join(one.expansion)} for one in agreed]
