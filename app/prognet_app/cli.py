@@ -10,6 +10,7 @@ import typer
 
 from prognet.errors import InputError
 from prognet_app import terminal
+from prognet_app.libraries import loading_libraries
 
 app = typer.Typer(
     help="Find the gene subnetworks that predict survival, and learn whether the finding is real. "
@@ -73,8 +74,9 @@ def example(
 @app.command()
 def check(study: Study, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Read and join a study's data and say what was found, without analysing."""
-    from prognet.readers.study_file import read_study
-    from prognet.study.check import check_study
+    with loading_libraries():
+        from prognet.readers.study_file import read_study
+        from prognet.study.check import check_study
 
     with terminal.progress_bar() as progress:
         found = check_study(read_study(study), progress)
@@ -91,9 +93,10 @@ def run(
     threads: Threads = None,
 ) -> None:
     """Run the whole analysis."""
-    from prognet import analyse
-    from prognet.runtime.parallel import using_threads
-    from prognet.runtime.staging import check_output_folder
+    with loading_libraries():
+        from prognet import analyse
+        from prognet.runtime.parallel import using_threads
+        from prognet.runtime.staging import check_output_folder
 
     check_output_folder(out)
     with terminal.progress_bar() as progress, using_threads(threads):
@@ -109,7 +112,8 @@ def report(
     run_name: Annotated[str | None, typer.Option("--run", help="Which run; by default the latest.")] = None,
 ) -> None:
     """Write a saved project's outputs again, with no source files and no recomputation."""
-    from prognet import open_project
+    with loading_libraries():
+        from prognet import open_project
 
     with terminal.progress_bar() as progress:
         open_project(project_file, run_name, progress=progress).export(out, progress=progress)
@@ -138,9 +142,10 @@ def score(
     ] = None,
 ) -> None:
     """Score new patients, whose outcomes need not be known."""
-    from prognet.runtime.atomic import atomic_write
-    from prognet.signature.file import read_signature
-    from prognet.study.score import score_files
+    with loading_libraries():
+        from prognet.runtime.atomic import atomic_write
+        from prognet.signature.file import read_signature
+        from prognet.study.score import score_files
 
     layers, tables = _named_files("--layer", layer), _named_files("--probes", probes or [])
     if any(path and path.resolve() == out.resolve() for path in (signature, clinical, *layers.values())):
@@ -180,9 +185,10 @@ def diffuse(
     threads: Threads = None,
 ) -> None:
     """Run HotNet2 on your own gene scores."""
-    from prognet.runtime.parallel import using_threads
-    from prognet.settings.analysis import DEFAULT_BETA
-    from prognet.study.diffuse import diffuse_files
+    with loading_libraries():
+        from prognet.runtime.parallel import using_threads
+        from prognet.settings.analysis import DEFAULT_BETA
+        from prognet.study.diffuse import diffuse_files
 
     try:
         restart = None if beta == "balanced" else float(beta or DEFAULT_BETA)

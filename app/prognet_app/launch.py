@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prognet import __version__
+from prognet_app.libraries import use_one_blas_thread
 from prognet_app.system_libraries import explain_no_window
 
 if TYPE_CHECKING:
@@ -41,8 +42,7 @@ def open_window(path: Path | None = None) -> int:
 
 
 def create_application() -> "QApplication":
-    # Read when NumPy loads. On the small matrices behind a click, BLAS's own threads only cost time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    use_one_blas_thread()
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication

@@ -1,5 +1,6 @@
 """What the command line shows: a progress bar, and plain accounts of a check and a result."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,11 +11,14 @@ from prognet.runtime.progress import Progress, Update
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on standard error, if that is a terminal; it is gone when the block ends."""
+    if not sys.stderr.isatty():
+        yield Progress()
+        return
     from rich import console, progress
 
     screen = console.Console(stderr=True)
     columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
-    with progress.Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
+    with progress.Progress(*columns, console=screen, transient=True) as bar:
         task = bar.add_task("Starting", total=None)
 
         def show(update: Update) -> None:
