@@ -62,7 +62,7 @@ class Bundle:
 
 
 def check_licences(bundle: Bundle) -> None:
-    for terms in ("lifelines-*/LICENSE", "scikit-survival-*/COPYING"):
+    for terms in ("rustpy-xlsxwriter-*/LICENSE", "scikit-survival-*/COPYING"):
         _require(any(bundle.folder.glob(f"licences/{terms}")), f"there is no licences/{terms}")
 
 

@@ -18,8 +18,8 @@ import prognet
 from prognet_resources.catalogue import ICON
 
 WITH_DATA = ("prognet", "prognet_app", "prognet_resources", "qtawesome")
-# A result records these.
-WITH_VERSIONS = ("prognet", "numpy", "scipy", "pandas", "numba", "lifelines", "scikit-survival")
+# A result records these, and the last reads its own on import.
+WITH_VERSIONS = ("prognet", "numpy", "scipy", "pandas", "numba", "rustpy-xlsxwriter")
 # A bundle's cache is named after a hash of the executable, which must therefore differ by build.
 BUILD_STAMP = [(f"X build={uuid.uuid4().hex}", None, "OPTION")]
 

@@ -1,6 +1,8 @@
 import json
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -43,6 +45,18 @@ def test_run_writes_the_summary(folder):
     assert (summary["verdict"] == "prognostic") == (summary["held_out"]["p_value"] <= 0.05)
     assert summary["added_value"] == "not tested"
     assert {"kernels", "screen", "verdict"} <= set(summary["seconds"])
+
+
+def test_a_run_without_a_report_imports_no_slow_library(folder, tmp_path):
+    study = next(folder.glob("*/study.toml"))
+    quick = study.with_name("quick.toml")
+    quick.write_text(study.read_text("utf-8") + "\n[analysis]\npermutations = 0\n", "utf-8")
+    command = ["-X", "importtime", "-m", "prognet_app", "run", quick, "--out", tmp_path, "--no-report"]
+    printed = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in printed.splitlines()}
+    assert "prognet.survival.cox_table" in loaded
+    slow = ("scipy.stats", "sklearn", "matplotlib", "networkx", "clevercsv", "PySide6")
+    assert not [name for name in loaded if name.startswith(slow)]
 
 
 def test_report_gives_the_same_numbers_again(folder):

@@ -1,12 +1,14 @@
-from dataclasses import astuple, replace
+from dataclasses import astuple
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lifelines import CoxPHFitter
 
 from prognet.cohort.model import Outcome
-from prognet.survival.cox import fit_cox, hazard_ratios, moments_by_stratum
+from prognet.survival.cox import hazard_ratios, moments_by_stratum
 from prognet.survival.cox_table import cox_table, proportional_hazards_p
 from prognet.survival.estimate import UNKNOWN
 from tests.core.slow_cox import r_cohort, r_models, random_outcome, slow_likelihood
@@ -26,16 +28,22 @@ def test_table_matches_coxph_and_cox_zph(name):
     np.testing.assert_allclose(table.proportional_hazards_p, expected, rtol=1e-5)
 
 
-def test_lifelines_reaches_the_maximum_from_a_poor_start(monkeypatch):
-    def poor_fit(design, outcome):
-        fit = fit_cox(design, outcome)
-        return replace(fit, coefficients=0 * fit.coefficients, covariance=0 * fit.covariance)
-
-    monkeypatch.setattr("prognet.survival.cox_table.fit_cox", poor_fit)
-    data, outcome = r_cohort("veteran")
-    terms, efron = (r_models("veteran")[key] for key in ("variables", "efron"))
-    table = cox_table(data[terms].to_numpy(), terms, outcome, variables=["all"] * len(terms))
-    np.testing.assert_allclose(table.multivariable_upper, [*efron["hr_hi95"].values()], rtol=1e-6)
+@pytest.mark.parametrize("seed", range(3))
+def test_table_matches_lifelines_with_strata_and_ties(seed):
+    rng = np.random.default_rng(seed)
+    outcome, data = (
+        random_outcome(rng, 90, strata=3),
+        pd.DataFrame(rng.normal(size=(90, 3)), columns=[*"abc"]),
+    )
+    table = cox_table(data.to_numpy(), "abc", outcome, variables="abc")
+    data = data.assign(time=outcome.time, event=outcome.event, stratum=outcome.strata)
+    # By default lifelines stops short of the maximum.
+    model = CoxPHFitter(strata="stratum").fit(
+        data, "time", "event", fit_options={"precision": 1e-14, "r_precision": 0}
+    )
+    expected = model.summary[["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%", "p"]]
+    found = table[[f"multivariable_{part}" for part in ("hazard_ratio", "lower", "upper", "p")]]
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 
 @given(st.integers(0, 1000), st.sampled_from([4, 12, 60]), st.sampled_from([1e-6, 1, 1e6]))

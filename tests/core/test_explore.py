@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import false_discovery_control, hypergeom
 
-from prognet.analyses.main.enrichment import enrich, own_gene_sets
+from prognet.analyses.main.enrichment import _upper_tail, enrich, own_gene_sets
 from prognet.analyses.main.patients import characteristics, described_columns
 from prognet.analyses.main.risk_curves import (
     gene_curves,
@@ -154,6 +156,15 @@ def test_enrichment_matches_the_hypergeometric_test_on_the_measured_genes_of_the
     assert [set(genes.split(", ")) for genes in table["genes"]] == [
         sets[title] & query for title in table.index
     ]
+
+
+@given(st.integers(0, 1000), st.sampled_from([3, 12, 600, 20_000]), st.floats(0, 1))
+def test_the_hypergeometric_tail_matches_scipy(seed, total, share):
+    rng, drawn = np.random.default_rng(seed), round(share * total)
+    sizes = rng.integers(1, min(total, 500) + 1, 5)
+    overlap = rng.integers(np.maximum(sizes + drawn - total, 0), np.minimum(sizes, drawn) + 1)
+    expected = hypergeom.sf(overlap - 1, total, sizes, drawn)
+    np.testing.assert_allclose(_upper_tail(overlap, sizes, drawn, total), expected, rtol=1e-8, atol=1e-290)
 
 
 def test_the_users_gene_sets_outlast_their_file(planted, planted_result, tmp_path):

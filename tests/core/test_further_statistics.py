@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.decomposition import non_negative_factorization
 from sklearn.metrics import adjusted_rand_score
 
 from prognet.analyses.further.across_studies import chance_hits, overlap_test
@@ -113,6 +114,21 @@ def test_consensus_nmf_recovers_planted_clusters_and_their_number(groups):
     found = nmf.most_stable([cluster(values, rank, runs=20) for rank in (2, 3, 4, 5)])
     assert found.clusters.max() + 1 == groups
     assert adjusted_rand_score(truth, found.clusters) > 0.95
+
+
+@pytest.mark.parametrize("rank", [2, 3, 5])
+@pytest.mark.parametrize("shift", [0, 1])
+def test_factorisation_matches_scikit_learn(rank, shift):
+    values = np.maximum(clustered(3, shift=shift)[0], 0).astype(np.float32)
+    amounts, factors, _ = non_negative_factorization(
+        values, n_components=rank, init="random", random_state=7, tol=0, max_iter=100
+    )
+    expected = (amounts * np.linalg.norm(factors, axis=1)).argmax(axis=1)
+    np.testing.assert_array_equal(nmf.factorise(values, rank, 7), expected)
+
+
+def test_values_that_are_all_zero_give_one_factor():
+    assert not nmf.factorise(np.zeros((6, 4)), 3, 0).any()
 
 
 def test_noise_does_not_look_like_stable_clusters():

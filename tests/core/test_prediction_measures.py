@@ -65,6 +65,15 @@ def test_brier_score_has_the_same_weights_despite_ties_and_short_training(seed, 
     assert brier_score(risk, test, training, horizon) == pytest.approx(expected, rel=1e-12)
 
 
+@given(st.integers(0, 1000), st.floats(0, 1))
+def test_brier_score_of_one_risk_for_all_follows_from_the_curve(seed, risk):
+    outcome = random_outcome(np.random.default_rng(seed), 40)
+    horizon = float(np.median(outcome.time))
+    free = kaplan_meier(outcome).survival_at(horizon).value
+    expected = free * risk**2 + (1 - free) * (1 - risk) ** 2 if free else np.nan
+    assert brier_score(np.full(40, risk), outcome, outcome, horizon) == pytest.approx(expected, nan_ok=True)
+
+
 def test_follow_up_cut_at_the_horizon_changes_nothing():
     score, _, outcome = patients(0)
     cut = Outcome.of(np.minimum(outcome.time, HORIZON), outcome.event & (outcome.time <= HORIZON))

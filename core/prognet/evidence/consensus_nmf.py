@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
+from prognet.runtime.compiled import kernel
 from prognet.runtime.late_import import late_import
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
@@ -65,10 +66,46 @@ def consensus_matrix(memberships: IntArray, others: IntArray | None = None) -> F
 
 def factorise(values: FloatArray, rank: int, seed: int) -> IntArray:
     """Each patient's dominant factor in one factorisation of non-negative patients by features."""
-    amounts, factors, _ = late_import("sklearn.decomposition").non_negative_factorization(
-        values, n_components=rank, init="random", random_state=seed, tol=0, max_iter=_ITERATIONS
-    )
-    return (amounts * np.linalg.norm(factors, axis=1)).argmax(axis=1).astype(np.int8)
+    values = np.ascontiguousarray(values, dtype=np.float32)
+    rng, size = np.random.RandomState(seed), np.sqrt(values.mean() / rank)
+    factors = np.abs(size * rng.standard_normal((rank, values.shape[1])).astype(np.float32))
+    amounts = np.abs(size * rng.standard_normal((len(values), rank)).astype(np.float32)).T.copy()
+    _descend(values, values.T.copy(), amounts, factors)
+    return (amounts.T * np.linalg.norm(factors, axis=1)).argmax(axis=1).astype(np.int8)
+
+
+@kernel
+def _descend(values: np.ndarray, transposed: np.ndarray, amounts: np.ndarray, factors: np.ndarray) -> None:
+    """Bring `amounts.T @ factors` nearer to `values`, by coordinate descent (Cichocki and Phan 2009)."""
+    for _ in range(_ITERATIONS):
+        _improve(values, amounts, factors)
+        _improve(transposed, factors, amounts)
+
+
+@kernel
+def _improve(values: np.ndarray, moving: np.ndarray, fixed: np.ndarray) -> None:
+    """Set each row of `moving` in turn to its non-negative least-squares value."""
+    wanted = np.empty(len(values), dtype=np.float32)
+    for factor in range(len(moving)):
+        curvature = _dot(fixed[factor], fixed[factor])
+        if curvature == 0:
+            continue
+        for row in range(len(values)):
+            wanted[row] = _dot(values[row], fixed[factor])
+        for other in range(len(moving)):
+            shared = _dot(fixed[factor], fixed[other])
+            for row in range(len(values)):
+                wanted[row] -= shared * moving[other, row]
+        for row in range(len(values)):
+            moving[factor, row] = max(moving[factor, row] + wanted[row] / curvature, 0)
+
+
+@kernel
+def _dot(first: np.ndarray, second: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for place in range(len(first)):
+        total += first[place] * second[place]
+    return total
 
 
 def _cut(memberships: IntArray, rank: int, seed: int) -> Clustering:

@@ -4,7 +4,7 @@ import importlib
 import threading
 from types import ModuleType
 
-# lifelines and scikit-survival share dependencies, and Python fails if two threads enter those at once.
+# These libraries share dependencies, and Python fails if two threads enter those at once.
 _ONE_AT_A_TIME = threading.RLock()
 
 

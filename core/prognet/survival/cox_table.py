@@ -1,7 +1,7 @@
 """The table of univariable and multivariable Cox models, with a check of proportional hazards."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,11 @@ from scipy.special import chdtrc
 
 from prognet.arrays import FloatArray
 from prognet.cohort.model import Outcome
-from prognet.runtime.late_import import late_import
-from prognet.survival.cox import CoxFit, complete_rows, fit_cox, hazard_ratios, moments_by_stratum
+from prognet.survival.cox import complete_rows, fit_cox, hazard_ratios, moments_by_stratum
 from prognet.survival.curves import product_limit
 from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN
 
 _COLUMN_NAMES = {"value": "hazard_ratio", "lower": "lower", "upper": "upper", "p_value": "p"}
-# By default lifelines may stop 4e-4 standard errors short of the maximum; with these, 2e-7.
-_CONVERGENCE = {"precision": 1e-14, "r_precision": 0.0}
-# Beyond this range among the patients, lifelines' squared hazards may overflow.
-_WIDEST_LOG_HAZARD = 300.0
 
 
 def cox_table(
@@ -44,29 +39,9 @@ def cox_table(
 
 def _model_rows(design: FloatArray, columns: np.ndarray, outcome: Outcome) -> pd.DataFrame:
     design, outcome = complete_rows(design[:, columns], outcome)
-    ratios = [asdict(ratio or UNKNOWN) for ratio in hazard_ratios(design, outcome, _fit_with_lifelines)]
+    ratios = [asdict(ratio or UNKNOWN) for ratio in hazard_ratios(design, outcome)]
     rows = pd.DataFrame(ratios, index=columns, columns=list(_COLUMN_NAMES), dtype=float)
     return rows.rename(columns=_COLUMN_NAMES).assign(patients=len(outcome), events=outcome.events)
-
-
-def _fit_with_lifelines(design: FloatArray, outcome: Outcome) -> CoxFit:
-    """lifelines fails on collinear or separating columns, so the kernel finds those, and a place to start.
-
-    A model that separates, or nearly so, keeps the kernel's estimates.
-    """
-    fit = fit_cox(design, outcome)
-    kept = fit.estimable
-    if not (kept.any() and fit.converged) or np.ptp(design @ fit.coefficients) > _WIDEST_LOG_HAZARD:
-        return fit
-    sd = design[:, kept].std(axis=0, ddof=1)  # it warns of a column in small units
-    table = pd.DataFrame(design[:, kept] / sd).add_prefix("column")
-    table = table.assign(time=outcome.time, event=outcome.event, stratum=outcome.strata)
-    model = late_import("lifelines").CoxPHFitter(strata="stratum")
-    model.fit(table, "time", "event", initial_point=fit.coefficients[kept] * sd, fit_options=_CONVERGENCE)
-    coefficients, covariance = np.zeros_like(fit.coefficients), np.zeros_like(fit.covariance)
-    coefficients[kept] = model.params_ / sd
-    covariance[np.ix_(kept, kept)] = model.variance_matrix_ / np.outer(sd, sd)
-    return replace(fit, coefficients=coefficients, covariance=covariance)
 
 
 def proportional_hazards_p(design: FloatArray, outcome: Outcome) -> FloatArray:

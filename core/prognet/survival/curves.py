@@ -9,7 +9,6 @@ from scipy.special import chdtrc
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.runtime.late_import import late_import
 from prognet.survival.cox import hazard_ratios
 from prognet.survival.estimate import FEWEST_EVENTS, UNKNOWN, Z_95, Estimate, bare
 
@@ -68,16 +67,11 @@ def kaplan_meier(outcome: Outcome, label: str = "", weight: FloatArray | None = 
     """
     time, *counts = risk_table(outcome)
     at_risk, events, censored = np.array(counts, dtype=np.int64)
-    if weight is None and len(outcome):
-        estimator = late_import("sksurv.nonparametric").kaplan_meier_estimator
-        _, steps, band = estimator(outcome.event, outcome.time, conf_type="log-log")
-        survival, lower, upper = (np.append(1.0, values) for values in (steps, *band))
-    else:  # scikit-survival takes neither weights nor an empty group
-        _, survival, log_variance = product_limit(outcome, weight)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            power = np.exp(-Z_95 * np.sqrt(log_variance) / np.log(survival))
-        power = np.where((survival > 0) & (survival < 1), power, 1.0)
-        lower, upper = survival**power, survival ** (1 / power)
+    _, survival, log_variance = product_limit(outcome, weight)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        power = np.exp(-Z_95 * np.sqrt(log_variance) / np.log(survival))
+    power = np.where((survival > 0) & (survival < 1), power, 1.0)
+    lower, upper = survival**power, survival ** (1 / power)
     return Curve(label, time, survival, lower, upper, at_risk, events, censored, _median(time, survival))
 
 
@@ -93,7 +87,7 @@ def risk_table(outcome: Outcome, weight: FloatArray | float = 1.0) -> FloatArray
 def product_limit(
     outcome: Outcome, weight: FloatArray | None = None
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """For loops and weights: the times of `risk_table`, survival from then on, and its logarithm's variance.
+    """The times of `risk_table`, survival from then on, and its logarithm's variance.
 
     The variance is Xie and Liu's (2005), which for equal weights is Greenwood's.
     """

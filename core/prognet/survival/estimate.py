@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognet.arrays import FloatArray
-from prognet.runtime.late_import import late_import
 
 Z_95 = 1.959963984540054
 # With fewer, large-sample tests call noise significant: the C-index's in 11% of cohorts at 5 events.
@@ -83,6 +82,7 @@ def out_of_fold(ratio: Estimate) -> Estimate:
 def q_values(p_values: FloatArray) -> FloatArray:
     """Benjamini and Hochberg's adjusted P values. NaN stays NaN and does not count as a test."""
     q = np.array(p_values, dtype=np.float64)
-    tested = ~np.isnan(q)
-    q[tested] = late_import("scipy.stats").false_discovery_control(q[tested])
+    descending = np.argsort(q)[: np.count_nonzero(~np.isnan(q))][::-1]
+    ranks = np.arange(len(descending), 0, -1)
+    q[descending] = np.minimum.accumulate(q[descending] * (len(ranks) / ranks))
     return q

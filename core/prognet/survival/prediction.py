@@ -14,14 +14,11 @@ import pandas as pd
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.runtime.late_import import late_import
 from prognet.survival.curves import balancing_weights, kaplan_meier, product_limit, risk_table
 from prognet.survival.estimate import UNKNOWN, Estimate, given_events, share_estimate
 
 _ROC_COLUMNS = ["threshold", "false_positive_rate", "sensitivity"]
 _ROC_POINTS = 201
-_MOMENT = 1e-9  # months
-_RECORD = np.dtype([("event", np.bool_), ("time", np.float64)])
 
 
 @dataclass(frozen=True)
@@ -110,30 +107,10 @@ def brier_score(risk: FloatArray, outcome: Outcome, training_outcome: Outcome, h
 
     Lower is better. `training_outcome` is as for `uno_c`. Patients without a risk are left out.
     """
-    metrics = late_import("sksurv.metrics")
-    known = np.isfinite(risk)
-    tested, training = _cut_at(horizon, outcome), _cut_at(horizon, training_outcome)
-    if not known.any() or tested["time"].max() <= horizon:
+    known, weights = np.isfinite(risk), horizon_weights(outcome, horizon, training_outcome)
+    if not (known.any() and weights.control.any()):
         return math.nan
-    # scikit-survival refuses follow-up that does not span the horizon. So the training patients' last event,
-    # whose time changes no weight, moves past it; and two patients who add no error join the tested.
-    last = training["time"].argmax()
-    training["time"][last] = horizon + 1
-    reference = training if training["event"][last] else tested
-    padded = np.append(tested[known], np.array([(False, 0), (True, horizon + 1)], _RECORD))
-    _, (score,) = metrics.brier_score(reference, padded, np.append(1 - risk[known], [1, 1]), horizon)
-    return float(score * len(padded) / known.sum())
-
-
-def _cut_at(horizon: float, outcome: Outcome) -> np.ndarray:
-    """The outcome as scikit-survival needs it to weight patients as `horizon_weights` does.
-
-    Censoring comes a moment after the events of its day. All who pass the horizon end together, since
-    it refuses a test patient who is followed for longer than any training patient.
-    """
-    time = outcome.time + _MOMENT * ~outcome.event
-    passed = time > horizon
-    return np.rec.fromarrays([outcome.event | passed, np.where(passed, horizon + 1, time)], _RECORD)
+    return float(np.mean((weights.case * (1 - risk) ** 2 + weights.control * risk**2)[known]))
 
 
 def time_auc(score: FloatArray, outcome: Outcome, horizon: float) -> Estimate:

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.special import gammaln
 
-from prognet.analyses.exhibits import Table, stacked
+from prognet.analyses.exhibits import Table
 from prognet.arrays import FloatArray, IntArray
 from prognet.citations import References, source_citation
 from prognet.network.modules import load_gene_sets
 from prognet.results.model import EnrichedSet, StudyResult, SubnetworkResult
-from prognet.runtime.late_import import late_import
 from prognet.runtime.once_each import once_each
 from prognet.settings.analysis import AnalysisSettings
 from prognet.survival.estimate import q_values
@@ -65,6 +65,10 @@ def _library(result: StudyResult) -> _Library:
 
 
 def enrich(result: StudyResult, genes: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(_enriched_sets(result, genes, _MOST_ROWS), columns=list(EnrichedSet._fields))
+
+
+def _enriched_sets(result: StudyResult, genes: Sequence[str], most: int) -> tuple[EnrichedSet, ...]:
     """The best gene sets that hold at least two of the genes, by the one-sided hypergeometric test.
 
     The background is the measured genes of the networks, `size` counts only those, and q is over all sets.
@@ -77,37 +81,38 @@ def enrich(result: StudyResult, genes: Sequence[str]) -> pd.DataFrame:
     p_values, met = np.ones(len(overlap)), overlap > 0
     p_values[met] = _upper_tail(overlap[met], library.sizes[met], len(rows), len(library.background))
     shown = np.flatnonzero(overlap >= 2)
-    shown = shown[np.argsort(p_values[shown], kind="stable")[:_MOST_ROWS]]
+    shown = shown[np.argsort(p_values[shown], kind="stable")[:most]]
     found = library.background.to_numpy()[rows][hits.indices]
-    return pd.DataFrame(
-        {
-            "gene_set": library.titles[shown],
-            "collection": library.collections[shown],
-            "overlap": overlap[shown],
-            "size": library.sizes[shown],
-            "genes": [", ".join(found[hits.indptr[one] : hits.indptr[one + 1]]) for one in shown],
-            "p_value": p_values[shown],
-            "q_value": q_values(p_values)[shown],
-        }
-    )
+    names = np.array([", ".join(found[hits.indptr[one] : hits.indptr[one + 1]]) for one in shown])
+    sets = (values[shown] for values in (library.titles, library.collections, overlap, library.sizes))
+    columns = (*sets, names, p_values[shown], q_values(p_values)[shown])
+    return tuple(map(EnrichedSet, *(column.tolist() for column in columns)))
 
 
 def _upper_tail(overlap: IntArray, sizes: IntArray, drawn: int, total: int) -> FloatArray:
-    hypergeom = late_import("scipy.stats").hypergeom
-    pairs, place = np.unique(sizes * (drawn + 1) + overlap, return_inverse=True)
-    return hypergeom.sf(pairs % (drawn + 1) - 1, total, pairs // (drawn + 1), drawn)[place]
+    """The chance that so many genes or more of each set are among `drawn` of the `total`."""
+    sizes, place = np.unique(sizes, return_inverse=True)
+    counts = np.arange(min(drawn, sizes.max(initial=0)) + 1)
+    ways = _log_choose(sizes[:, None], counts) + _log_choose(total - sizes[:, None], drawn - counts)
+    tails = np.cumsum(np.exp(ways - ways.max(axis=1, keepdims=True))[:, ::-1], axis=1)[:, ::-1]
+    return tails[place, overlap] / tails[place, 0]
+
+
+def _log_choose(among: IntArray, chosen: IntArray) -> FloatArray:
+    """Minus infinity where there are too few to choose from."""
+    return gammaln(among + 1) - gammaln(chosen + 1) - gammaln(among - chosen + 1)
 
 
 def best_sets(result: StudyResult, item: SubnetworkResult) -> tuple[EnrichedSet, ...]:
     if item.enrichment is not None:
         return item.enrichment
-    best = enrich(result, item.subnetwork.genes).head(_REPORTED_ROWS)
-    return tuple(EnrichedSet(*row) for row in best.itertuples(index=False))
+    return _enriched_sets(result, item.subnetwork.genes, _REPORTED_ROWS)
 
 
 def tables(result: StudyResult, items: Sequence[SubnetworkResult]) -> Iterator[Table]:
-    enriched = {item.subnetwork.name: pd.DataFrame(best_sets(result, item)) for item in items}
-    yield Table("enrichment", "Gene sets enriched in each subnetwork", stacked("subnetwork", enriched))
+    rows = [(item.subnetwork.name, *one) for item in items for one in best_sets(result, item)]
+    frame = pd.DataFrame(rows, columns=["subnetwork", *EnrichedSet._fields])
+    yield Table("enrichment", "Gene sets enriched in each subnetwork", frame)
 
 
 def methods(result: StudyResult, cite: References) -> Iterator[str]:
