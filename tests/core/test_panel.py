@@ -25,7 +25,7 @@ from prognet.signature.panel import _copies_last, _ridge
 from prognet.signature.panel_prior import Shortlist
 from prognet.study.panel_size import with_panel_size
 from prognet.survival.concordance import harrell_c
-from prognet.survival.residuals import deviance_residuals
+from prognet.survival.cox import deviance_residuals
 from tests.studies import run_cohorts, with_values
 
 
@@ -175,7 +175,7 @@ def test_a_size_that_was_not_compared_is_refused(planted_result):
 
 
 def test_deviance_residuals_match_r():
-    # survival 3.5-3: residuals(coxph(Surv(time, event) ~ x + strata(s), ties = "breslow"), "deviance")
+    # survival 3.5-3: residuals(coxph(Surv(time, event) ~ x + strata(s)), "deviance")
     outcome = Outcome.of(
         [3, 1, 4, 1.5, 5, 9, 2, 6, 5.5, 3.5], [1, 1, 0, 1, 1, 0, 1, 1, 0, 1], [0] * 6 + [1] * 4
     )

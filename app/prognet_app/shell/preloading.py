@@ -4,17 +4,13 @@ import gc
 import importlib
 import time
 
-from prognet.runtime.late_import import late_import
 from prognet.runtime.progress import Progress
 from prognet_app.jobs import IMPORTING, LASTING, JobRunner
 from prognet_app.pages.registry import PAGES
 
-# The core imports these only when it first needs them.
-_STATISTICS = ("scipy.stats", "sksurv.nonparametric", "sksurv.metrics", "lifelines")
 _IN_ORDER_OF_NEED = (
     "pandas",
     "prognet.cohort.loading",
-    *_STATISTICS,  # before the Cohort page, which computes its curve on the GUI thread
     *(entry.module for entry in PAGES.values() if ".pages." in entry.module),
     "prognet.study.run",
     *(entry.module for entry in PAGES.values() if ".results." in entry.module),
@@ -29,9 +25,8 @@ def preload(jobs: JobRunner) -> None:
 def _load(progress: Progress) -> None:
     for module in _IN_ORDER_OF_NEED:
         progress.check()
-        load = late_import if module in _STATISTICS else importlib.import_module
         with IMPORTING:
-            load(module)
+            importlib.import_module(module)
         time.sleep(0.002)  # lets a job that the user waits for take the lock
     with IMPORTING:
         from prognet.study.warm_up import warm_up

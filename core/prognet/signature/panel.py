@@ -13,7 +13,7 @@ from prognet.discovery.training_pool import Patients, Pool
 from prognet.discovery.weights import Weighing
 from prognet.settings.analysis import AnalysisSettings, PanelSize
 from prognet.signature.panel_prior import Shortlist, shortlist
-from prognet.survival.residuals import deviance_residuals
+from prognet.survival.cox import deviance_residuals
 
 # The ridge penalty for each patient, where the features' prior variances sum to 1.
 _PENALTY = 0.1

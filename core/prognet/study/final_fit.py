@@ -24,7 +24,7 @@ from prognet.signature.learning import freeze, learn
 from prognet.study.networks import NetworkInputs, load_networks, network_notes, search_space
 from prognet.study.warm_up import warm_up
 
-_LIBRARIES = ("prognet", "numpy", "scipy", "pandas", "numba", "lifelines", "scikit-survival")
+_LIBRARIES = ("prognet", "numpy", "scipy", "pandas", "numba")
 
 
 def first_result(

@@ -3,10 +3,10 @@
 Ties are Efron's, and each stratum has its own baseline hazard.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import xlogy
 
 from prognet.arrays import BoolArray, FloatArray
 from prognet.cohort.model import Outcome
@@ -81,9 +81,14 @@ def martingale_residuals(linear_predictor: FloatArray, outcome: Outcome) -> Floa
     return outcome.event - hazards.expected[np.argsort(order)]
 
 
-def hazard_ratios(
-    design: FloatArray, outcome: Outcome, fitter: Callable[[FloatArray, Outcome], CoxFit] = fit_cox
-) -> tuple[Estimate | None, ...]:
+def deviance_residuals(covariates: FloatArray, outcome: Outcome) -> FloatArray:
+    """Of the Cox model of the covariates. They are less skewed than the martingale residuals."""
+    martingale = martingale_residuals(covariates @ fit_cox(covariates, outcome).coefficients, outcome)
+    deviance = -2 * (martingale + xlogy(outcome.event, outcome.event - martingale))
+    return np.sign(martingale) * np.sqrt(np.maximum(deviance, 0.0))
+
+
+def hazard_ratios(design: FloatArray, outcome: Outcome) -> tuple[Estimate | None, ...]:
     """The hazard ratio per unit of each column, adjusted for the others, with Wald's interval and P.
 
     Only complete rows are used. None marks a constant, collinear or separating column.
@@ -91,7 +96,7 @@ def hazard_ratios(
     design, outcome = complete_rows(design, outcome)
     if not outcome.events:
         return (None,) * design.shape[1]
-    fit = fitter(design, outcome)
+    fit = fit_cox(design, outcome)
     variances = np.diag(fit.covariance)
     return tuple(
         given_events(ratio_estimate(fit.coefficients[column], np.sqrt(variances[column])), outcome.events)

@@ -197,7 +197,10 @@ def methods(result: StudyResult, cite: References) -> Iterator[str]:
         "proportional to its z² times its variance, and the penalty was a tenth of the number of patients."
     )
     if len(panel.layer_shares) > 1:
-        yield "A layer’s prior grew with its own evidence, and fell with the fourth root of its number of genes."
+        yield (
+            "A layer’s prior grew with its own evidence, and fell with the fourth root of its number of "
+            "genes."
+        )
     if analysis.clinical_terms and analysis.covariates:
         yield "The features were first adjusted for the clinical variables, which are no part of the score."
     yield (
