@@ -31,7 +31,7 @@ from tests.studies import run_cohorts, with_values
 
 @pytest.fixture(scope="module")
 def simulated():
-    return simulate_cohorts(patients=(200, 400), genes=600, layers=("mrna",), planted=2, seed=8)
+    return simulate_cohorts(patients=(400, 400), genes=600, layers=("mrna",), planted=2, seed=8)
 
 
 def fit(cohort, **analysis):
@@ -53,7 +53,7 @@ def c_index(fitted, cohort):
 def test_the_panel_leads_with_the_planted_genes_and_their_directions(simulated):
     training, validation = simulated.cohorts
     fitted = fit(training, panel_genes=10)
-    assert len(set(genes_of(fitted)) & {gene for genes in simulated.planted for gene in genes}) >= 8
+    assert len(set(genes_of(fitted)) & {gene for genes in simulated.planted for gene in genes}) >= 9
     values = validation.layers["mrna"].values[:, fitted.model.features]
     elsewhere = [harrell_c(column.astype(float), validation.outcome) - 0.5 for column in values.T]
     assert (np.sign(elsewhere) == np.sign(fitted.model.formula.term_weights())).sum() >= 9

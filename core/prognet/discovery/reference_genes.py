@@ -8,7 +8,10 @@ from prognet.discovery.scaling import medians, standardised_values
 from prognet.discovery.training_pool import Patients, Pool
 from prognet.survival.screen import Flag, Screen
 
-_MOST_REFERENCES, FEWEST_REFERENCES, _CANDIDATES = 30, 10, 400
+_MOST_REFERENCES, FEWEST_REFERENCES = 30, 10
+# A layer that was filtered for variance has no gene this steady, and its steadiest may all follow one tumour
+# type. So references are then picked from this many, for swings that cancel.
+_STEADY, _CANDIDATES = 0.6, 400
 # In a small panel only the steadiest part can serve, as most of its genes were chosen for varying.
 _LARGEST_SHARE = 0.2
 _LARGEST_Z, _MEASURED_SHARE = 1.3, 0.95
@@ -47,14 +50,18 @@ def choose_references(
         usable = block.start + np.flatnonzero(present & np.isfinite(unsteadiness[block]))
         count = min(_MOST_REFERENCES, len(usable), int(_LARGEST_SHARE * present.sum()))
         if count >= FEWEST_REFERENCES:
-            steadiest = np.sort(usable[np.argsort(unsteadiness[usable], kind="stable")[:_CANDIDATES]])
-            swings = standardised_values(pool, patients, steadiest) * unsteadiness[steadiest]
-            chosen.append(steadiest[_cancelling(swings, count)])
+            steadiest = usable[np.argsort(unsteadiness[usable], kind="stable")]
+            if unsteadiness[steadiest[count - 1]] > _STEADY:
+                among = np.sort(steadiest[:_CANDIDATES])
+                steadiest = among[
+                    _cancelling(standardised_values(pool, patients, among) * unsteadiness[among], count)
+                ]
+            chosen.append(steadiest[:count])
     return np.concatenate(chosen)
 
 
 def _cancelling(swings: FloatArray, count: int) -> list[int]:
-    """Columns whose sum varies least, one at a time. The steadiest alone may all follow one tumour type."""
+    """Columns whose sum varies least, one at a time."""
     added_variance, chosen = np.einsum("ij,ij->j", swings, swings), []
     for _ in range(count):
         chosen.append(best := int(added_variance.argmin()))
