@@ -9,7 +9,7 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.discovery.training_pool import Patients, Pool
 from prognet.runtime.compiled import kernel
 from prognet.runtime.progress import Progress
-from prognet.survival.screen import Flag, Screen, screen_features
+from prognet.survival.screen import FeatureTests, Flag, Screen, screen_features
 
 SIGNIFICANCE = 0.05
 _SMALLEST_P = 1e-300
@@ -41,31 +41,35 @@ def screen_layers(
             patients.covariates,
             min_detected=layer.min_detected,
             exact_below=exact_below,
+            stand_ins=stand_ins,
             progress=progress,
         )
-        for layer in pool.layers
+        for layer, stand_ins in zip(pool.layers, pool.stand_ins, strict=True)
     )
 
 
-def score_genes(pool: Pool, screens: tuple[Screen, ...], *, smallest_p: bool = False) -> GeneScores:
+def score_genes(pool: Pool, screens: tuple[FeatureTests, ...], *, smallest_p: bool = False) -> GeneScores:
     """A gene's P allows for the number of its probes (Simes), unless the `smallest_p` is asked for."""
     shape = (len(screens), len(pool.genes))
-    feature, p_value, z = np.full(shape, -1), np.ones(shape), np.zeros(shape)
+    scores = GeneScores(
+        np.full(shape, -1), np.ones(shape), np.zeros(shape), np.zeros(shape), np.zeros(shape[1])
+    )
     for layer, screen in enumerate(screens):
+        feature, p_value, z = scores.feature[layer], scores.p_value[layer], scores.z[layer]
         # Separated and collinear features still vary, so a median split may use them.
-        varying = np.where((screen.flag == Flag.SEPARATED) | (screen.flag == Flag.COLLINEAR), 1.0, np.nan)
-        p = np.where(screen.flag == Flag.OK, np.maximum(screen.p_value, _SMALLEST_P), varying)
-        _best_probes(
-            p, pool.by_gene[layer], pool.gene_starts[layer], smallest_p, feature[layer], p_value[layer]
-        )
-        genes = np.flatnonzero(feature[layer] >= 0)
-        columns = feature[layer, genes]
-        z[layer, genes] = screen.score_z[columns]
-        raised = p_value[layer, genes] > p[columns]
-        z[layer, genes[raised]] *= ndtri(p_value[layer, genes[raised]] / 2) / ndtri(p[columns[raised]] / 2)
-        feature[layer, genes] += pool.starts[layer]
-    heat = 2 * np.log(1 / p_value, out=np.zeros(shape), where=p_value < SIGNIFICANCE)
-    return GeneScores(feature, p_value, z, heat, heat.sum(axis=0))
+        p = np.maximum(screen.p_value, _SMALLEST_P)
+        p[(screen.flag == Flag.SEPARATED.value) | (screen.flag == Flag.COLLINEAR.value)] = 1.0
+        _best_probes(p, pool.by_gene[layer], pool.gene_starts[layer], smallest_p, feature, p_value)
+        genes = np.flatnonzero(feature >= 0)
+        columns = feature[genes]
+        z[genes] = screen.score_z[columns]
+        raised = np.flatnonzero(p_value[genes] > p[columns])
+        z[genes[raised]] *= ndtri(p_value[genes[raised]] / 2) / ndtri(p[columns[raised]] / 2)
+        feature[genes] = columns + pool.starts[layer]
+        hot = np.flatnonzero(p_value < SIGNIFICANCE)
+        scores.layer_heat[layer, hot] = 2 * np.log(1 / p_value[hot])
+    scores.layer_heat.sum(axis=0, out=scores.heat)
+    return scores
 
 
 @kernel

@@ -2,8 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
+
+from prognet.arrays import BoolArray, FloatArray
 from prognet.citations import References
 from prognet.discovery.heat import score_genes, screen_layers
 from prognet.discovery.reference_genes import unsteadiness
@@ -15,7 +19,7 @@ from prognet.network.graph import Network
 from prognet.network.modules import ModuleCollection
 from prognet.runtime.registry import defined_in
 from prognet.settings.study_file import StudySettings
-from prognet.survival.screen import Screen
+from prognet.survival.screen import FeatureTests, Screen
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +63,8 @@ class Source(Generic[Findings]):
 
     `describe` gives a `Subnetwork` for each candidate, `why_empty` a sentence for each input that gave none,
     and `methods`, from the number found, the paragraph under `heading`. `phrase` leads from a subnetwork to
-    its origin. If a source takes `only_hot` genes, its subnetworks have more heat by chance.
+    its origin. If a source takes `only_hot` genes, its subnetworks have more heat by chance. `reads` marks
+    the genes whose scores can affect `find`; in shuffled data no others are screened.
     """
 
     name: str
@@ -70,6 +75,7 @@ class Source(Generic[Findings]):
     why_empty: Callable[[SearchSpace, Weighing, Findings], Iterable[str]]
     methods: Callable[[Searched, int, References], Iterable[str]]
     only_hot: bool = False
+    reads: Callable[[SearchSpace], BoolArray] = lambda space: np.ones(len(space.pool.genes), dtype=np.bool_)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +85,7 @@ class Discovery:
     weighing: Weighing
     found: dict[str, Any]
 
-    @property
+    @cached_property
     def candidates(self) -> tuple[Candidate, ...]:
         return tuple(candidate for found in self.found.values() for candidate in found.candidates)
 
@@ -91,11 +97,17 @@ def sources() -> dict[str, Source]:
 def weigh(space: SearchSpace, patients: Patients, screens: tuple[Screen, ...] | None = None) -> Weighing:
     """Without `screens`, the patients are screened here."""
     screens = screens or screen_layers(space.pool, patients)
-    genes = score_genes(space.pool, screens, smallest_p=space.settings.published)
+    return weigh_tests(space, patients, screens, unsteadiness(space.pool, screens))
+
+
+def weigh_tests(
+    space: SearchSpace, patients: Patients, tests: tuple[FeatureTests, ...], unsteady: FloatArray
+) -> Weighing:
+    genes = score_genes(space.pool, tests, smallest_p=space.settings.published)
     weights = screen_weights(genes)
     split = space.settings.uses_split_weights and space.modules.modules
     module_weights = split_weights(space, patients, genes) if split else weights
-    return Weighing(genes, weights, module_weights, unsteadiness(space.pool, screens))
+    return Weighing(genes, weights, module_weights, unsteady)
 
 
 def discover(

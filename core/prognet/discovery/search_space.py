@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
@@ -70,34 +72,36 @@ def map_network(pool: Pool, network: Network, beta: float, progress: Progress) -
 
 
 def index_modules(pool: Pool, collections: Sequence[ModuleCollection]) -> ModuleIndex:
-    number = {gene: index for index, gene in enumerate(pool.genes)}
     modules = [module for collection in collections for module in collection.modules]
     origins = [collection.name for collection in collections for _ in collection.modules]
     names: dict[str, None] = {}
-    edge_number: dict[tuple[int, int], int] = {}
-    genes, edges = [], []
     for module, origin in zip(modules, origins, strict=True):
         name = module.name
         while name in names:
             name += f" ({origin})"
         names[name] = None
-        genes.append({number[gene] for gene in module.genes if gene in number})
-        pairs = ((number[a], number[b]) for a, b in module.edges if a != b and a in number and b in number)
-        edges.append({edge_number.setdefault((min(pair), max(pair)), len(edge_number)) for pair in pairs})
+    numbers, width = np.arange(len(modules)), len(pool.genes)
+    genes = pool.positions(chain.from_iterable(module.genes for module in modules))
+    gene_owners = np.repeat(numbers, [len(module.genes) for module in modules])
+    ends = pool.positions(chain.from_iterable(chain.from_iterable(module.edges for module in modules)))
+    low, high = np.minimum(ends[::2], ends[1::2]), np.maximum(ends[::2], ends[1::2])
+    whole = (low >= 0) & (low < high)
+    edge_owners = np.repeat(numbers, [len(module.edges) for module in modules])[whole]
+    edges, pairs = pd.factorize((low * width + high)[whole])
     return ModuleIndex(
         modules=tuple(modules),
         names=tuple(names),
         origins=tuple(origins),
-        edges=np.array(list(edge_number), dtype=np.int64).reshape(-1, 2),
-        gene_members=_membership(genes, len(number)),
-        edge_members=_membership(edges, len(edge_number)),
+        edges=np.column_stack(np.divmod(pairs, width)),
+        gene_members=_membership(gene_owners[genes >= 0], genes[genes >= 0], (len(modules), width)),
+        edge_members=_membership(edge_owners, edges, (len(modules), len(pairs))),
     )
 
 
-def _membership(members: list[set[int]], width: int) -> csr_array:
-    indices = np.array([member for row in members for member in sorted(row)], dtype=np.int64)
-    starts = np.cumsum([0, *map(len, members)])
-    return csr_array((np.ones(len(indices)), indices, starts), shape=(len(members), width))
+def _membership(owners: IntArray, members: IntArray, shape: tuple[int, int]) -> csr_array:
+    return csr_array((np.ones(len(members), dtype=np.bool_), (owners, members)), shape=shape).astype(
+        np.float64
+    )
 
 
 def _row(matrix: csr_array, row: int) -> IntArray:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from prognet.arrays import BoolArray, IntArray
 from prognet.discovery.heat import GeneScores
@@ -62,6 +63,8 @@ def single_locus(pool: Pool, scores: GeneScores, genes: IntArray) -> str | None:
     copy_number = [layer.kind == "copy number" for layer in pool.layers]
     heat = scores.layer_heat[copy_number][:, genes].sum(axis=0)
     hot, half = heat > 0, scores.heat[genes].sum() / 2
+    if not hot.any():
+        return None
     bands = [band.partition(".")[0] for band in chromosome_bands(list(pool.genes[genes[hot]]))]
     for band, count in Counter(bands).items():
         if band and count > 1 and heat[hot][np.array(bands) == band].sum() > half:
@@ -71,6 +74,10 @@ def single_locus(pool: Pool, scores: GeneScores, genes: IntArray) -> str | None:
 
 def recurs(subnetworks: Sequence[IntArray], among: Sequence[IntArray]) -> BoolArray:
     """Which gene sets have a Jaccard index of 0.5 or more with one of those they are sought `among`."""
-    sought, others = ([set(genes.tolist()) for genes in sets] for sets in (subnetworks, among))
-    found = [any(3 * len(one & other) >= len(one) + len(other) for other in others) for one in sought]
-    return np.array(found, dtype=np.bool_)
+    if not (len(subnetworks) and len(among)):
+        return np.zeros(len(subnetworks), dtype=np.bool_)
+    sets, count = [*subnetworks, *among], len(subnetworks)
+    sizes = np.array([len(genes) for genes in sets])
+    members = csr_array((np.ones(sizes.sum()), np.concatenate(sets), np.append(0, sizes.cumsum())))
+    shared = (members[:count] @ members[count:].T).toarray()
+    return (3 * shared >= sizes[:count, None] + sizes[count:]).any(axis=1)

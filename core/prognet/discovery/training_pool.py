@@ -12,6 +12,7 @@ from prognet.cohort.model import Cohort, Layer, Outcome
 from prognet.cohort.outcome_names import UNNAMED
 from prognet.discovery.centring import is_gene_centred
 from prognet.discovery.matching import matched_values
+from prognet.survival.screen import first_equal_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,8 @@ class Pool:
     """Features are numbered through all layers: those of layer i start at `starts[i]`.
 
     `cohorts` gives each one's number of patients, and `strata` names the strata of their outcome.
-    `centred` says, for each layer, which strata's genes were centred beforehand.
+    `centred` says, for each layer, which strata's genes were centred beforehand, and `stand_ins`
+    which column is screened for each, since many are equal.
     `genes` is the sorted union of the layers' genes. `by_gene[i]` lists layer i's columns gene by gene,
     and `gene_starts[i]` says where each gene's begin.
     """
@@ -55,6 +57,7 @@ class Pool:
     strata: tuple[str, ...]
     layers: tuple[Layer, ...]
     centred: tuple[BoolArray, ...]
+    stand_ins: tuple[IntArray, ...]
     patients: Patients
     genes: pd.Index
     starts: IntArray
@@ -92,6 +95,7 @@ def pool_cohorts(cohorts: Sequence[Cohort], covariates: Sequence[str] = ()) -> P
         strata=tuple(name for cohort in cohorts for name in cohort.strata),
         layers=layers,
         centred=tuple(_centred(name, cohorts) for name in names),
+        stand_ins=tuple(first_equal_columns(layer.values) for layer in layers),
         patients=Patients(np.arange(len(outcome)), outcome, design, coding),
         genes=genes,
         starts=np.cumsum([0, *(len(layer.features) for layer in layers)]),

@@ -6,19 +6,22 @@ from functools import partial
 import numpy as np
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
-from prognet.discovery.heat import SIGNIFICANCE, screen_layers
+from prognet.discovery.heat import SIGNIFICANCE
 from prognet.discovery.matching import shared_features
 from prognet.discovery.patient_scores import subnetwork_terms
-from prognet.discovery.search import Discovery, discover, sources, weigh
+from prognet.discovery.search import Discovery, discover, sources
 from prognet.discovery.search_space import SearchSpace
+from prognet.discovery.shuffled import on_shuffles
 from prognet.discovery.subnetwork import Candidate, recurs
 from prognet.discovery.training_pool import Patients
+from prognet.discovery.weights import Weighing
 from prognet.evidence.cross_validation import assign_folds
 from prognet.evidence.results import SubnetworkValidation
 from prognet.evidence.unseen_patients import Fitted, apply_model
 from prognet.evidence.validation import ScoredCohort, c_estimate, per_sd
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
+from prognet.settings.analysis import AnalysisSettings
 from prognet.signature.learning import plain_model
 from prognet.survival.concordance import harrell_c_columns
 from prognet.survival.cox import hazard_ratios
@@ -43,21 +46,27 @@ def stability(candidates: Sequence[Candidate], by_fold: Sequence[Sequence[Candid
     return found / len(by_fold)
 
 
+def null_searches(settings: AnalysisSettings) -> int:
+    """The steps that `selection_p_values` and `chance_stability` take together."""
+    return settings.searches_on_null_data + _SHUFFLES_FOR_STABILITY * (settings.folds + 1)
+
+
 def chance_stability(space: SearchSpace, patients: Patients, progress: Progress) -> dict[str, float]:
     """By source: the mean stability of the leading subnetwork in shuffled data."""
 
-    def on_null_data(draw: int) -> dict[str, float]:
-        shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
-        folds = assign_folds(space, shuffled, 0)
-        whole, *parts = (
-            discover(space, part, weigh(space, part, screen_layers(space.pool, part, progress=progress)))
-            for part in (shuffled, *(shuffled.take(folds != fold) for fold in np.unique(folds)))
-        )
-        shares = stability(whole.candidates, [part.candidates for part in parts])
-        leaders_last = np.argsort(_excess_heat(whole)[0], kind="stable")
-        return {whole.candidates[at].source: shares[at] for at in leaders_last}
+    folds = assign_folds(space, patients, 0)
+    parts = [np.ones(len(patients), dtype=np.bool_), *(folds != fold for fold in np.unique(folds))]
 
-    draws = parallel_map(on_null_data, range(_SHUFFLES_FOR_STABILITY))
+    def search(shuffled: Patients, weighing: Weighing) -> tuple[tuple[Candidate, ...], FloatArray]:
+        found = discover(space, shuffled, weighing)
+        return found.candidates, _excess_heat(found)[0]
+
+    searches, draws = on_shuffles(search, space, patients, _SHUFFLES_FOR_STABILITY, parts, progress), []
+    for first in range(0, len(searches), len(parts)):
+        (whole, excess), *in_folds = searches[first : first + len(parts)]
+        leaders = {whole[at].source: whole[at] for at in np.argsort(excess, kind="stable")}
+        shares = stability(list(leaders.values()), [candidates for candidates, _ in in_folds])
+        draws.append(dict(zip(leaders, shares, strict=True)))
     by_source = {source: [draw[source] for draw in draws if source in draw] for source in sources()}
     return {source: float(np.mean(shares)) for source, shares in by_source.items() if shares}
 
@@ -77,14 +86,12 @@ def selection_p_values(
     if space.settings.published and space.networks:
         rules.append(discovery.found["diffusion"].thresholds)
 
-    def best_on_null_data(draw: int) -> FloatArray:
-        shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
-        weighing = weigh(space, shuffled)
-        progress.check()
+    def best_on_null_data(shuffled: Patients, weighing: Weighing) -> FloatArray:
         found = (discover(space, shuffled, weighing, thresholds) for thresholds in rules)
         return np.max([_best_by_source(*_excess_heat(each)) for each in found], axis=0)
 
-    null = np.array(parallel_map(best_on_null_data, range(space.settings.searches_on_null_data), progress))
+    draws, everyone = space.settings.searches_on_null_data, np.ones(len(patients), dtype=np.bool_)
+    null = np.array(on_shuffles(best_on_null_data, space, patients, draws, [everyone], progress))
     excess, source = _excess_heat(discovery)
     everything = np.vstack([_best_by_source(excess, source), null])
     centre, spread = everything.mean(axis=0), everything.std(axis=0)
@@ -100,17 +107,17 @@ def _excess_heat(discovery: Discovery) -> tuple[FloatArray, IntArray]:
 
     Without the correction for size, the largest subnetwork would win on noise and hide small true ones.
     """
-    genes = discovery.weighing.genes
-    layers = (genes.feature >= 0).sum(axis=0)
+    genes, candidates, names = discovery.weighing.genes, discovery.candidates, list(sources())
+    source = np.array([names.index(found.source) for found in candidates], dtype=np.int64)
+    sizes = np.array([len(found.genes) for found in candidates], dtype=np.int64)
+    members = np.concatenate([np.empty(0, np.int64), *(found.genes for found in candidates)])
+    owners = np.repeat(np.arange(len(candidates)), sizes)
+    layers = (genes.feature.take(members, axis=1) >= 0).sum(axis=0)
     by_chance = layers * SIGNIFICANCE * _HEAT_OF_A_HIT
     # A hot gene has at least one significant layer.
-    given_hot = by_chance / (1 - (1 - SIGNIFICANCE) ** np.maximum(layers, 1))
-    source = np.array([list(sources()).index(found.source) for found in discovery.candidates], dtype=np.int64)
-    surplus = [genes.heat - (given_hot if one.only_hot else by_chance) for one in sources().values()]
-    excess = [
-        surplus[kind][found.genes].sum() / np.sqrt(len(found.genes))
-        for kind, found in zip(source, discovery.candidates, strict=True)
-    ]
+    hot = np.array([one.only_hot for one in sources().values()])[source[owners]]
+    by_chance[hot] /= 1 - (1 - SIGNIFICANCE) ** np.maximum(layers[hot], 1)
+    excess = np.bincount(owners, genes.heat[members] - by_chance, len(candidates)) / np.sqrt(sizes)
     return np.log1p(np.maximum(excess, 0.0)), source
 
 

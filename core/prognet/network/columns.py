@@ -36,7 +36,7 @@ _SOLVER = KERNEL_HASH + source_hash([Path(__file__), Path(__file__).with_name("g
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """For each source, every entry of its column that reaches its floor, one column after another."""
+    """For each source, every entry of its column that reaches its floor, largest first; column after column."""
 
     sources: IntArray
     floors: FloatArray
@@ -89,7 +89,7 @@ class ColumnSolver:
         shares = np.empty(receivers.shape, dtype=np.float32)
         # The margin keeps entries that only reach the floor once rounded.
         keep_large_entries(x, self._indptr, self._order, floors * 0.999, counts, receivers, shares)
-        kept = [np.s_[lane, :count] for lane, count in enumerate(counts)]
+        kept = [(lane, np.argsort(-shares[lane, :count])) for lane, count in enumerate(counts)]
         return counts, np.concatenate([receivers[k] for k in kept]), np.concatenate([shares[k] for k in kept])
 
     def _settle(self, sources: IntArray, tolerance: float) -> FloatArray:
@@ -175,8 +175,8 @@ def _read(path: Path, genes: int) -> ColumnTable | None:
     """None for a file that is absent or damaged; the archive's checksums cover every value."""
     try:
         with zipfile.ZipFile(path) as archive:
-            members = [archive.read(f"{field.name}.npy") for field in fields(ColumnTable)]
-        table = ColumnTable(*(np.load(io.BytesIO(member)) for member in members))
+            members = (archive.read(f"{field.name}.npy") for field in fields(ColumnTable))
+            table = ColumnTable(*(np.load(io.BytesIO(member)) for member in members))
     except Exception:  # Damage surfaces as many kinds of error, and the remedy is always to solve again.
         return None
     mark_used(path)

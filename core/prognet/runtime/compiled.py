@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from prognet.runtime.atomic import atomic_write
@@ -52,7 +53,8 @@ class _KernelCache(NullCache):
         self._folder = cache_folder(_PART)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # Numba's own cache sets up the whole compiler here, which is slow. Compiled code needs only this.
+        rtsys.initialize(target_context)
         try:
             path = self._path(sig, target_context.codegen())
             content = path.read_bytes()

@@ -34,7 +34,6 @@ _INT32 = ir.IntType(32)
 _ITEM = np.dtype([("lanes", np.float64, WIDTH)])
 _BYTES = _ITEM.itemsize
 _MANTISSA_BITS, _EXPONENT_BIAS = 52, 1023
-_PREFETCH_BYTES = 128
 # Callers leave out an intrinsic's first argument, which Numba's annotations do not say.
 _intrinsic: Callable[[Any], Callable[..., Lanes]] = intrinsic
 
@@ -224,17 +223,15 @@ def gather(typing: Any, matrix: Any, row: Any, columns: Any) -> Any:
 
 
 @_intrinsic
-def gather_run(typing: Any, matrix: Any, row: Any, columns: Any) -> Any:
-    """`gather` for consecutive columns. It also starts to fetch the columns that follow."""
+def as_lanes(typing: Any, matrix: Any, row: Any) -> Any:
+    """`matrix[row]` of a C-ordered matrix of 16 columns."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _cell(builder, *_addresses(context, builder, signature, values), 0)
-        ahead = builder.gep(builder.bitcast(first, cgutils.voidptr_t), [_INT32(_PREFETCH_BYTES)])
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), ahead, _INT32(0), _INT32(2), _INT32(1))
-        run = builder.bitcast(first, ir.VectorType(first.type.pointee, WIDTH).as_pointer())
-        return _widen(builder, builder.load(run, align=1))
+        numbers = context.make_array(signature.args[0])(context, builder, values[0]).data
+        rows = builder.bitcast(numbers, ir.VectorType(numbers.type.pointee, WIDTH).as_pointer())
+        return _widen(builder, builder.load(builder.gep(rows, [values[1]]), align=1))
 
-    return _LANES(matrix, types.intp, columns), emit
+    return _LANES(matrix, types.intp), emit
 
 
 @_intrinsic

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from prognet.discovery.search import Discovery
 from prognet.discovery.search_space import SearchSpace
-from prognet.evidence.subnetwork_tests import chance_stability, selection_p_values
+from prognet.evidence.subnetwork_tests import chance_stability, null_searches, selection_p_values
 from prognet.results.model import StudyResult
 from prognet.results.subnetworks import in_model_order, ranked
 from prognet.runtime.progress import Progress
@@ -15,7 +15,7 @@ def with_selection_p(
 ) -> StudyResult:
     if not (space.settings.searches_on_null_data and discovery.candidates):
         return result
-    with progress.stage("subnetwork_tests", "Testing each subnetwork", space.settings.searches_on_null_data):
+    with progress.stage("subnetwork_tests", "Testing each subnetwork", null_searches(space.settings)):
         p_values = selection_p_values(space, space.pool.patients, discovery, progress)
         by_chance = chance_stability(space, space.pool.patients, progress)
     tested = (

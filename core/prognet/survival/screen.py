@@ -8,7 +8,7 @@ import numpy as np
 
 from prognet.arrays import FloatArray, IntArray
 from prognet.cohort.model import Outcome
-from prognet.runtime.lanes import in_blocks
+from prognet.runtime.lanes import WIDTH, in_blocks
 from prognet.runtime.progress import Progress
 from prognet.survival._kernels import cox
 from prognet.survival._kernels import screen as kernels
@@ -17,11 +17,20 @@ from prognet.survival._kernels.risk_sets import risk_sets
 from prognet.survival._kernels.screen import Flag, NullModel, Results
 from prognet.survival.cox import fit_cox
 
-__all__ = ["Flag", "Screen", "screen_features"]
+__all__ = ["FeatureTests", "Flag", "Screen", "screen_features"]
 
 
 @dataclass(frozen=True, eq=False)
-class Screen:
+class FeatureTests:
+    """What a search for subnetworks needs of a `Screen`."""
+
+    p_value: FloatArray
+    score_z: FloatArray
+    flag: IntArray
+
+
+@dataclass(frozen=True, eq=False)
+class Screen(FeatureTests):
     """One entry for each feature. A flagged feature has `score_z` 0, and NaN for the other statistics.
 
     `coefficient` is the log hazard ratio per SD, and `p_value` is from the likelihood-ratio test against the
@@ -33,9 +42,6 @@ class Screen:
 
     coefficient: FloatArray
     standard_error: FloatArray
-    p_value: FloatArray
-    score_z: FloatArray
-    flag: IntArray
     patients: IntArray
     mean: FloatArray
     sd: FloatArray
@@ -49,6 +55,7 @@ def screen_features(
     *,
     min_detected: float = 0.0,
     exact_below: float = 1.0,
+    stand_ins: IntArray | None = None,
     progress: Progress | None = None,
 ) -> Screen:
     """Test each column of `values`, standardised within each stratum, with Efron's ties.
@@ -59,30 +66,60 @@ def screen_features(
 
     Features whose P is clearly above `exact_below` keep the score test's coefficient, error and P.
     "Clearly" is a margin for skew, outliers and few events that holds on real tumour data; it is not a proof.
+    `stand_ins` gives each column one with the same values, so that equal columns are fitted once.
     With `progress`, the work is spread over the threads and can be cancelled; no steps are counted.
     """
     if len(rows) and not 0 <= rows.min() <= rows.max() < len(values):
         raise IndexError(f"The rows to screen must be between 0 and {len(values) - 1}.")
-    layer = np.ascontiguousarray(values).view(np.ndarray)
-    layer.flags.writeable = False  # so that one compiled version serves mapped files too
-    if not np.isfinite(covariates).all():
-        raise ValueError("The covariates of a screen must be complete.")
-    null = _null_model(rows, outcome, covariates)
-    features, strata, columns = layer.shape[1], len(null.bounds) - 1, len(null.covariates) + 1
-    results = Results(*(np.empty((size, features)) for size in (kernels.TABLE_ROWS, strata, strata, columns)))
-    least_z = -NormalDist().inv_cdf(exact_below / 2) if exact_below > 0 else np.inf
+    null, layer = null_model(rows, outcome, covariates), np.ascontiguousarray(values)
+    stand_ins = np.arange(layer.shape[1]) if stand_ins is None else stand_ins
+    distinct, results = np.flatnonzero(np.bincount(stand_ins)), Results.blank(null, layer.shape[1])
 
     def screen_chunk(numbers: IntArray) -> None:
         batch = Batch.sharing(null.covariates, own=1)
-        kernels.score_blocks(layer, in_blocks(numbers), float(min_detected), null, batch, results)
-        promising = numbers[results.table[kernels.CEILING, numbers[0] : numbers[-1] + 1] >= least_z]
-        kernels.fit_blocks(layer, in_blocks(promising), null, batch, results)
+        screen_columns(layer, distinct[numbers], null, batch, results, min_detected, least_z(exact_below))
 
-    for_each_chunk(screen_chunk, features, len(rows), progress)
-    return _collect(results)
+    for_each_chunk(screen_chunk, len(distinct), len(rows), progress)
+    return _collect(results, stand_ins)
 
 
-def _null_model(rows: IntArray, outcome: Outcome, covariates: FloatArray) -> NullModel:
+def first_equal_columns(values: FloatArray) -> IntArray:
+    """`stand_ins`: for each complete column, the first with its values. Neighbouring genes share copy number."""
+    # Columns that differ have another sum under random weights.
+    weights = np.random.default_rng(0).standard_normal(len(values))
+    sums = np.einsum("i,ij->j", weights, values)
+    _, first, group = np.unique(sums, return_index=True, return_inverse=True)
+    return np.where(np.isfinite(sums), first[group], np.arange(len(sums)))
+
+
+def least_z(p_value: float) -> float:
+    return -NormalDist().inv_cdf(p_value / 2) if p_value > 0 else np.inf
+
+
+def screen_columns(
+    layer: FloatArray,
+    columns: IntArray,
+    null: NullModel,
+    batch: Batch,
+    results: Results,
+    min_detected: float,
+    fitted_from: float,
+) -> None:
+    """Fill in these columns' score tests, and the fits of those whose |z| may reach `fitted_from`."""
+    layer = layer.view(np.ndarray)
+    layer.flags.writeable = False  # so that one compiled version serves mapped files too
+    blocks = in_blocks(columns)
+    packed = np.empty((len(blocks), len(null.rows), WIDTH), layer.dtype)
+    kernels.pack(layer, null.rows, blocks, packed)
+    kernels.score_blocks(packed, blocks, float(min_detected), null, batch, results)
+    blocks = in_blocks(columns[results.table[kernels.CEILING, columns] >= fitted_from])
+    kernels.pack(layer, null.rows, blocks, packed)
+    kernels.fit_blocks(packed, blocks, null, batch, results)
+
+
+def null_model(rows: IntArray, outcome: Outcome, covariates: FloatArray) -> NullModel:
+    if not np.isfinite(covariates).all():
+        raise ValueError("The covariates of a screen must be complete.")
     order, steps = risk_sets(outcome, len(rows))
     fit = fit_cox(covariates, outcome)
     count = np.count_nonzero(fit.estimable)
@@ -120,19 +157,24 @@ def _null_model(rows: IntArray, outcome: Outcome, covariates: FloatArray) -> Nul
     )
 
 
-def _collect(results: Results) -> Screen:
-    table = results.table
+def p_values(chi_square: FloatArray) -> FloatArray:
+    """For 1 degree of freedom."""
+    p_value = np.empty(len(chi_square))
+    cox.chi_square_tail(chi_square, p_value)
+    return p_value
+
+
+def _collect(results: Results, columns: IntArray) -> Screen:
+    table = results.table.take(columns, axis=1)
     flag = table[kernels.FLAG].astype(np.int8)
     tested = flag == Flag.OK
-    p_value = np.empty(len(flag))
-    cox.chi_square_tail(np.where(tested, table[kernels.CHI_SQUARE], np.nan), p_value)
     return Screen(
         coefficient=np.where(tested, table[kernels.COEFFICIENT], np.nan),
         standard_error=np.where(tested, table[kernels.ERROR], np.nan),
-        p_value=p_value,
+        p_value=p_values(np.where(tested, table[kernels.CHI_SQUARE], np.nan)),
         score_z=np.where(tested, table[kernels.SCORE_Z], 0.0),
         flag=flag,
         patients=table[kernels.PATIENTS].astype(np.int64),
-        mean=results.mean,
-        sd=results.sd,
+        mean=results.mean.take(columns, axis=1),
+        sd=results.sd.take(columns, axis=1),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prognet.arrays import IntArray
+from prognet.arrays import BoolArray, IntArray
 from prognet.citations import References, source_citation
 from prognet.discovery.heat import score_genes
 from prognet.discovery.search import Found, Search, Searched, Source
@@ -43,6 +43,12 @@ def _find(search: Search) -> Diffused:
         for genes in components[name]:
             distinct.setdefault(genes.tobytes(), Candidate("diffusion", genes, number))
     return Diffused(tuple(distinct.values()), components, thresholds)
+
+
+def _in_networks(space: SearchSpace) -> BoolArray:
+    return np.isin(
+        np.arange(len(space.pool.genes)), np.concatenate([[-1], *(n.pool_genes for n in space.networks)])
+    )
 
 
 def _describe(space: SearchSpace, weighing: Weighing, found: Diffused) -> Iterator[Subnetwork]:
@@ -139,4 +145,5 @@ SOURCE = Source(
     _why_empty,
     _methods,
     only_hot=True,
+    reads=_in_networks,
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prognet.arrays import FloatArray, IntArray
+from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.citations import References, source_citation
 from prognet.discovery.heat import GeneScores
 from prognet.discovery.scaling import feature_values, scales_by_stratum, standardise
@@ -94,6 +94,10 @@ def _find(search: Search) -> Ranked:
     return Ranked(tuple(kept), every)
 
 
+def _in_modules(space: SearchSpace) -> BoolArray:
+    return space.modules.gene_members.sum(axis=0) > 0
+
+
 def _describe(space: SearchSpace, weighing: Weighing, found: Ranked) -> Iterator[Subnetwork]:
     index = space.modules
     for candidate in found.candidates:
@@ -139,4 +143,6 @@ def _methods(result: Searched, kept: int, cite: References) -> Iterator[str]:
         yield "Each copy-number call had its own weight."
 
 
-SOURCE = Source("pathway", "Pathway subnetworks", "from", _find, _describe, _why_empty, _methods)
+SOURCE = Source(
+    "pathway", "Pathway subnetworks", "from", _find, _describe, _why_empty, _methods, reads=_in_modules
+)

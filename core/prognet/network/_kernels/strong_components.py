@@ -34,12 +34,14 @@ def gather_arcs(
     count = 0
     for source in range(len(heat)):
         for entry in range(start[source], stop[source]):
-            target = number_of[receivers[entry]]
             weight = shares[entry] * heat[source]
+            if weight < level:  # and so are all that follow
+                break
+            target = number_of[receivers[entry]]
             # Writing first and counting afterwards avoids a branch that cannot be predicted.
             targets[count] = target
             weights[count] = weight
-            count += (weight >= level) & (target >= 0) & (target != source)
+            count += (target >= 0) & (target != source)
         indptr[source + 1] = count
 
 

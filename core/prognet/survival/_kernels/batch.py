@@ -19,13 +19,19 @@ from prognet.survival._kernels import cox
 from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
 
 # Models times patients in one piece of work: few enough for their data to stay in the processor's cache.
-_CHUNK_VALUES = 2_000_000
+_CHUNK_VALUES = 1_000_000
 # The state of a search. ERROR is the last column's standard error, or 0 if it has no finite estimate.
 LIKELIHOOD, ERROR, _DECREMENT, _SEARCHING = range(4)
+# Per SD. Where the likelihood levels off towards infinity, steps stay longer than this.
+_SHORT_STEP = 0.03
 
 
 class Batch(NamedTuple):
-    """The models, and scratch space. `design` is columns by patients, finite, and on a scale near 1."""
+    """The models, and scratch space. `design` is columns by patients, finite, and on a scale near 1.
+
+    A search may end early once Newton's decrement is below `tolerance`; the last step's gain is then
+    foreseen.
+    """
 
     design: np.ndarray
     present: np.ndarray
@@ -37,9 +43,10 @@ class Batch(NamedTuple):
     inverse: np.ndarray
     sums: np.ndarray
     search: np.ndarray
+    tolerance: float
 
     @classmethod
-    def sharing(cls, shared: np.ndarray, *, own: int) -> Self:
+    def sharing(cls, shared: np.ndarray, *, own: int, tolerance: float = 0.0) -> Self:
         """All the models start with the `shared` columns, and have room for `own` more."""
         columns, patients = len(shared) + own, shared.shape[1]
         design = lane_array(columns, patients)
@@ -55,6 +62,7 @@ class Batch(NamedTuple):
             inverse=lane_array(patients),
             sums=lane_array(3, columns),
             search=lane_array(4),
+            tolerance=tolerance,
         )
 
 
@@ -113,13 +121,14 @@ def search_on(batch: Batch, count: int, reached: Lanes, events: Lanes) -> bool:
     decrement, best = cox.solve(batch.information, newton), search[LIKELIHOOD]
     accepted = search[_SEARCHING] * (reached >= best + cox.LIKELIHOOD_ROUNDING * (best - 1.0))
     levelled = (decrement > cox.SLOW_SHRINKAGE * search[_DECREMENT]) * (decrement < cox.LEVELLED)
-    settled = where(decrement < cox.CONVERGED, accepted, accepted * levelled)
-    search[LIKELIHOOD] = where(accepted, reached, best)
+    near = (decrement < batch.tolerance) * (abs(newton[count - 1]) < _SHORT_STEP) if count else 0.0
+    settled = where(near + (decrement < cox.CONVERGED), accepted, accepted * levelled)
+    search[LIKELIHOOD] = where(accepted, where(near, reached + 0.5 * decrement, reached), best)
     search[_DECREMENT] = where(accepted, decrement, search[_DECREMENT])
     search[_SEARCHING] -= settled
     if count:
         error = batch.information[count - 1, count - 1]
-        finite = (abs(newton[count - 1]) < cox.RUNAWAY_STEP) * (error < cox.BOUNDLESS_ERROR)
+        finite = (near + (abs(newton[count - 1]) < cox.RUNAWAY_STEP)) * (error < cox.BOUNDLESS_ERROR)
         search[ERROR] = where(settled * finite, error, search[ERROR])
     for j in range(count):
         step[j] = where(accepted, newton[j], 0.5 * step[j])
@@ -133,7 +142,7 @@ def evaluate(batch: Batch, steps: np.ndarray, count: int) -> Lanes:
 
     It is NaN where an event's relative hazard is out of range.
     """
-    design, present, beta, gradient, information, _, weight, inverse, sums, _ = batch
+    design, present, beta, gradient, information, _, weight, inverse, sums, _, _ = batch
     risk_sum, tied_sum, mean = sums[0], sums[1], sums[2]
     for j in range(count):
         gradient[j] = 0.0
@@ -188,7 +197,7 @@ def evaluate(batch: Batch, steps: np.ndarray, count: int) -> Lanes:
 @kernel
 def _add_expected_squares(batch: Batch, steps: np.ndarray, count: int) -> None:
     """Turn the weights into expected events, and add their sum of x x' to the information."""
-    design, present, _, _, information, _, weight, inverse, _, _ = batch
+    design, present, _, _, information, _, weight, inverse, _, _, _ = batch
     cumulative = 0.0
     for s in range(len(steps) - 1, -1, -1):
         first, end = steps[s, FIRST_EVENT], steps[s, END]

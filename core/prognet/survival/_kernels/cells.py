@@ -79,7 +79,7 @@ def _tally(
 @kernel
 def _evaluate(batch: Batch, tally: Tally) -> Lanes:
     """The log likelihood, with its gradient and information. It is NaN where a hazard is out of range."""
-    design, chance, beta, gradient, information, _, weight, expected, sums, _ = batch
+    design, chance, beta, gradient, information, _, weight, expected, sums, _, _ = batch
     at_risk, counted, mean, (count, cells) = tally.at_risk, tally.counted, sums[0], design.shape
     total, product, powers = 0.0, 1.0, 0.0
     for c in range(cells):

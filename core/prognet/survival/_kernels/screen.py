@@ -2,12 +2,12 @@
 
 import math
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from prognet.runtime.compiled import kernel
-from prognet.runtime.lanes import WIDTH, Lanes, any_lane, gather, gather_run, scatter, where
+from prognet.runtime.lanes import WIDTH, Lanes, any_lane, as_lanes, gather, scatter, where
 from prognet.survival._kernels.batch import Batch, begin_search, count_events, evaluate, factorise, maximise
 from prognet.survival._kernels.cox import Hazards, risk_set_means, solve
 from prognet.survival._kernels.risk_sets import END, ENTRY, FIRST_EVENT, OPENS_STRATUM
@@ -17,9 +17,11 @@ COEFFICIENT, ERROR, SCORE_Z, CHI_SQUARE, CEILING, FLAG, PATIENTS = range(7)
 TABLE_ROWS = 7
 
 # A feature so skewed that the score test may understate it by more than this factor is always fitted.
-_LEAST_BEND = 0.6
+LEAST_BEND = 0.6
 # With fewer events, every feature is fitted.
-_FEWEST_EVENTS = 10
+FEWEST_EVENTS = 10
+# Over the root of the events, the least that the exact |z| is allowed to exceed the score test's by.
+MARGIN = 0.6
 
 
 class Flag(IntEnum):
@@ -60,25 +62,39 @@ class Results(NamedTuple):
     sd: np.ndarray
     start: np.ndarray
 
+    @classmethod
+    def blank(cls, null: NullModel, features: int) -> Self:
+        strata, columns = len(null.bounds) - 1, len(null.covariates) + 1
+        return cls(*(np.empty((size, features)) for size in (TABLE_ROWS, strata, strata, columns)))
+
+
+@kernel
+def pack(values: np.ndarray, rows: np.ndarray, blocks: np.ndarray, packed: np.ndarray) -> None:
+    """Copy each block's values together, as patients by 16. Reading a layer is quick only along its rows."""
+    for i in range(len(rows)):
+        row = values[rows[i]]
+        for block in range(len(blocks)):
+            for lane in range(WIDTH):
+                # An unsigned index spares the test for a negative one.
+                packed[block, i, lane] = row[np.uint64(blocks[block, lane])]
+
 
 @kernel
 def _load_block(
     values: np.ndarray, features: np.ndarray, null: NullModel, batch: Batch, results: Results
 ) -> tuple[Lanes, Lanes, Lanes, bool]:
-    """Put the features, standardised in each stratum, in the last column; 0 where a value is missing.
+    """Put a block's values, standardised in each stratum, in the last column; 0 where a value is missing.
 
     Returns the patients with a value, those with a value other than 0, the sum of the strata's SDs, and
     whether any feature lacks only some patients of a stratum.
     """
-    x, present, rows = batch.design[len(batch.design) - 1], batch.present, null.rows
-    consecutive = features[WIDTH - 1] - features[0] == WIDTH - 1 and features[WIDTH - 1] > features[WIDTH - 2]
+    x, present = batch.design[len(batch.design) - 1], batch.present
     patients, zeros, total_sd, gaps = 0.0, 0.0, 0.0, False
     for stratum in range(len(null.bounds) - 1):
         first, end = null.bounds[stratum], null.bounds[stratum + 1]
         count, total, squares = 0.0, 0.0, 0.0
         for i in range(first, end):
-            row = rows[i]
-            value = gather_run(values, row, features) if consecutive else gather(values, row, features)
+            value = as_lanes(values, i)
             known = abs(value) < math.inf
             zeros += value == 0.0
             value = where(known, value, 0.0)
@@ -184,13 +200,13 @@ def _slack(events: Lanes, columns: int, kurtosis: Lanes, shift: Lanes) -> Lanes:
     the feature's missing patients brings to the covariates.
     """
     crowding = columns / events
-    margin = (0.6 + shift) / math.sqrt(events) + 1.5 * kurtosis * crowding * crowding
-    return where(events < _FEWEST_EVENTS, math.inf, margin)
+    margin = (MARGIN + shift) / math.sqrt(events) + 1.5 * kurtosis * crowding * crowding
+    return where(events < FEWEST_EVENTS, math.inf, margin)
 
 
 @kernel
 def score_blocks(
-    values: np.ndarray,
+    packed: np.ndarray,
     blocks: np.ndarray,
     min_detected: float,
     null: NullModel,
@@ -204,7 +220,7 @@ def score_blocks(
         batch.coefficients[j] = null.coefficients[j] if j < last else 0.0
     for block in range(len(blocks)):
         features = blocks[block]
-        patients, detected, total_sd, gaps = _load_block(values, features, null, batch, results)
+        patients, detected, total_sd, gaps = _load_block(packed[block], features, null, batch, results)
         if gaps:
             evaluate(batch, null.steps, last + 1)
         else:
@@ -229,7 +245,7 @@ def score_blocks(
         # Along that line the information changes about as exp(skew * coefficient), and by Jensen's inequality
         # falls little faster. So the estimate and the exact statistic are about the score test's over `bend`.
         bend = 1.0 + 0.5 * coefficient * skew
-        trusted = bend > _LEAST_BEND
+        trusted = bend > LEAST_BEND
         stretch = where(trusted, 1.0 / bend, 1.0)
         for j in range(last + 1):
             guess = batch.coefficients[j] + newton[j] + direction[j] * coefficient * (stretch - 1.0)
@@ -248,13 +264,13 @@ def score_blocks(
 
 @kernel
 def fit_blocks(
-    values: np.ndarray, blocks: np.ndarray, null: NullModel, batch: Batch, results: Results
+    packed: np.ndarray, blocks: np.ndarray, null: NullModel, batch: Batch, results: Results
 ) -> None:
     """Replace the score test's approximations by the maximum-likelihood fit and its ratio test."""
     last, table, beta = len(null.covariates), results.table, batch.coefficients
     for block in range(len(blocks)):
         features = blocks[block]
-        incomplete = _load_block(values, features, null, batch, results)[0] < len(null.rows)
+        incomplete = _load_block(packed[block], features, null, batch, results)[0] < len(null.rows)
         reduced = null.likelihood
         if any_lane(incomplete):
             for j in range(last):
