@@ -43,15 +43,22 @@ def gene_table() -> pd.DataFrame:
 
 
 @cache
+def gene_facts(column: str) -> dict[str, str]:
+    """One column of the `gene_table`, which is much quicker to read and to look up in."""
+    table = _read("genes", ["symbol", column])
+    return dict(zip(_strings(table["symbol"]), _strings(table[column]), strict=True))
+
+
+@cache
 def symbols_by_id(kind: IdKind) -> dict[str, str]:
     """The symbol for each upper-case id of one kind; several, with spaces between, where it fits several."""
     table = _read(f"gene_ids/{kind}")
     return dict(zip(_strings(table["id"]), _strings(table["symbols"]), strict=True))
 
 
-def _read(name: str) -> pa.Table:
+def _read(name: str, columns: list[str] | None = None) -> pa.Table:
     with pq.ParquetFile(FILES / f"{name}.parquet") as file:
-        return file.read(use_threads=False)
+        return file.read(columns, use_threads=False)
 
 
 def _strings(column: pa.ChunkedArray) -> list[str]:

@@ -21,6 +21,7 @@ from prognet.cohort.omics.layers import JoinedLayer
 from prognet.errors import InputError
 from prognet.readers.cells import some
 from prognet.readers.input_file import NOTHING_GIVEN, Given
+from prognet.runtime.parallel import parallel_map
 from prognet.runtime.progress import Progress
 from prognet.settings.cohort import CohortSettings
 
@@ -132,6 +133,7 @@ def build_cohort(files: CohortFiles, settings: CohortSettings, *, covariates: Se
     limit = settings.follow_up_limit or np.inf
     if (beyond := kept & (months > limit)).any():
         notes.append(f"Follow-up is cut at {limit:g} months, which censors {event[beyond].sum()} events.")
+    layers = parallel_map(lambda source: _layer_of(source, kept, settings), files.layers.values())
     cohort = Cohort(
         name=settings.name,
         role=settings.role,
@@ -139,7 +141,7 @@ def build_cohort(files: CohortFiles, settings: CohortSettings, *, covariates: Se
         patients=tuple(table.index[kept]),
         outcome=Outcome.of(months[kept], event[kept]).until(limit),
         clinical=_rows_of(table, kept),
-        layers={name: _layer_of(source, kept, settings) for name, source in files.layers.items()},
+        layers=dict(zip(files.layers, layers, strict=True)),
         patient_flow=tuple(flow),
         gene_flow={name: source.gene_flow for name, source in files.layers.items()},
         input_hashes=files.hashes,

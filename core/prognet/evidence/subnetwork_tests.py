@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.discovery.heat import SIGNIFICANCE
@@ -165,7 +166,8 @@ def _random_c_indices(
 
     def c_by_size(by_gene: FloatArray, set_sizes: IntArray, order: IntArray) -> FloatArray:
         progress.check()
-        return harrell_c_columns(by_gene[order].cumsum(axis=0)[set_sizes - 1].T, outcome)
+        added = csr_array((np.ones(len(order)), order, np.append(0, set_sizes)), (len(set_sizes), len(by_gene)))
+        return harrell_c_columns((added @ by_gene).cumsum(axis=0).T, outcome)
 
     found: dict[int, FloatArray] = {}
     for as_module in np.unique(split):

@@ -36,7 +36,7 @@ _SOLVER = KERNEL_HASH + source_hash([Path(__file__), Path(__file__).with_name("g
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """For each source, every entry of its column that reaches its floor, largest first; column after column."""
+    """For each source in turn, every entry of its column that reaches its floor, largest first."""
 
     sources: IntArray
     floors: FloatArray

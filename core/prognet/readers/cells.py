@@ -17,9 +17,7 @@ _MISSING_WORDS = (
 MISSING = frozenset(_MISSING_WORDS.casefold().split("|"))
 _INFINITE = frozenset(sign + word for sign in ("", "+", "-") for word in ("inf", "infinity"))
 # Among words these are answers (ER "-", treatment "none"); among numbers they are gaps.
-_GAPS = MISSING | {"-", "–", "—", "none", "nd"}
-_MISSING_AMONG_NUMBERS = _GAPS | _INFINITE
-MISSING_SPELLINGS = sorted({*_MISSING_WORDS.split("|"), *_GAPS, *map(str.upper, MISSING)})
+_MISSING_AMONG_NUMBERS = MISSING | {"-", "–", "—", "none", "nd", "-nan", "+nan", "-nan(ind)"} | _INFINITE
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "median")
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

@@ -6,6 +6,7 @@ A path may lead into an archive (`study.tar.gz/study/data_cna.txt`) or name a sh
 import gzip
 import hashlib
 import io
+import math
 import tarfile
 import zipfile
 import zlib
@@ -163,7 +164,7 @@ def _open_text(path: Path) -> Iterator[io.TextIOWrapper]:
 def text_blocks(path: Path, *, limit: float, size: int) -> Generator[str]:
     """Blocks of whole lines, each of about `size` characters; refused past `limit` characters in all."""
     # The estimate is rough, so half of it must pass the limit.
-    total, at_least = 0, expanded_size(path) / 2
+    total, at_least = 0, expanded_size(path) / 2 if limit < math.inf else 0
     with _open_text(path) as text:
         while block := text.read(size):
             rest = text.readline(MAX_LINE)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import repeat
 from typing import cast
 
 import numpy as np
 
 from prognet.arrays import BoolArray
 from prognet.readers.cells import MISSING, is_missing, some
-from prognet_resources.data import IdKind, gene_table, symbols_by_id
+from prognet_resources.data import IdKind, gene_facts, symbols_by_id
 
 # "7157", "7157.0", Brainarray's "7157_at", and R's "X7157".
 _NUMBER = re.compile(r"X?(\d{1,10})(?:\.0|_AT)?", re.ASCII)
@@ -62,6 +63,10 @@ def names_no_gene(cell: str) -> bool:
     return is_missing(cell) and cell not in symbols_by_id("current")
 
 
+def is_current_symbol(name: str) -> bool:
+    return symbols_by_id("current").get(name) == name
+
+
 def resolve_genes(ids: Sequence[str]) -> GeneMatch:
     """Match symbols, Entrez, Ensembl, UniProt and HGNC ids, in any letter case. Nothing ambiguous is guessed.
 
@@ -94,7 +99,7 @@ def gene_names(symbols: Iterable[str]) -> tuple[str, ...]:
 
 
 def _describe(symbols: Iterable[str], column: str) -> tuple[str, ...]:
-    return tuple(gene_table()[column].reindex(list(symbols), fill_value=""))
+    return tuple(map(gene_facts(column).get, symbols, repeat("")))
 
 
 def _fitting_genes(keys: set[str]) -> dict[str, str]:

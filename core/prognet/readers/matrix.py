@@ -7,15 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from prognet.arrays import FloatArray
 from prognet.errors import InputError
-from prognet.readers.cells import MISSING_SPELLINGS, decimal_mark, is_number, some, to_measurement, to_number
+from prognet.readers.cells import decimal_mark, is_number, some, to_measurement, to_number
 from prognet.readers.files import expanded_size, is_archive, text_blocks
 from prognet.readers.frames import row_blocks, text_rows
 from prognet.readers.input_file import NOTHING_GIVEN, Given, InputFile, formats
+from prognet.readers.number_cells import split_numbers
 from prognet.readers.rows import ColumnSplit, Head, Layout, Row, all_rows, no_rows, split_lines, uneven_row
 from prognet.readers.tables import Matrix, check_size, numbered
 from prognet.runtime.progress import Progress
@@ -133,7 +132,7 @@ def _blank_codes(values: FloatArray) -> list[str]:
 
 
 class _BlockParser:
-    """Arrow parses plain blocks without the GIL. Any other is read cell by cell, which can name the fault."""
+    """Plain blocks are parsed whole. Any other is read cell by cell, which can name the fault."""
 
     def __init__(self, head: Head, layout: Layout, labels: list[int], columns: list[int], sample: list[str]):
         self.head, self.layout, self.labels, self.columns = head, layout, labels, columns
@@ -159,8 +158,8 @@ class _BlockParser:
         return texts, values, infinite
 
     def _blocks(self) -> Iterator[Block]:
-        head, start = self.head, self.layout.start
-        step = _CELLS_AT_ONCE // len(self.layout.header) + 1
+        head, start, width = self.head, self.layout.start, len(self.layout.header)
+        step = _CELLS_AT_ONCE // width + 1
         if head.frame is not None and all(kind.kind in "iuf" for kind in head.frame.dtypes[self._is_value]):
             yield from map(self._by_type, row_blocks(head.frame, None))
             return
@@ -175,40 +174,19 @@ class _BlockParser:
             if line < start:
                 *above, text = text.split("\n", start - line)
                 line += len(above)
-            lines = text.removesuffix("\n").split("\n") if text else []
-            if block := self._by_arrow(lines, head.separator, padded=" " in text or '"' in text):
+            if block := split_numbers(text, head.separator, self.mark, width, self.labels, self.columns):
                 yield block
             else:
+                lines = text.removesuffix("\n").split("\n")
                 for at in range(0, len(lines), step):
                     rows = split_lines(head.path, lines[at : at + step], head.separator)
                     yield self._by_cell(rows, line + at)
-            line += len(lines)
+            line += text.count("\n")
 
     def _by_type(self, frame: pd.DataFrame) -> Block:
         texts = map(list, zip(*text_rows(frame.iloc[:, self.labels]), strict=True))
         with np.errstate(over="ignore"):
             return list(texts), frame.iloc[:, self.columns].to_numpy(np.float32, na_value=np.nan)
-
-    def _by_arrow(self, lines: list[str], separator: str, *, padded: bool) -> Block | None:
-        """All cells go in one flat array, since Arrow's CSV reader is slow and greedy on wide files."""
-        width = len(self.layout.header)
-        filled = [line for line in lines if line and (line[0] != "!" or separator in line)]
-        rows = pc.split_pattern(pa.array(filled, pa.string()), separator)
-        if not filled or (np.diff(rows.offsets) != width).any():
-            return None
-        cells = pc.ascii_trim(rows.values, ' "') if padded else rows.values
-        numbers = cells.filter(np.tile(self._is_value, len(rows)))
-        numbers = pc.if_else(pc.is_in(numbers, pa.array(MISSING_SPELLINGS)), None, numbers)
-        if self.mark == ",":
-            if pc.any(pc.match_substring(numbers, ".")).as_py():
-                return None
-            numbers = pc.replace_substring(numbers, ",", ".")
-        try:
-            values = numbers.cast(pa.float32()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            return None
-        texts = [[cell.strip() for cell in cells[column::width].to_pylist()] for column in self.labels]
-        return texts, values.reshape(len(rows), -1)
 
     def _by_cell(self, rows: Iterable[Row], lines_above: int) -> Block:
         header, name = self.layout.header, self.head.path.name

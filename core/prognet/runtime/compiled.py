@@ -40,7 +40,17 @@ KERNEL_HASH = source_hash(KERNEL_FILES)
 
 def kernel(function: Function) -> Function:
     """Compile a serial kernel that releases the GIL; threads come from `parallel_map` alone."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=_REORDER_ARITHMETIC)(function)
+    return _compiled(function)
+
+
+def kernel_part(function: Function) -> Function:
+    """A small kernel that others call for every value. It counts no references, so it cannot make arrays."""
+    return _compiled(function, forceinline=True, _nrt=False)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    jit = numba.njit(nogil=True, error_model="numpy", fastmath=_REORDER_ARITHMETIC, **options)
+    compiled: Any = jit(function)
     compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 

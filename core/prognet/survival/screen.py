@@ -84,7 +84,7 @@ def screen_features(
 
 
 def first_equal_columns(values: FloatArray) -> IntArray:
-    """`stand_ins`: for each complete column, the first with its values. Neighbouring genes share copy number."""
+    """For each complete column, the first with its values. Neighbouring genes often share copy number."""
     # Columns that differ have another sum under random weights.
     weights = np.random.default_rng(0).standard_normal(len(values))
     sums = np.einsum("i,ij->j", weights, values)

@@ -83,7 +83,7 @@ def screen_shuffles(
     exact_below: float,
     progress: Progress,
 ) -> ShuffledScreens:
-    """As `screen_features` for each shuffle, but a P that is clearly above `exact_below` is rough, as is its z.
+    """As `screen_features` for each shuffle, but a test whose P is clearly above `exact_below` is rough.
 
     A column whose stand-in is -1 is not wanted, and counts as missing.
     """

@@ -11,6 +11,7 @@ from prognet.cohort.endpoint.finding import find_endpoints
 from prognet.cohort.levels import is_numeric, level_counts, level_key, level_keys, name_words
 from prognet.cohort.model import Cohort, Outcome
 from prognet.cohort.outcome_names import UNNAMED
+from prognet.runtime.once_each import once_each
 
 MAX_CATEGORIES = 30
 
@@ -61,9 +62,14 @@ def outcome_columns(cohort: Cohort, names: Iterable[str]) -> list[str]:
     clinical = cohort.clinical
     if not (present := [name for name in names if name in clinical]):
         return []
-    named = (one for one in find_endpoints(clinical) if one.name != UNNAMED)
-    others = {name for one in named for name in one.time_and_event}
+    others = _endpoint_columns(cohort)
     return [name for name in present if name in others or repeats_outcome(clinical[name], cohort.outcome)]
+
+
+@once_each
+def _endpoint_columns(cohort: Cohort) -> set[str]:
+    named = (one for one in find_endpoints(cohort.clinical) if one.name != UNNAMED)
+    return {name for one in named for name in one.time_and_event}
 
 
 def is_outcome(cohort: Cohort, name: str) -> bool:

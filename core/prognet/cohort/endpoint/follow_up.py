@@ -16,6 +16,7 @@ from prognet.cohort.outcome_names import names_event_time
 from prognet.cohort.questions import Answer, asking, tally
 from prognet.errors import InputError
 from prognet.readers.cells import some
+from prognet.runtime.once_each import once_each
 from prognet.settings.cohort import DateOrder, TimeUnit
 
 # So many patients make a habit of the table, where fewer make a slip.
@@ -119,6 +120,7 @@ def full_follow_up(cohort: Cohort) -> Outcome:
     return own
 
 
+@once_each
 def _recorded_endpoints(cohort: Cohort) -> dict[str, tuple[IntArray, Outcome]]:
     found: dict[str, tuple[IntArray, Outcome]] = {}
     for columns in find_endpoints(cohort.clinical):

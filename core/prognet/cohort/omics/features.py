@@ -9,7 +9,7 @@ from prognet.cohort.model import FlowStep
 from prognet.cohort.outcome_names import names_outcome
 from prognet.errors import InputError
 from prognet.readers.cells import is_total, some
-from prognet.readers.gene_ids import names_no_gene, resolve_genes
+from prognet.readers.gene_ids import is_current_symbol, names_no_gene, resolve_genes
 from prognet.readers.probes import genes_in, look_like_probes
 from prognet.readers.tables import Matrix
 from prognet.runtime.progress import Progress
@@ -74,7 +74,8 @@ def hints_at_outcome(name: str) -> bool:
 
 def _clinical_rows(ids: list[str], clinical: Collection[str]) -> list[int]:
     """An outcome left among the genes would predict itself."""
-    suspects = [row for row, name in enumerate(ids) if name in clinical or hints_at_outcome(name)]
+    others = ((row, name) for row, name in enumerate(ids) if not is_current_symbol(name))
+    suspects = [row for row, name in others if name in clinical or hints_at_outcome(name)]
     genes = gene_columns(ids) if suspects else []
     return [row for row in suspects if not genes[row]]
 
