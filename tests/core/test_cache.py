@@ -103,7 +103,7 @@ def sources_of(path, names, seen):
                         imported = PACKAGE.joinpath(*parts[1:])
                         if imported.with_suffix(".py").exists():
                             yield from sources_of_module(imported.with_suffix(".py"), seen)
-                        elif name != "kernel":
+                        elif name not in ("kernel", "kernel_part"):
                             yield from sources_of(imported.parent.with_suffix(".py"), [alias.name], seen)
             elif name in defined_by(statement):
                 yield path

@@ -10,10 +10,13 @@ from prognet.datasets.simulation import simulate_cohorts
 from prognet.discovery.heat import GeneScores, score_genes, screen_layers
 from prognet.discovery.patient_scores import Terms
 from prognet.discovery.scaling import centre_and_spread
+from prognet.discovery.search import discover, weigh
+from prognet.discovery.shuffled import on_shuffles
 from prognet.discovery.subnetwork import recurs, single_locus
 from prognet.discovery.training_pool import pool_cohorts
+from prognet.runtime.progress import Progress
 from prognet_resources.data import gene_table
-from tests.studies import run_cohorts, with_values
+from tests.studies import run_cohorts, space_for, with_values
 
 
 def jaccard(one, other):
@@ -27,6 +30,23 @@ def test_planted_subnetworks_lead_the_table(planted, planted_result):
     assert leading[0].p_value <= 0.05
     assert leading[0].stability == 1
     assert all(found.p_value > 0.05 for found in planted_result.subnetworks[3:])
+
+
+@pytest.mark.parametrize("analysis", [{}, {"networks": ()}, {"modules": ()}])
+def test_shuffles_searched_together_give_the_subnetworks_of_each(planted, analysis):
+    space = space_for(planted.cohorts[:1], **analysis)
+    patients = space.pool.patients
+    parts = [np.ones(len(patients), bool), np.arange(len(patients)) % 4 > 0]
+
+    def both(shuffled, weighing):
+        found = (discover(space, shuffled, each) for each in (weighing, weigh(space, shuffled)))
+        return shuffled, *([list(one.genes) for one in each.candidates] for each in found)
+
+    searches = on_shuffles(both, space, patients, 2, parts, Progress())
+    assert [len(shuffled) for shuffled, _, _ in searches] == [part.sum() for part in parts] * 2
+    assert len({shuffled.rows.tobytes() for shuffled, _, _ in searches}) == 4
+    assert any(alone for _, _, alone in searches)
+    assert all(together == alone for _, together, alone in searches)
 
 
 def test_heat_is_fishers_sum_over_significant_layers(planted_result):

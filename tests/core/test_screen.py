@@ -13,7 +13,7 @@ from prognet.errors import CancelledError
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.survival.cox import fit_cox
-from prognet.survival.screen import Flag, screen_features
+from prognet.survival.screen import GOOD_ENOUGH, Flag, first_equal_columns, screen_features
 from tests.core.slow_cox import R_VALUES, r_cohort, random_outcome, slow_likelihood
 
 
@@ -167,6 +167,36 @@ def test_the_quick_screen_misses_nothing_in_tcga(shared, layer):
             )
             assert found > 0
             assert spared > 0.25
+
+
+def test_equal_columns_are_fitted_once_with_the_same_result():
+    rng = np.random.default_rng(5)
+    values = rng.integers(-2, 3, (60, 40)).astype(np.float32)[:, rng.integers(40, size=200)]
+    stand_ins = first_equal_columns(values)
+    twin = [next(k for k in range(200) if (values[:, k] == column).all()) for column in values.T]
+    assert list(stand_ins) == twin
+    outcome, covariates = random_outcome(rng, 60, strata=2), rng.normal(size=(60, 1))
+    assert_identical(
+        screen(values, outcome, covariates, stand_ins=stand_ins), screen(values, outcome, covariates)
+    )
+
+
+@pytest.mark.parametrize("shared_value", [1e37, np.inf, np.nan])
+def test_a_value_that_swamps_the_rest_makes_no_columns_equal(shared_value):
+    values = np.array([[shared_value] * 3, [1, 2, 3]], np.float32)
+    assert list(first_equal_columns(values)) == [0, 1, 2]
+
+
+def test_fits_that_stop_early_are_good_enough():
+    rng = np.random.default_rng(6)
+    values = rng.standard_normal((120, 900))
+    values = np.hstack([values[:, :300], np.exp(values[:, 300:600]), values[:, 600:] > 1.5])
+    values[rng.integers(120, size=99), rng.integers(900, size=99)] = np.nan
+    outcome, covariates = random_outcome(rng, 120, events=0.3), rng.normal(size=(120, 2))
+    full, early = (screen(values, outcome, covariates, tolerance=each) for each in (0.0, GOOD_ENOUGH))
+    np.testing.assert_array_equal(early.flag, full.flag)
+    np.testing.assert_allclose(chi2.isf(early.p_value, 1), chi2.isf(full.p_value, 1), atol=0.002)
+    np.testing.assert_allclose(early.coefficient, full.coefficient, atol=0.003)
 
 
 def test_untestable_features_are_flagged():

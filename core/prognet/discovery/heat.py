@@ -9,7 +9,7 @@ from prognet.arrays import FloatArray, IntArray
 from prognet.discovery.training_pool import Patients, Pool
 from prognet.runtime.compiled import kernel
 from prognet.runtime.progress import Progress
-from prognet.survival.screen import FeatureTests, Flag, Screen, screen_features
+from prognet.survival.screen import GOOD_ENOUGH, FeatureTests, Flag, Screen, screen_features
 
 SIGNIFICANCE = 0.05
 _SMALLEST_P = 1e-300
@@ -32,7 +32,7 @@ class GeneScores:
 def screen_layers(
     pool: Pool, patients: Patients, *, exact_below: float = SIGNIFICANCE, progress: Progress | None = None
 ) -> tuple[Screen, ...]:
-    """Screen each layer. Heat needs exact fits only below `SIGNIFICANCE`; the feature table passes 1."""
+    """Heat needs fits only below `SIGNIFICANCE`, and to few digits; the feature table passes 1."""
     return tuple(
         screen_features(
             layer.values,
@@ -41,6 +41,7 @@ def screen_layers(
             patients.covariates,
             min_detected=layer.min_detected,
             exact_below=exact_below,
+            tolerance=GOOD_ENOUGH if exact_below < 1 else 0.0,
             stand_ins=stand_ins,
             progress=progress,
         )

@@ -166,7 +166,9 @@ def _random_c_indices(
 
     def c_by_size(by_gene: FloatArray, set_sizes: IntArray, order: IntArray) -> FloatArray:
         progress.check()
-        added = csr_array((np.ones(len(order)), order, np.append(0, set_sizes)), (len(set_sizes), len(by_gene)))
+        added = csr_array(
+            (np.ones(len(order)), order, np.append(0, set_sizes)), (len(set_sizes), len(by_gene))
+        )
         return harrell_c_columns((added @ by_gene).cumsum(axis=0).T, outcome)
 
     found: dict[int, FloatArray] = {}

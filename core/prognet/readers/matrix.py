@@ -34,6 +34,8 @@ MEASURES = (
 )  # fmt: skip
 _MAX_TEXT = 25_000_000_000
 _CELLS_AT_ONCE = 100_000
+# Room that is never written to takes no memory, whereas growing a matrix may leave its old place unused.
+_SPARE_ROOM = 1.25
 
 # The cells of each column of labels, and the values.
 Block = tuple[list[Row], FloatArray]
@@ -86,13 +88,15 @@ def plain_matrix(file: InputFile) -> Matrix:
             f"{path.name} has no {'columns of numbers' if layout.body else 'rows of values'}, so it is not "
             f"an omics matrix. Its header is {some(layout.header)}. Check that it is the right file."
         )
+    expected_rows = 0.0
     if head.separator:
         row_size = np.mean([sum(map(len, row)) + len(row) for row in layout.body])
+        expected_rows = expanded_size(path) / float(row_size)
         # Half, since the estimate is rough. The exact count follows as the rows are read.
-        check_size(path, expanded_size(path) / row_size / 2, len(columns))
+        check_size(path, expected_rows / 2, len(columns))
     cells = [row[c] for row in layout.body for c in columns[:100] if c < len(row)]
     parser = _BlockParser(head, layout, list(labels), columns, sample=cells)
-    texts, values, infinite = parser.read(file.progress)
+    texts, values, infinite = parser.read(int(expected_rows * _SPARE_ROOM), file.progress)
     names = list(labels.values())
     notes = [*head.notes, *infinite_note(infinite), *_blank_codes(values)]
     if len(labels) > 1:
@@ -141,20 +145,22 @@ class _BlockParser:
         self._is_value = np.zeros(len(layout.header), bool)
         self._is_value[columns] = True
 
-    def read(self, progress: Progress) -> tuple[list[Row], FloatArray, int]:
-        """The labels, the values, and how many of those were infinite."""
+    def read(self, room: int, progress: Progress) -> tuple[list[Row], FloatArray, int]:
+        """The labels, the values, and how many of those were infinite. `room` is a guess at the rows."""
         texts: list[Row] = [[] for _ in self.labels]
-        values, infinite = np.empty((0, len(self.columns)), np.float32), 0
+        values, infinite = np.empty((room, len(self.columns)), np.float32), 0
         for block_texts, block in self._blocks():
             progress.check()
             for text, added in zip(texts, block_texts, strict=True):
                 text += added
             rows = len(texts[0])
             check_size(self.head.path, rows, len(self.columns))
-            # Growing in place keeps one copy of a large matrix in memory.
-            values.resize((rows, len(self.columns)), refcheck=False)
-            values[rows - len(block) :] = block
-            infinite += blank_infinite(values[rows - len(block) :])
+            if rows > len(values):
+                # Growing in place keeps one copy of a large matrix in memory.
+                values.resize((rows, len(self.columns)), refcheck=False)
+            values[rows - len(block) : rows] = block
+            infinite += blank_infinite(values[rows - len(block) : rows])
+        values.resize((len(texts[0]), len(self.columns)), refcheck=False)
         return texts, values, infinite
 
     def _blocks(self) -> Iterator[Block]:

@@ -1,4 +1,4 @@
-"""Lines of text to float32 in one pass, without the GIL. Arrow's and pandas' readers are slow on wide files."""
+"""Lines of text to float32 in one pass, without the GIL. CSV libraries are slow on wide files."""
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ def split_numbers(
     place = np.full(width, -1)
     place[columns] = np.arange(len(columns))
     # A line takes at least a byte for each cell.
-    lines = min(np.count_nonzero(data == _LINE_END), len(data) // width) + 1
+    lines = min(int(np.count_nonzero(data == _LINE_END)), len(data) // width) + 1
     values = np.empty((lines, len(columns)), np.float32)
     other_text, others = np.empty(len(data), np.uint8), np.empty(lines * width, np.int64)
     rows, count, size = _parse(data, ord(separator), ord(mark), place, values, other_text, others)
@@ -100,7 +100,7 @@ def _plain_number(data: np.ndarray, at: int, separator: int, mark: int) -> tuple
         digits, power = digits + at - first, first - at
     if data[np.uint64(at)] == _SMALL_E or data[np.uint64(at)] == _CAPITAL_E:
         sign = data[at + 1]
-        first = at + 1 + (sign == _MINUS or sign == _PLUS)
+        first = at + 1 + (sign == _MINUS) + (sign == _PLUS)
         exponent, at = _more_digits(data, first, 0.0)
         digits, power = digits * (at > first), power + (-exponent if sign == _MINUS else exponent)
     at = _past_padding(data, at, separator)

@@ -17,8 +17,6 @@ import numba
 import numpy as np
 import platformdirs
 
-from prognet import __version__
-
 _UNUSED_FOR_SECONDS = 30 * 24 * 3600
 
 
@@ -32,7 +30,7 @@ def source_hash(files: Iterable[Path]) -> str:
 
     A bundle has no source files. Its executable, which holds the code, stands in for them.
     """
-    versions = sys.version, __version__, np.__version__, numba.__version__, llvmlite.__version__
+    versions = sys.version, np.__version__, numba.__version__, llvmlite.__version__
     if getattr(sys, "frozen", False):
         files = [Path(sys.executable)]
     digests = [_digest(path, path.stat().st_mtime_ns) for path in files]

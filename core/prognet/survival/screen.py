@@ -19,6 +19,9 @@ from prognet.survival.cox import fit_cox
 
 __all__ = ["FeatureTests", "Flag", "Screen", "screen_features"]
 
+# This tolerance spares most fits two steps of three, and leaves their chi-square good to about 0.001.
+GOOD_ENOUGH = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class FeatureTests:
@@ -55,6 +58,7 @@ def screen_features(
     *,
     min_detected: float = 0.0,
     exact_below: float = 1.0,
+    tolerance: float = 0.0,
     stand_ins: IntArray | None = None,
     progress: Progress | None = None,
 ) -> Screen:
@@ -66,6 +70,7 @@ def screen_features(
 
     Features whose P is clearly above `exact_below` keep the score test's coefficient, error and P.
     "Clearly" is a margin for skew, outliers and few events that holds on real tumour data; it is not a proof.
+    With a `tolerance`, such as `GOOD_ENOUGH`, fits stop once Newton's decrement is below it.
     `stand_ins` gives each column one with the same values, so that equal columns are fitted once.
     With `progress`, the work is spread over the threads and can be cancelled; no steps are counted.
     """
@@ -76,7 +81,7 @@ def screen_features(
     distinct, results = np.flatnonzero(np.bincount(stand_ins)), Results.blank(null, layer.shape[1])
 
     def screen_chunk(numbers: IntArray) -> None:
-        batch = Batch.sharing(null.covariates, own=1)
+        batch = Batch.sharing(null.covariates, own=1, tolerance=tolerance)
         screen_columns(layer, distinct[numbers], null, batch, results, min_detected, least_z(exact_below))
 
     for_each_chunk(screen_chunk, len(distinct), len(rows), progress)
@@ -85,11 +90,16 @@ def screen_features(
 
 def first_equal_columns(values: FloatArray) -> IntArray:
     """For each complete column, the first with its values. Neighbouring genes often share copy number."""
-    # Columns that differ have another sum under random weights.
-    weights = np.random.default_rng(0).standard_normal(len(values))
-    sums = np.einsum("i,ij->j", weights, values)
-    _, first, group = np.unique(sums, return_index=True, return_inverse=True)
-    return np.where(np.isfinite(sums), first[group], np.arange(len(sums)))
+    # Columns that differ nearly always have another sum under random weights.
+    sums = np.einsum("i,ij->j", np.random.default_rng(0).standard_normal(len(values)), values)
+    _, first, group = np.unique(sums, return_index=True, return_inverse=True, equal_nan=False)
+    stand_ins = np.arange(len(sums))
+    later = np.flatnonzero(first[group] != stand_ins)
+    earlier, equal = first[group[later]], np.ones(len(later), dtype=np.bool_)
+    for row in values:
+        equal &= row[later] == row[earlier]
+    stand_ins[later[equal]] = earlier[equal]
+    return stand_ins
 
 
 def least_z(p_value: float) -> float:

@@ -18,6 +18,7 @@ from prognet.survival._kernels import screen as kernels
 from prognet.survival._kernels.batch import Batch, for_each_chunk
 from prognet.survival._kernels.screen import Flag, Results
 from prognet.survival.screen import (
+    GOOD_ENOUGH,
     FeatureTests,
     Screen,
     least_z,
@@ -27,11 +28,8 @@ from prognet.survival.screen import (
     screen_features,
 )
 
-# Of Newton's decrement. It leaves the likelihood-ratio statistic good to about 0.001.
-_TOLERANCE = 0.01
-# The rough |z| may fall short by this, times the model's columns over the patients who count. It is
-# empirical.
-_SHORTFALL = 2.0
+# With a larger share of its values missing, the rough test says little about a feature.
+_MOST_GAPS = 0.2
 _WHATEVER_THE_OUTCOME = (Flag.MISSING, Flag.CONSTANT, Flag.RARELY_DETECTED)
 
 
@@ -107,7 +105,7 @@ def screen_shuffles(
         found.score_z[:, chunk], found.chi_square[:, chunk] = z, z * z
         found.flag[:, chunk] = whole.flag * untestable
         results = [Results.blank(model, len(numbers)) for model in shuffles.models]
-        batches = [Batch.sharing(model.covariates, own=1, tolerance=_TOLERANCE) for model in shuffles.models]
+        batches = [Batch.sharing(model.covariates, own=1, tolerance=GOOD_ENOUGH) for model in shuffles.models]
         for number, (null, batch, result) in enumerate(zip(shuffles.nulls, cycle(batches), cycle(results))):
             progress.check()
             columns = np.flatnonzero(unsure[number] & ~untestable)
@@ -127,22 +125,28 @@ def _rough_tests(
 ) -> tuple[FloatArray, BoolArray]:
     """Shuffles by features: the rough z, and whether the exact |z| may reach the `limit`.
 
-    Skew is allowed for as in `score_blocks`.
+    Skew is allowed for as in `score_blocks`. The margins for outliers and missing values are empirical, and
+    grow with the `crowding`: the model's columns over the number of patients who bear on it.
     """
     expected, strata = shuffles.expected, shuffles.outcome.strata
     events, measured = expected.sum(axis=1, keepdims=True), (whole.patients / len(values)).astype(np.float32)
     columns = 1 + len(whole.mean) + shuffles.covariates.shape[1]
     with np.errstate(all="ignore"):
+        # A stratum without any value only counts for nothing, whereas gaps within one change its risk sets.
+        gaps = (1 - whole.patients / (np.bincount(strata) @ np.isfinite(whole.mean))).astype(np.float32)
         x = values - whole.mean.astype(np.float32)[strata]
         x /= whole.sd.astype(np.float32)[strata]
         x[~np.isfinite(x)] = 0
         score, power = shuffles.residuals @ x, x * x
         variance = expected @ power
         power *= x
-        z = score / np.sqrt(variance)
+        z, kurtosis = (
+            score / np.sqrt(variance),
+            np.einsum("ij,ij->j", power, x) / whole.patients.astype(np.float32),
+        )
         bend = np.minimum(1 + 0.5 * score * (expected @ power) / variance**2, 1)
         crowding = columns * (expected**2).sum(axis=1, keepdims=True) / events**2 / measured
-        margin = kernels.MARGIN / np.sqrt(events * measured)
-        ceiling = np.abs(z) / np.sqrt(bend) * (1 + _SHORTFALL * crowding) + margin
+        margin = kernels.MARGIN / np.sqrt(events * measured) + 2 * np.sqrt(crowding * gaps)
+        ceiling = np.abs(z) / np.sqrt(bend) * (1 + 0.7 * crowding * kurtosis) + margin
     sure = (ceiling < limit) & (bend > kernels.LEAST_BEND) & (events * measured >= kernels.FEWEST_EVENTS)
-    return z, ~sure
+    return z, ~sure | (gaps > _MOST_GAPS)

@@ -29,8 +29,7 @@ _SHORT_STEP = 0.03
 class Batch(NamedTuple):
     """The models, and scratch space. `design` is columns by patients, finite, and on a scale near 1.
 
-    A search may end early once Newton's decrement is below `tolerance`; the last step's gain is then
-    foreseen.
+    A search may end once Newton's decrement is below `tolerance`, with its last step taken unseen.
     """
 
     design: np.ndarray
@@ -132,7 +131,8 @@ def search_on(batch: Batch, count: int, reached: Lanes, events: Lanes) -> bool:
         search[ERROR] = where(settled * finite, error, search[ERROR])
     for j in range(count):
         step[j] = where(accepted, newton[j], 0.5 * step[j])
-        beta[j] = where(search[_SEARCHING], where(accepted, beta[j] + step[j], beta[j] - step[j]), beta[j])
+        moving = search[_SEARCHING] + settled * near
+        beta[j] = where(moving, where(accepted, beta[j] + step[j], beta[j] - step[j]), beta[j])
     return any_lane(search[_SEARCHING])
 
 
