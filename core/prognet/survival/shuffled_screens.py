@@ -140,10 +140,8 @@ def _rough_tests(
         score, power = shuffles.residuals @ x, x * x
         variance = expected @ power
         power *= x
-        z, kurtosis = (
-            score / np.sqrt(variance),
-            np.einsum("ij,ij->j", power, x) / whole.patients.astype(np.float32),
-        )
+        kurtosis = np.einsum("ij,ij->j", power, x) / whole.patients.astype(np.float32)
+        z = score / np.sqrt(variance)
         bend = np.minimum(1 + 0.5 * score * (expected @ power) / variance**2, 1)
         crowding = columns * (expected**2).sum(axis=1, keepdims=True) / events**2 / measured
         margin = kernels.MARGIN / np.sqrt(events * measured) + 2 * np.sqrt(crowding * gaps)
