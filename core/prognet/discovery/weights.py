@@ -47,14 +47,14 @@ class Weights:
 class Weighing:
     """What the training patients say about each gene. Modules may have weights of their own.
 
-    `unsteadiness` ranks the pool's features as reference genes.
+    `unsteadiness` ranks the pool's features as reference genes. Shuffled data have no `screens`.
     """
 
     genes: GeneScores
     weights: Weights
     module_weights: Weights
     unsteadiness: FloatArray
-    screens: tuple[Screen, ...]
+    screens: tuple[Screen, ...] = ()
 
 
 def where_below(weight: FloatArray, p_value: FloatArray, limit: float) -> FloatArray:
