@@ -1,27 +1,28 @@
 """One study's evidence, without the tables and descriptions that a benchmark does not read."""
 
-from dataclasses import dataclass, replace
+import sys
+from dataclasses import dataclass
 
 import numpy as np
 
-from prognet.evidence.cross_validation import fold_mean, nested_repeat, plain_repeat
+from prognet.evidence.cross_validation import fold_mean, plain_repeat
 from prognet.evidence.subnetwork_tests import selection_p_values
-from prognet.evidence.verdict import added_value_test, passed, prognostic_test
+from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import learn
 from prognet.survival.concordance import harrell_c
+from tests.benchmarks.tables import print_table
 
 
 @dataclass(frozen=True)
 class Trial:
-    prognostic: bool
     c_index: object
     subnetworks: list
     p_values: object
 
 
-def reseeded(space, seed):
-    return replace(space, settings=space.settings.model_copy(update={"seed": seed}))
+def reseeded(settings, seed):
+    return settings.model_copy(update={"seed": seed})
 
 
 def trial(space, patients):
@@ -32,16 +33,16 @@ def trial(space, patients):
         harrell_c(p.signature.values, patients.outcome.take(p.rows)) for folds in repeats for p in folds
     ]
     return Trial(
-        prognostic=passed(prognostic_test(space, patients, repeats[0], progress)),
         c_index=fold_mean(np.array(by_fold), settings.folds),
         subnetworks=[set(space.pool.genes[found.genes]) for found in discovery.candidates],
         p_values=selection_p_values(space, patients, discovery, progress),
     )
 
 
-def added_value_trial(space, patients):
-    """Whether each of the two tests passes. A study runs the second only after the first has."""
-    progress = Progress()
-    folds = nested_repeat(space, patients, 0, progress, reported=False)
-    first = prognostic_test(space, patients, [fold.held_out for fold in folds], progress)
-    return passed(first), passed(added_value_test(space, patients, folds, progress))
+def print_parts(*parts):
+    """Each part is a function that gives a table's rows. The command line may name some, and their size."""
+    by_name = {part.__name__: part for part in parts}
+    size = [int(word) for word in sys.argv[1:] if word.isdigit()]
+    with using_threads(None):
+        for name in [word for word in sys.argv[1:] if not word.isdigit()] or by_name:
+            print_table(list(by_name[name](*size)))

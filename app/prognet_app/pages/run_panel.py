@@ -103,7 +103,7 @@ def _cohort_line(cohort: Cohort) -> QHBoxLayout:
 
 def _outcome(run: Run) -> str:
     result = run.result
-    parts: list[str] = [result.verdict.prognostic if result.verdict else "no verdict"]
+    parts: list[str] = [result.verdict.standing if result.verdict else "no verdict"]
     if result.held_out:
         parts.append(f"held-out C {number_text(result.held_out.c_index.value)}")
     return "; ".join([*parts, counted(len(result.subnetworks), "subnetwork")])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
+from prognet.figures.glossary import explain
 from prognet.signature.file import write_signature
 from prognet.wording import count_text
 from prognet_app.context import Context
@@ -18,7 +19,7 @@ from prognet_app.results.validation_state import Subject, Validator
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import button
 from prognet_app.widgets.layout import EmptyState
-from prognet_app.widgets.text import literal
+from prognet_app.widgets.text import label, literal
 
 _SIGNATURES = "Signatures (*.json)"
 _NO_SIGNATURE = (
@@ -71,6 +72,8 @@ class ValidatePage(Page):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self.results)
+        self.replication = label(wrap=True, tip=explain("replication"))
+        self.body.addWidget(self.replication)
         self.body.addWidget(self._stack, 1)
         validator.changed.connect(self.request_refresh)
         validator.refused.connect(lambda text: self.messages.post("refused", text, closable=True))
@@ -79,6 +82,9 @@ class ValidatePage(Page):
         subject, saved, obstacle = self.validator.subject, self.validator.saved, self.validator.obstacle
         self.subtitle.setText(_describe(subject) if subject else "")
         self._show_notice(saved)
+        verdict = result.verdict if (result := self.state.result) and subject and not saved else None
+        self.replication.setText(verdict.replication_sentence if verdict else "")
+        self.replication.setVisible(bool(self.replication.text()))
         self.add_button.setEnabled(not obstacle)
         self.known_button.setVisible(bool(self.validator.unchecked_cohorts))
         self.known_button.setEnabled(not obstacle)

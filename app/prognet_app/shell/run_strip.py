@@ -4,18 +4,13 @@ from PySide6.QtWidgets import QFrame, QMenu
 
 from prognet_app.context import Context
 from prognet_app.running import AnalysisRunner
+from prognet_app.shell.standing import look
 from prognet_app.theme import set_icon
 from prognet_app.widgets import dialogs
 from prognet_app.widgets.controls import Choice, button
 from prognet_app.widgets.layout import row
 from prognet_app.widgets.progress import ProgressLine
 from prognet_app.widgets.text import ElidedLabel, icon_label
-
-_VERDICTS = {
-    "prognostic": ("Verdict: the signature predicts outcome.", "mdi6.check-circle", "good"),
-    "no evidence": ("Verdict: no evidence that these genes predict outcome.", "mdi6.information", "accent"),
-    "not tested": ("Verdict: not tested.", "mdi6.information", "muted"),
-}
 
 
 class RunStrip(QFrame):
@@ -55,9 +50,7 @@ class RunStrip(QFrame):
             return
         runs = state.runs_by_key
         self.chooser.set_options({run.name: key for key, run in runs.items()}, state.run_key)
-        text, icon, colour = self._status(
-            result.verdict.prognostic if result.verdict else "", result.finished
-        )
+        text, icon, colour = self._status(result.verdict.standing if result.verdict else "", result.finished)
         self.status.setText(text)
         set_icon(self._mark, icon, colour, size=16)
         self._again.setVisible((state.stale or not result.finished) and not active and bool(state.cohorts))
@@ -67,13 +60,15 @@ class RunStrip(QFrame):
         self.line.setVisible(active)
         self._show_progress()
 
-    def _status(self, verdict: str, finished: bool) -> tuple[str, str, str]:
+    def _status(self, standing: str, finished: bool) -> tuple[str, str, str]:
         if self._state.stale:
             return "Out of date: the data or settings have changed since this run.", "mdi6.alert", "warning"
         if not finished and not self._state.running:
             return "This run was stopped before it finished.", "mdi6.alert", "warning"
-        waiting = ("First results. The verdict is still to come.", "mdi6.progress-clock", "accent")
-        return _VERDICTS.get(verdict, waiting)
+        if not standing:
+            return "First results. The verdict is still to come.", "mdi6.progress-clock", "accent"
+        _, icon, colour = look(standing)
+        return f"Verdict: {standing}.", icon, colour
 
     def _show_progress(self) -> None:
         self.line.show_update("Starting", next(reversed(self._runner.stages), None))

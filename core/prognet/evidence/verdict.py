@@ -1,192 +1,186 @@
-"""The two tests, which redo the cross-validation on null data, and their answers in a clinician's words."""
+"""The tests' answers in a clinician's words."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from math import exp, sqrt
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import exp, isnan, log, sqrt
+from statistics import NormalDist
 
-import numpy as np
-
-from prognet.arrays import FloatArray
-from prognet.cohort.model import Outcome
 from prognet.discovery.heat import SIGNIFICANCE
-from prognet.discovery.search_space import SearchSpace
-from prognet.discovery.training_pool import Patients
-from prognet.evidence.answers import NullTest, Verdict
-from prognet.evidence.cross_validation import Fold, Prediction, clinical_gain, nested_repeat, plain_repeat
+from prognet.evidence.answers import AddedValue, NullTest, Prognostic, Replication, Standing, Verdict
+from prognet.evidence.null_tests import FEWEST_DRAWS, passed
+from prognet.evidence.replication import Replicated
 from prognet.evidence.results import HeldOut
-from prognet.runtime.parallel import parallel_map, random_stream
-from prognet.runtime.progress import Progress
-from prognet.survival.absolute_risk import baseline_hazard
-from prognet.survival.concordance import harrell_c
-from prognet.survival.cox import fit_cox
-from prognet.wording import listed
+from prognet.survival.estimate import FEWEST_EVENTS, Estimate
+from prognet.wording import count_text, listed
 
-_FEWEST_PERMUTATIONS = round(1 / SIGNIFICANCE) - 1
-_TIE = 1e-12
-# Where the null model's log hazard may jump, and the prior SD of each jump.
-_JUMP_QUANTILES, _JUMP_SD = np.linspace(0.05, 0.95, 19), 1.0
-# The normal quantiles for a one-sided test at 5% and for 80% power.
-_Z_TEST, _Z_POWER = 1.645, 0.842
+# Below this C-index a signature predicts poorly, however certain the signal is.
+USEFUL_C_INDEX = 0.6
+_POWER, _MODEST_RATIO = 0.8, 1.5
+_UNTESTED = f"that takes at least {FEWEST_DRAWS} permutations"
 
 
-def prognostic_test(
-    space: SearchSpace, patients: Patients, first_repeat: Sequence[Prediction], progress: Progress
-) -> NullTest:
-    """The held-out C, against the same with the omics dealt out at random among the patients."""
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """What the sentences say beside the tests. `events` and `features` are the training patients'.
 
-    def on_null_data(draw: int) -> float:
-        shuffled = patients.shuffled(random_stream(space.settings.seed, "permutation", draw))
-        return _mean_c_index(plain_repeat(space, shuffled, 0, progress), shuffled)
-
-    observed = _mean_c_index(first_repeat, patients)
-    return sequential_test(observed, on_null_data, space.settings.searches_on_null_data, progress)
-
-
-def _mean_c_index(predictions: Sequence[Prediction], patients: Patients) -> float:
-    """C is taken within each fold, as different folds' scores come from different models."""
-    return float(np.mean([harrell_c(p.signature.values, patients.outcome.take(p.rows)) for p in predictions]))
-
-
-def added_value_test(
-    space: SearchSpace, patients: Patients, first_repeat: Sequence[Fold], progress: Progress
-) -> NullTest:
-    """The gain in held-out C over the covariates, against the same where they alone decide the outcome."""
-
-    def on_null_data(draw: int) -> float:
-        outcome = clinical_outcome(patients, random_stream(space.settings.seed, "clinical outcome", draw))
-        drawn = replace(patients, outcome=outcome)
-        return clinical_gain(drawn, nested_repeat(space, drawn, 0, progress, reported=False))
-
-    observed = clinical_gain(patients, first_repeat)
-    return sequential_test(observed, on_null_data, space.settings.searches_on_null_data, progress)
-
-
-def sequential_test(
-    observed: float, on_null_data: Callable[[int], float], draws: int, progress: Progress
-) -> NullTest:
-    """Besag and Clifford's (1991) P, which stops at the draw that puts P <= 0.05 out of reach.
-
-    Only the order of the draws decides where it stops, so the number of threads does not matter.
+    `replicated` is None without validation cohorts, and `validation_c` is the C-index in all of them.
     """
-    enough = max(int(SIGNIFICANCE * (draws + 1) + _TIE), 1)
-    as_large: list[int] = []
 
-    def attempt(draw: int) -> float:
-        if sum(earlier < draw for earlier in tuple(as_large)) >= enough:
-            return np.nan
-        statistic = on_null_data(draw)
-        if statistic >= observed - _TIE:
-            as_large.append(draw)
-        return statistic
-
-    null = np.array(parallel_map(attempt, range(draws), progress))
-    if len(as_large) < enough:
-        return NullTest(observed, null, (len(as_large) + 1) / (draws + 1))
-    used = sorted(as_large)[enough - 1] + 1
-    return NullTest(observed, null[:used], max(enough / used, (enough + 1) / (draws + 1)))
+    endpoint: str
+    events: int
+    features: int
+    covariates: Sequence[str]
+    held_out: HeldOut
+    replicated: Replicated | None = None
+    validation_c: Estimate | None = None
 
 
-def clinical_outcome(patients: Patients, rng: np.random.Generator) -> Outcome:
-    """Outcomes drawn from the Cox model of the covariates alone, under each cohort's own follow-up."""
-    real = patients.outcome
-    nothing = np.zeros(len(real))
-    predictor = _clinical_predictor(patients)
-    time, event = np.empty(len(real)), np.empty(len(real), dtype=np.bool_)
-    for stratum in np.unique(real.strata):
-        members = real.strata == stratum
-        cohort = real.take(members)
-        times, hazard = baseline_hazard(predictor[members], cohort)
-        needed = rng.exponential(size=len(cohort)) * np.exp(-predictor[members])
-        event_time = np.append(times, np.inf)[np.searchsorted(hazard, needed)]
-
-        # A censored patient keeps their follow-up; the others' is drawn, given that it outlasted the event.
-        times, hazard = baseline_hazard(nothing[members], replace(cohort, event=~cohort.event))
-        reached = np.append(0.0, hazard)[np.searchsorted(times, cohort.time)]
-        needed = reached + rng.exponential(size=len(cohort))
-        drawn = np.append(times, cohort.time.max())[np.searchsorted(hazard, needed)]
-        follow_up = np.where(cohort.event, drawn, cohort.time)
-        time[members], event[members] = np.minimum(event_time, follow_up), event_time <= follow_up
-    return Outcome(time, event, real.strata)
+def give_verdict(test: NullTest | None, added_test: NullTest | None, facts: Facts) -> Verdict:
+    prognostic: Prognostic = "not tested" if test is None else "prognostic" if passed(test) else "no evidence"
+    standing, sentence = _in_training(test, facts)
+    added_value, added_sentence = _added_value(prognostic, added_test, facts)
+    verdict = Verdict(prognostic, sentence, added_value, added_sentence, test=test, added_test=added_test)
+    return with_replication(verdict, standing, facts)
 
 
-def _clinical_predictor(patients: Patients) -> FloatArray:
-    """The clinical model's, but each number's effect may also jump, as age's may at the menopause.
-
-    What the spline misses of a shape then stays in the null data, where the omics can gain from it too.
-    """
-    coding, covariates = patients.coding, patients.covariates
-    blocks: list[FloatArray] = [coding.with_bends(covariates) @ coding.prior_root()]
-    for name in coding.ranges:
-        values = covariates[:, coding.variables.index(name), None]
-        blocks.append(_JUMP_SD * (values > np.unique(np.quantile(values, _JUMP_QUANTILES))))
-    design = np.hstack(blocks)
-    predictor = design @ fit_cox(design, patients.outcome, ridge=np.ones(design.shape[1])).coefficients
-    return predictor - predictor.mean()
-
-
-def passed(test: NullTest | None) -> bool:
-    return test is not None and test.p_value <= SIGNIFICANCE
-
-
-def give_verdict(
-    held_out: HeldOut,
-    test: NullTest | None,
-    added_test: NullTest | None,
-    *,
-    endpoint: str,
-    events: int,
-    covariates: Sequence[str],
-    permutations: int,
-) -> Verdict:
-    c_index = f"held-out C-index {held_out.c_index.value:.2f}"
-    claim = f"signature predicts {endpoint} in patients it was not trained on"
-    detail = ""
-    prognostic: Literal["prognostic", "no evidence", "not tested"]
-    if test is None or permutations < _FEWEST_PERMUTATIONS:
-        prognostic = "not tested"
-        sentence = (
-            f"Whether the signature predicts {endpoint} was not tested ({c_index}): "
-            f"that takes at least {_FEWEST_PERMUTATIONS} permutations."
-        )
-    elif passed(test):
-        prognostic = "prognostic"
-        sentence = f"The {claim} ({c_index}, {_p(test)})."
-    else:
-        prognostic = "no evidence"
-        sentence = f"There is no evidence that the {claim} ({c_index}, {_p(test)})."
-        detail = (
-            f"This does not show that there is no effect. With {events} events, even a signature known in "
-            f"advance would need a hazard ratio of about {_detectable_hazard_ratio(events):.1f} between its "
-            "high- and low-risk halves to be found four times in five; one that must first be discovered "
-            "needs more."
-        )
-    added_value, added_sentence = _added_value(held_out, prognostic, added_test, covariates)
-    return Verdict(prognostic, sentence, added_value, added_sentence, detail, test, added_test)
+def with_replication(verdict: Verdict, in_training: Standing, facts: Facts) -> Verdict:
+    """The validation cohorts have the last word, since none of their patients shaped the signature."""
+    found, standing = facts.replicated, in_training
+    replication: Replication = "not tested"
+    if found and found.test and passed(found.test):
+        replication, standing = "replicates", "replicates"
+        if found.disagree:
+            standing = "replicates unevenly"
+        elif _poor(facts.validation_c):
+            standing = "replicates, but predicts poorly"
+    elif found and found.test:
+        replication = "no evidence"
+        standing = "no evidence" if in_training == "no evidence" else "not replicated"
+    elif found and standing == "prognostic":
+        standing = "prognostic in training"
+    if found and found.test and found.test.borderline:
+        standing = "borderline"
+    return replace(
+        verdict,
+        replication=replication,
+        replication_sentence=_replication_sentence(found, facts.validation_c) if found else "",
+        replication_test=found.test if found else None,
+        standing=standing,
+        detail=" ".join(_detectable(verdict.prognostic, replication, facts)),
+    )
 
 
-def _added_value(
-    held_out: HeldOut, prognostic: str, test: NullTest | None, covariates: Sequence[str]
-) -> tuple[Literal["adds", "no evidence", "not tested"], str]:
-    gains = [model.lead.value for model in held_out.models if model.kind == "combined" and model.lead]
-    if not gains:
-        return "not tested", "It was not compared with clinical variables."
-    names = listed(covariates)
+def signature_verdict(verdict: Verdict) -> str:
+    """What a saved signature says of itself. Signal in the omics does not yet make a score worth trusting."""
+    trusted = verdict.standing in ("replicates", "prognostic", "prognostic in training")
+    return "prognostic" if trusted else verdict.standing
+
+
+def _in_training(test: NullTest | None, facts: Facts) -> tuple[Standing, str]:
+    c_index = facts.held_out.c_index
+    accuracy = f"held-out C-index {_interval(c_index)}"
+    claim = f"training patients’ omics are related to {facts.endpoint}"
     if test is None:
-        cause = "was not shown to predict at all" if prognostic == "no evidence" else "was not tested itself"
-        return "not tested", f"Whether it adds to {names} was not tested, as the signature {cause}."
-    figures = f"(change in held-out C-index {gains[0]:+.3f}, {_p(test)})"
+        return "not tested", f"Whether the {claim} was not tested ({accuracy}): {_UNTESTED}."
+    if test.borderline:
+        return "borderline", f"The evidence that the {claim} is weak ({_p(test)}; {accuracy})."
     if not passed(test):
-        return "no evidence", f"There is no evidence that it adds to what is known from {names} {figures}."
-    if gains[0] <= 0:
-        return "no evidence", f"There is no evidence that it adds to {names}: repeats disagree {figures}."
-    return "adds", f"It adds to what is known from {names} {figures}."
+        return "no evidence", f"There is no evidence that the {claim} ({_p(test)}; {accuracy})."
+    signal, unseen = f"The {claim} ({_p(test)})", f"in patients it was not trained on ({accuracy})."
+    if _poor(c_index):
+        return "signal, but poor prediction", f"{signal}, but the signature predicts it poorly {unseen}"
+    if not c_index.lower > 0.5:
+        doubt = "cross-validation leaves open how well the signature predicts it"
+        return "signal, but uncertain prediction", f"{signal}, but {doubt} ({accuracy})."
+    return "prognostic", f"{signal}, and the signature predicts it {unseen}"
 
 
-def _detectable_hazard_ratio(events: int) -> float:
-    """The ratio between two equal groups that this many events show with 80% power (Schoenfeld 1983)."""
-    return exp(2 * (_Z_TEST + _Z_POWER) / sqrt(events))
+def _added_value(prognostic: Prognostic, test: NullTest | None, facts: Facts) -> tuple[AddedValue, str]:
+    if not facts.covariates:
+        return "not tested", "The omics were not compared with clinical variables."
+    names = listed(facts.covariates)
+    gain = next((model.lead for model in facts.held_out.models if model.kind == "combined"), None)
+    change = f"change in held-out C-index {_interval(gain, '+.3f')}" if gain else "no held-out C-index"
+    if test is None:
+        cause = ", as they were not shown to matter at all" * (prognostic == "no evidence")
+        return "not tested", f"Whether the omics add to {names} was not tested{cause} ({change})."
+    claim = f"omics add to what is known from {names}"
+    if not passed(test):
+        return "no evidence", f"There is no evidence that the {claim} ({_p(test)}; {change})."
+    if gain and gain.lower > 0:
+        return "adds", f"The {claim} ({_p(test)}), and the signature improves prediction ({change})."
+    return "adds", f"The {claim} ({_p(test)}), but the signature is not shown to improve on that ({change})."
+
+
+def _replication_sentence(found: Replicated, c_index: Estimate | None) -> str:
+    if found.test is None:
+        few = f"that takes {FEWEST_EVENTS} events in validation, and there are only {found.events}"
+        return f"Replication was not tested: {few if found.events < FEWEST_EVENTS else _UNTESTED}."
+    replicates = passed(found.test)
+    answer = "The signature replicates" if replicates else "The signature is not replicated"
+    accuracy = f"C-index {_interval(c_index)}; " if c_index and not isnan(c_index.value) else ""
+    figures = f"({accuracy}one-sided {_p(found.test)})"
+    poorly = ", but it predicts poorly" * (replicates and _poor(c_index))
+    if len(found.held) == 1:
+        verb = "held" if replicates else "did not hold"
+        return (
+            f"{answer}: it {verb} in the only validation cohort, {listed([*found.held])} {figures}{poorly}."
+        )
+    held = [name for name, holds in found.held.items() if holds]
+    small = sum(holds is None for holds in found.held.values())
+    remarks = [listed(held), f"{small} had too few events to tell" * bool(small)]
+    which = f" ({'; '.join(filter(None, remarks))})" * any(remarks)
+    if found.disagree:
+        agreement = f", and they disagree ({_p_text(found.disagreement_p or 0.0)})"
+    else:
+        agreement = ", with no sign that they disagree" * (found.disagreement_p is not None)
+    return (
+        f"{answer} in the validation cohorts taken together {figures}{poorly}; taken singly, it held in "
+        f"{len(held)} of {len(found.held)}{which}{agreement}."
+    )
+
+
+def _detectable(prognostic: Prognostic, replication: Replication, facts: Facts) -> Iterator[str]:
+    """What effects these numbers of events show with 80% power (Schoenfeld 1983)."""
+    fixed, searched = (_needed_z(level) for level in (SIGNIFICANCE, SIGNIFICANCE / 2 / (facts.features or 1)))
+    in_training = prognostic == "no evidence" and replication != "replicates"
+    if in_training or replication == "no evidence":
+        yield "This does not show that there is no effect."
+    if replication == "no evidence" and facts.replicated:
+        events = facts.replicated.events
+        yield (
+            f"With {count_text(events, 'event')} in validation, a hazard ratio of about "
+            f"{exp(fixed / sqrt(events)):.2f} per SD of the score would be confirmed four times in five."
+        )
+    if in_training:
+        root, needed = sqrt(facts.events), [round((z / log(_MODEST_RATIO)) ** 2) for z in (fixed, searched)]
+        yield (
+            f"With {count_text(facts.events, 'event')} in training, a score known in advance needs a hazard "
+            f"ratio of about {exp(fixed / root):.2f} per SD to be found four times in five, and a single "
+            f"gene among all these about {exp(searched / root):.2f}. A ratio of {_MODEST_RATIO} takes about "
+            f"{needed[0]} and {needed[1]} events."
+        )
+
+
+def _needed_z(level: float) -> float:
+    return NormalDist().inv_cdf(_POWER) - NormalDist().inv_cdf(level)
+
+
+def _poor(c_index: Estimate | None) -> bool:
+    """As it is shown, so that a C-index of 0.60 is never called poor."""
+    return c_index is not None and round(c_index.value, 2) < USEFUL_C_INDEX
+
+
+def _interval(estimate: Estimate, form: str = ".2f") -> str:
+    limits = f", 95% CI {estimate.lower:{form}} to {estimate.upper:{form}}" * (not isnan(estimate.lower))
+    return f"{estimate.value:{form}}{limits}".replace("-", "−")
 
 
 def _p(test: NullTest) -> str:
-    return f"P = {test.p_value:.2g}"
+    borderline = f", which is borderline: too near {SIGNIFICANCE} to call after {test.draws:,} draws"
+    return _p_text(test.p_value) + borderline * test.borderline
+
+
+def _p_text(p: float) -> str:
+    digits = 3 if abs(p - SIGNIFICANCE) < 0.001 else 2
+    return "P < 0.001" if p < 0.001 else f"P = {p:.{digits}g}"

@@ -11,9 +11,11 @@ _TERMS = {
     "held out": "Held out: "
     "Each patient was scored by a model that was discovered and fitted without that patient.",
     "validation": "Validation: These patients played no part in choosing or weighting the genes.",
-    "verdict": "Verdict: "
-    "Whether the signature ranks held-out patients better than the same analysis does on shuffled data.",
-    "added_value": "Added value: Whether the signature tells more than the clinical variables alone.",
+    "verdict": "Verdict: Whether the omics are related to the outcome more than they are in shuffled data.",
+    "added_value": "Added value: Whether the omics tell more than the clinical variables alone.",
+    "replication": "Replication: "
+    "Whether a higher score means an earlier event in the validation cohorts, beyond chance.",
+    "borderline": "Borderline: P is so near 0.05 that other random draws could put it on the other side.",
     "signature": "Signature: One risk score for each patient, made from the scores of the subnetworks.",
     "subnetwork": "Subnetwork: A group of interacting genes that is scored as one.",
     "source": "Source: Found by diffusion on a network, taken from a pathway, or made by you.",
@@ -26,7 +28,7 @@ _TERMS = {
     "chance_stability": "By chance: The stability of the leading such subnetwork in shuffled data.",
     "selection_adjusted_p": "Adjusted P: "
     "How often the best subnetwork found in shuffled data does as well; a small P says only “not noise”.",
-    "permutation_p": "Permutation P: How often the whole analysis does as well on shuffled data.",
+    "permutation_p": "Permutation P: How often shuffled data give a result at least this strong.",
     "c_index": "C-index: "
     "How often the patient with the higher score has the earlier event: 0.5 is chance, and 1 is perfect.",
     "apparent_c_index": "Apparent C: "

@@ -92,5 +92,16 @@ def _labels_to_data(records: list[Record]) -> None:
             found["pooled_endpoints"] = found["endpoint"].split(" or ")
 
 
-MIGRATIONS = (_from_version_1, _from_version_2)
+def _from_version_3(records: list[Record]) -> None:
+    """Up to version 3 the tests were of the held-out C-index, and no verdict heeded a validation cohort."""
+    for test in _all(records, "NullTest"):
+        test["draws"] = len(test["null"])
+    for result in _all(records, "StudyResult"):
+        if verdict := result["verdict"]:
+            unheeded = verdict["prognostic"] == "prognostic" and result["validation"]
+            verdict["standing"] = "prognostic in training" if unheeded else verdict["prognostic"]
+            verdict["of_held_out_c"] = True
+
+
+MIGRATIONS = (_from_version_1, _from_version_2, _from_version_3)
 FORMAT_VERSION = len(MIGRATIONS) + 1

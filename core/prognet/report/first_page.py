@@ -28,11 +28,11 @@ def report_title(result: StudyResult) -> str:
 
 def first_page(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Block]:
     yield {"kind": "title", "text": report_title(result)}
+    yield _verdict(result)
     trained = f"Trained on {cohorts_text(result, result.training)}, with {listed(layer_names(result))} data."
     others = cohorts_text(result, result.validation_cohorts)
     tested = f"Tested in {others}." if others else "There is no validation cohort."
     yield blocks.paragraph(f"{trained} {tested}")
-    yield _verdict(result)
     for validation in _headline(result):
         lead = f"Validation ({validation.name})."
         yield blocks.paragraph(headline_sentence(validation), lead=lead, small=len(result.validation) > 1)
@@ -54,8 +54,7 @@ def _verdict(result: StudyResult) -> Block:
     if verdict is None:
         title, text, detail = "not tested", "The run ended before its verdict. Nothing here is evidence.", ""
     else:
-        title, detail = verdict.prognostic, verdict.detail
-        text = f"{verdict.sentence} {verdict.added_sentence}"
+        title, text, detail = verdict.standing, " ".join(verdict.sentences), verdict.detail
     detail = " ".join(filter(None, [result.empty_reason, detail, *caveats(result)]))
     return {"kind": "verdict", "title": f"Verdict: {title}", "text": text, "detail": detail}
 

@@ -99,7 +99,7 @@ def _results(result: StudyResult) -> Iterator[_Item]:
         "" if result.settings.analysis.covariates else "A run with the standard prognostic variables.",
     )
     checks = "Proportional hazards are tested in the Cox tables. " if validated else ""
-    checks += verdict.sentence if verdict else ""
+    checks += f"{verdict.replication_sentence} {verdict.sentence}".strip() if verdict else ""
     yield _Item("Checks and internal validation", checks, "Any sensitivity analyses.")
     yield _Item(
         "Interpretation and limits",

@@ -20,12 +20,13 @@ from prognet.signature.model import Signature
 from prognet.study.check import readiness
 from prognet.study.evidence_stages import score_validation_cohorts, with_validation_results
 from prognet.study.final_fit import cohort_hashes
+from prognet.study.verdict_stage import restated
 
 
 def with_validation(
     result: StudyResult, settings: CohortSettings, cohort: Cohort, progress: Progress | None = None
 ) -> StudyResult:
-    """The result with one more validation cohort. The signature and the verdict stay as they are."""
+    """The result with one more validation cohort. The signature stays; replication is tested anew."""
     if any(cohort.name == other.name for other in result.cohorts):
         raise InputError(
             f'This study already has a cohort named "{cohort.name}". Give the new one another name.'
@@ -39,7 +40,7 @@ def with_validation(
     hashes = result.input_hashes | cohort_hashes([cohort])
     result = replace(result, settings=study, cohorts=cohorts, input_hashes=hashes)
     progress = progress or Progress()
-    result = _validated_again(result, progress)
+    result = restated(_validated_again(result, progress), progress)
     for name, options in result.further_options.items():
         if analyses()[name].follows_cohorts:
             again = run_or_note(with_options(result, options), name, progress, ())

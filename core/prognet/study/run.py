@@ -84,7 +84,7 @@ def _stages(
         result = evidence_stages.with_validation_results(result, fitted, scored, progress)
     yield result
 
-    result = with_verdict(result, space, repeats[0], progress)
+    result = with_verdict(result, space, progress)
     yield result
 
     result = with_selection_p(result, space, discovery, progress)

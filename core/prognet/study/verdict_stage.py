@@ -1,34 +1,61 @@
 """The stage of a run that gives its answers."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from prognet.discovery.search_space import SearchSpace
-from prognet.evidence.cross_validation import Fold
-from prognet.evidence.verdict import added_value_test, give_verdict, passed, prognostic_test
+from prognet.evidence.answers import Verdict
+from prognet.evidence.global_test import Omics, added_value_test, prognostic_test
+from prognet.evidence.null_tests import FEWEST_DRAWS, passed
+from prognet.evidence.replication import replicate
+from prognet.evidence.verdict import Facts, give_verdict, signature_verdict, with_replication
 from prognet.results.model import StudyResult
 from prognet.runtime.progress import Progress
 
 
-def with_verdict(
-    result: StudyResult, space: SearchSpace, first_repeat: Sequence[Fold], progress: Progress
-) -> StudyResult:
+def with_verdict(result: StudyResult, space: SearchSpace, progress: Progress) -> StudyResult:
     settings, patients = space.settings, space.pool.patients
     test = added_test = None
-    if settings.permutations:
+    if settings.permutations >= FEWEST_DRAWS:
         with progress.stage("verdict", "Comparing with shuffled data", settings.permutations):
-            test = prognostic_test(space, patients, [fold.held_out for fold in first_repeat], progress)
-    if passed(test) and patients.covariates.size:
-        with progress.stage("added_value", "Comparing with the clinical variables", settings.permutations):
-            added_test = added_value_test(space, patients, first_repeat, progress)
+            omics = Omics.of(space, progress)
+            test = prognostic_test(omics, patients, settings, progress)
+        if passed(test) and patients.covariates.size:
+            label = "Comparing with the clinical variables"
+            with progress.stage("added_value", label, settings.permutations):
+                added_test = added_value_test(omics, patients, settings, progress)
+    return _with(result, give_verdict(test, added_test, _facts(result, progress)))
+
+
+def restated(result: StudyResult, progress: Progress | None = None) -> StudyResult:
+    """The result with its replication and sentences worked out anew, around the stored global tests.
+
+    They follow its `held_out`, its `validation` and the validation cohorts' `scores`.
+    """
+    if (verdict := result.verdict) is None:
+        return result
+    facts = _facts(result, progress or Progress())
+    if verdict.of_held_out_c:
+        return _with(result, with_replication(verdict, verdict.prognostic, facts))
+    return _with(result, give_verdict(verdict.test, verdict.added_test, facts))
+
+
+def _facts(result: StudyResult, progress: Progress) -> Facts:
     assert result.held_out is not None
-    verdict = give_verdict(
-        result.held_out,
-        test,
-        added_test,
+    facts = Facts(
         endpoint=result.signature.endpoint,
-        events=patients.outcome.events,
-        covariates=tuple(dict.fromkeys(patients.coding.variables)),
-        permutations=settings.permutations,
+        events=sum(cohort.outcome.events for cohort in result.training),
+        features=len(result.features),
+        covariates=tuple(dict.fromkeys(result.signature.covariates.variables)),
+        held_out=result.held_out,
     )
-    return replace(result, verdict=verdict, signature=replace(result.signature, verdict=verdict.prognostic))
+    if not result.validation:
+        return facts
+    with progress.stage("replication", "Testing replication"):
+        found = replicate(result.validation_cohorts, result.scores, result.settings.analysis, progress)
+    pooled = result.pooled_validation or next((v for v in result.validation if v.name in found.held), None)
+    return replace(facts, replicated=found, validation_c=pooled.c_index if pooled else None)
+
+
+def _with(result: StudyResult, verdict: Verdict) -> StudyResult:
+    signature = replace(result.signature, verdict=signature_verdict(verdict))
+    return replace(result, verdict=verdict, signature=signature)

@@ -10,14 +10,13 @@ _LEADING = 5
 
 
 def answers(result: StudyResult) -> list[str]:
-    """The verdict and the validation, after who was analysed and whatever else a reader must know."""
+    """The verdict, then who was analysed, whatever else a reader must know, and each validation."""
     tested = f" Tested in {cohorts_text(result, result.validation_cohorts)}." * bool(
         result.validation_cohorts
     )
-    lines = [f"Trained on {cohorts_text(result, result.training)}.{tested}", *caveats(result)]
-    if verdict := result.verdict:
-        lines += filter(None, [verdict.sentence, verdict.detail, verdict.added_sentence])
-    return lines + [f"In {one.name}: {headline_sentence(one)}" for one in result.validation]
+    lines = [*verdict.sentences, verdict.detail] if (verdict := result.verdict) else []
+    lines += [f"Trained on {cohorts_text(result, result.training)}.{tested}", *caveats(result)]
+    return [*filter(None, lines)] + [f"In {one.name}: {headline_sentence(one)}" for one in result.validation]
 
 
 def describe_result(result: StudyResult) -> str:
@@ -27,4 +26,4 @@ def describe_result(result: StudyResult) -> str:
         lines.append(
             f"  {found.subnetwork.name}" + f" ({p_value}{stability_text(found)})" * bool(result.held_out)
         )
-    return "\n".join([*lines, "", *answers(result)])
+    return "\n".join([*answers(result), "", *lines])
