@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
 from prognet.project.file import open_project
 from prognet.readers.study_file import read_study
-from prognet.study import evidence_stages
+from prognet.study.verdict_stage import with_verdict
 from prognet_app.preferences import data_folder, recent_files
 from prognet_app.running import AnalysisRunner
 from tests.app.own_files import write_own_files
@@ -23,14 +23,14 @@ def files(tmp_path):
 @pytest.fixture
 def verdict_gate(monkeypatch):
     """Holds a run at the start of its verdict until it is set, or the run is cancelled."""
-    gate, with_verdict = threading.Event(), evidence_stages.with_verdict
+    gate = threading.Event()
 
     def held(*arguments):
         while not gate.wait(0.01):
             arguments[-1].check()
         return with_verdict(*arguments)
 
-    monkeypatch.setattr(evidence_stages, "with_verdict", held)
+    monkeypatch.setattr("prognet.study.run.with_verdict", held)
     return gate
 
 

@@ -8,7 +8,7 @@ from pypdf import PdfReader
 from PySide6.QtCore import Qt
 
 from prognet.analyses.analysis import analyses
-from prognet.figures.formatting import p_phrase
+from prognet.study.verdict_stage import restated
 from tests.app.results import click_at, follow_menu, open_result, open_tab, press_key
 
 
@@ -27,14 +27,22 @@ def test_the_overview_shows_no_apparent_curves_while_it_waits_for_the_verdict(wi
 
     state.update_run(key, result=planted_result)
     user.settle()
-    assert user.sees(planted_result.verdict.sentence)
-    assert user.sees(planted_result.verdict.added_sentence)
-    assert p_phrase(planted_result.verdict.test.p_value, "Permutation P") in page.curves.chart.notes
+    assert tuple(words.text() for words in page.banner.sentences) == planted_result.verdict.sentences
+    assert (page.banner.answer.text(), page.banner.property("level")) == ("Replicates", "good")
     rows = page.evidence.panel.chart.rows
     assert [row.estimate for row in rows] == [model.harrell_c for model in planted_result.held_out.models]
     assert not page.evidence.panel.view.picture.pixmap().isNull()
     open_tab(user, page.evidence.tabs, "Numbers")
     assert page.evidence.table.frame["c_index"][0] == planted_result.held_out.c_index.value
+
+
+def test_a_failed_validation_is_not_green(window, user, planted_result):
+    name = planted_result.validation[0].name
+    own = planted_result.scores[name]
+    scores = planted_result.scores | {name: replace(own, values=-own.values)}
+    page = open_result(user, restated(replace(planted_result, scores=scores)), "overview")
+    assert (page.banner.answer.text(), page.banner.property("level")) == ("Not replicated", "warning")
+    assert user.sees("Verdict: not replicated.")
 
 
 def test_every_page_makes_sense_when_nothing_was_found(window, user, empty_result):

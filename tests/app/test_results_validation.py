@@ -48,7 +48,9 @@ def test_dropped_cohorts_are_validated_and_compared_with_an_existing_score(
     (validation,) = state.result.validation
     results = page.results
     assert validation.c_index.lower > 0.6
-    assert state.result.verdict is trained.verdict
+    assert state.result.verdict.test is trained.verdict.test
+    assert (trained.verdict.replication, state.result.verdict.replication) == ("not tested", "replicates")
+    assert user.sees(state.result.verdict.replication_sentence)
     assert not state.stale
     assert "subgroups_validation" in {entry.key for entry in further_figures(state.result, "subgroups")}
     assert [each.cohort for each in state.run.own_subnetworks[0].validation] == [validation.name]

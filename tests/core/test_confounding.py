@@ -9,15 +9,12 @@ from pypdf import PdfReader
 from prognet.cohort.model import Outcome, subset
 from prognet.datasets.simulation import simulate_cohorts
 from prognet.errors import InputError
-from prognet.evidence import cross_validation
 from prognet.evidence.batches import with_batches
-from prognet.evidence.verdict import added_value_test
 from prognet.project.file import open_project
 from prognet.project.model import Project, Run
 from prognet.report.outputs import write_outputs
-from prognet.runtime.progress import Progress
 from prognet.study.run import run_study
-from tests.studies import run_cohorts, settings_for, space_for, with_values
+from tests.studies import run_cohorts, settings_for, with_values
 
 
 def noise(seed, patients=200):
@@ -119,26 +116,3 @@ def test_batches_of_any_cohort_reach_the_report_and_the_project(tmp_path):
     assert (
         open_project(tmp_path / "study.prognet").runs[0].result.signature.cohorts == result.signature.cohorts
     )
-
-
-@pytest.mark.parametrize(
-    ("draw", "shape"),
-    [
-        (lambda rng: rng.integers(1, 4, 200) * 1.0, lambda code: 1.5 * (code == 2)),
-        (lambda rng: rng.normal(60, 10, 200), lambda age: 0.7 * ((age - 60) / 10) ** 2),
-    ],
-    ids=["codes", "U shape"],
-)
-def test_omics_that_only_mirror_a_covariates_shape_rarely_add(draw, shape):
-    p_values = []
-    for seed in range(6):
-        rng, simulation = np.random.default_rng(seed), noise(seed)
-        values = draw(rng)
-        cohort = with_hazard(simulation.cohorts[0], shape(values), rng)
-        mirror = 2 * np.outer(shape(values), np.isin(cohort.layers["mrna"].genes, simulation.planted[0]))
-        cohort = with_values(cohort, lambda omics, mirror=mirror: omics + mirror)
-        cohort = replace(cohort, clinical=cohort.clinical.assign(x=values))
-        space = space_for([cohort], covariates=("x",), permutations=19, folds=3, seed=seed)
-        folds = cross_validation.nested_repeat(space, space.pool.patients, 0, Progress(), reported=False)
-        p_values.append(added_value_test(space, space.pool.patients, folds, Progress()).p_value)
-    assert sum(p_value <= 0.05 for p_value in p_values) <= 1

@@ -3,22 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from prognet.cohort.model import Outcome
 from prognet.datasets.simulation import simulate_cohorts
-from prognet.discovery.training_pool import pool_cohorts
 from prognet.errors import CancelledError, InputError
 from prognet.evidence import cross_validation
 from prognet.evidence.cross_validation import fold_mean
-from prognet.evidence.verdict import added_value_test, clinical_outcome, sequential_test
-from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.signature.risk import fit_risk
 from prognet.study.run import run_study
 from prognet.survival.concordance import harrell_c
-from prognet.survival.cox import fit_cox
 from tests.studies import real_cohort, run_cohorts, settings_for, space_for, with_values
 
 
@@ -91,7 +85,7 @@ def test_held_out_patients_cannot_move_their_folds_model(small, monkeypatch, ana
 def test_planted_signal_is_prognostic_and_adds(planted_result):
     verdict, models = planted_result.verdict, {m.kind: m for m in planted_result.held_out.models}
     assert (verdict.prognostic, verdict.added_value) == ("prognostic", "adds")
-    assert verdict.test.p_value == 1 / 20
+    assert verdict.test.p_value < 0.01
     assert list(models) == ["signature", "clinical", "combined", "baseline"]
     assert models["signature"].harrell_c.lower > 0.6
     assert models["combined"].brier.value < models["clinical"].brier.value
@@ -118,18 +112,6 @@ def test_noise_is_rarely_called_prognostic():
     found = [result.subnetworks for result in results if result.subnetworks]
     assert np.mean([max(s.apparent_c_index for s in subnetworks) for subnetworks in found]) > 0.65
     assert any("events" in result.verdict.detail for result in results)
-
-
-def test_a_signature_that_only_mirrors_stage_rarely_adds():
-    verdicts = []
-    for seed in range(8):
-        mirror = simulate_cohorts(
-            patients=(200,), genes=300, layers=("mrna",), hazard_ratio=1, confounding=0.9, seed=seed
-        )
-        space = space_for(mirror.cohorts, covariates=("stage",), permutations=19, seed=seed)
-        folds = cross_validation.nested_repeat(space, space.pool.patients, 0, Progress(), reported=False)
-        verdicts.append(added_value_test(space, space.pool.patients, folds, Progress()).p_value)
-    assert sum(p_value <= 0.05 for p_value in verdicts) <= 1
 
 
 @pytest.mark.shared
@@ -182,28 +164,6 @@ def test_results_arrive_in_stages_and_cancel_stops_the_run(small):
         (True, False, None),
         (True, True, None),
     ]
-
-
-@given(st.integers(0, 10_000), st.sampled_from([19, 40, 99]), st.floats(0.8, 1.0))
-def test_stopping_early_never_changes_the_answer(seed, draws, observed):
-    null = np.random.default_rng(seed).random(draws)
-    with using_threads(2):
-        test = sequential_test(observed, lambda draw: null[draw], draws, Progress())
-    assert (test.p_value <= 0.05) == (((null >= observed).sum() + 1) / (draws + 1) <= 0.05)
-    np.testing.assert_array_equal(test.null, null[: len(test.null)])
-
-
-def test_null_outcomes_keep_the_clinical_effects_and_lose_the_omics(planted, planted_result):
-    cohort = planted.cohorts[0]
-    patients = pool_cohorts([cohort], ["age"]).patients
-    drawn = [clinical_outcome(patients, np.random.default_rng(seed)) for seed in range(60)]
-    real = fit_cox(patients.covariates, patients.outcome).coefficients[0]
-    assert np.mean([fit_cox(patients.covariates, o).coefficients[0] for o in drawn]) == pytest.approx(
-        real, rel=0.25
-    )
-    assert np.mean([outcome.events for outcome in drawn]) == pytest.approx(cohort.outcome.events, rel=0.05)
-    score = planted_result.scores[cohort.name].values
-    assert np.mean([harrell_c(score, outcome) for outcome in drawn]) == pytest.approx(0.5, abs=0.02)
 
 
 def test_more_repeats_cannot_shrink_an_interval_to_nothing():

@@ -34,7 +34,7 @@ def test_each_curve_says_where_it_comes_from_and_only_validation_has_an_ordinary
     ]
     held_out = signature_curves(result, training)
     assert [(curves.basis, curves.permutation_p) for curves in chosen_here] == [("apparent", None)] * 3
-    assert (held_out.basis, held_out.permutation_p) == ("held out", result.verdict.test.p_value)
+    assert (held_out.basis, held_out.permutation_p) == ("held out", None)
     assert np.array_equal(held_out.groups, result.held_out.scores[training.name].groups(2))
     for curves in (*chosen_here, held_out):
         assert curves.comparison.log_rank_p is None

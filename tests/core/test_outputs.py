@@ -65,6 +65,9 @@ def test_the_summary_has_the_results_numbers(planted_result, outputs):
         "held_out",
         "verdict",
         "added_value",
+        "replication",
+        "borderline",
+        "standing",
         "validation",
         "seconds",
     ]
@@ -74,7 +77,8 @@ def test_the_summary_has_the_results_numbers(planted_result, outputs):
     assert [tuple(found["genes"]) for found in summary["subnetworks"]] == [
         s.subnetwork.genes for s in result.subnetworks
     ]
-    assert summary["held_out"] == {"c_index": result.held_out.c_index.value, "p_value": 0.05}
+    p_value = result.verdict.test.p_value
+    assert summary["held_out"] == {"c_index": result.held_out.c_index.value, "p_value": p_value}
     assert (summary["verdict"], summary["added_value"]) == ("prognostic", result.verdict.added_value)
     assert summary["validation"] == [{"name": v.name, "c_index": v.c_index.value} for v in result.validation]
     assert summary["seconds"]["screen"] > 0
@@ -113,8 +117,7 @@ def test_every_figure_has_three_files_and_its_numbers(planted_result, outputs):
 def test_a_clinician_can_stop_at_the_first_page(planted_result, pages):
     result = planted_result
     for text in (
-        result.verdict.sentence,
-        result.verdict.added_sentence,
+        *result.verdict.sentences,
         f"240 patients, {result.cohorts[0].outcome.events} events",
         "Number at risk",
         *(estimate_text(model.harrell_c) for model in result.held_out.models),

@@ -24,6 +24,7 @@ from prognet.signature.applying import absolute_risk, apply_saved
 from prognet.signature.file import read_signature
 from prognet.study.run import run_study
 from prognet.study.score import score_files
+from prognet.study.verdict_stage import restated
 from tests.core.test_project_file import assert_same
 
 FOLDER = Path(__file__).parent / "data" / "version-1"
@@ -144,6 +145,19 @@ def test_a_stored_run_keeps_its_learner_whatever_the_default_becomes(stored, mon
     phrases = {"Published": "a lasso Cox", "Forest": "survival forest", "Standard": "ridge", "Ridge": "ridge"}
     for run in stored[1].runs:
         assert phrases[run.name] in study_methods(run.result, References())["Signature"]
+
+
+def test_a_stored_verdict_is_described_as_the_test_that_it_was(stored):
+    for result in (run.result for run in stored[1].runs if run.result.verdict.test):
+        verdict, methods = result.verdict, study_methods(result, References())["Tests"]
+        assert f"{len(verdict.test.null)} were used" in methods
+        assert "martingale" not in methods
+        assert verdict.replication == "not tested"
+        if result.validation:
+            assert verdict.standing != "prognostic"
+            assert "takes no account of the validation" in " ".join(caveats(result))
+            again = restated(result).verdict
+            assert (again.sentence, again.replication_test is not None) == (verdict.sentence, True)
 
 
 def test_a_stored_project_builds_all_its_figures_and_is_saved_again_whole(stored, tmp_path):
