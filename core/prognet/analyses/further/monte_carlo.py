@@ -13,9 +13,9 @@ from prognet.analyses.exhibits import Entry, Table, stacked
 from prognet.arrays import FloatArray, IntArray
 from prognet.citations import References
 from prognet.discovery.training_pool import Pool
+from prognet.evidence.null_tests import sequential_test
 from prognet.evidence.random_splits import SPLIT_MODEL, Split, draw_splits, median_beside
 from prognet.evidence.unseen_patients import features_of, standardised_design
-from prognet.evidence.verdict import sequential_test
 from prognet.figures.charts import PlotChart
 from prognet.figures.glossary import explain
 from prognet.figures.marks import Axis, Bars, Boxes, Mark, Rule
