@@ -37,6 +37,6 @@ def planted_result(planted):
 
 @pytest.fixture(scope="session")
 def empty_result():
-    """Noise on so few genes that no subnetwork forms."""
+    """Noise on so few genes that no subnetwork forms, for a learner that needs them."""
     noise = simulate_cohorts(patients=(80, 40), genes=40, planted=0, layers=("mrna",), hazard_ratio=1, seed=2)
-    return run_cohorts(noise.cohorts, modules=(), min_genes=10, permutations=19, repeats=1)
+    return run_cohorts(noise.cohorts, modules=(), min_genes=10, learner="ridge", permutations=19, repeats=1)

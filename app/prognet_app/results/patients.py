@@ -51,16 +51,17 @@ class PatientsPage(RunPage):
 
     def show_run(self, run: Run) -> None:
         scope, tab = self.selection.scope(run.result), self.tabs.currentWidget()
-        self.content.show_content(run, bool(run.result.subnetworks))
+        present = not run.result.signature.empty
+        self.content.show_content(run, present)
         self.scope_bar.show_scope(scope)
-        scoped = bool(run.result.subnetworks) and not isinstance(tab, AnalysisView)
+        scoped = present and not isinstance(tab, AnalysisView)
         outcome = scope.population.outcome
         self.scope_bar.setVisible(scoped)
         self.scope_bar.offer(groups=tab is not self.scores, curves=isinstance(tab, QSplitter))
         self.subtitle.setText(
             f"{count_text(len(outcome), 'patient')} · {count_text(outcome.events, 'event')}" if scoped else ""
         )
-        if not run.result.subnetworks:
+        if not present:
             return
         if isinstance(tab, AnalysisView):
             tab.show_result(run.result)
@@ -75,7 +76,8 @@ class PatientsPage(RunPage):
     def _show_heat_map(self, run: Run, scope: Scope) -> None:
         own, population, picks = run.own_subnetworks, scope.population, self.selection.picks
         build = partial(score_heat_map, run.result, population, own=own, groups=scope.group_count)
-        self.heat_map.load((scope, own), build, f"The patients of {population.name} have no scores yet.")
+        missing = run.result.empty_reason or f"The patients of {population.name} have no scores yet."
+        self.heat_map.load((scope, own), build, missing)
         self.heat_view.patients = population.patients
         self.heat_view.select(picks.subnetwork, self.heat_view.members_of(picks.group))
         self.open_button.setVisible(picks.subnetwork is not None)

@@ -27,7 +27,7 @@ class Analysis(Generic[Result]):
     function's return type. Each of the `requirements` gives the reason why it is not met, or None.
     Analyses run in their `order`, after the one that they `need`. Unless the study lists its analyses, it
     has the `standard` ones, and those that its settings have `asked` for. One that `follows_cohorts` is
-    done again when a validation cohort is added.
+    done again when a validation cohort is added, and one that `follows_signature` when the panel is resized.
     """
 
     name: str
@@ -46,6 +46,7 @@ class Analysis(Generic[Result]):
     standard: bool = False
     asked: Callable[[AnalysisSettings], bool] = lambda _: False
     follows_cohorts: bool = False
+    follows_signature: bool = False
     slow: bool = False
 
     @property
@@ -67,6 +68,10 @@ class Analysis(Generic[Result]):
 def analyses() -> dict[str, Analysis]:
     found = defined_in("prognet.analyses.further", "ANALYSIS")
     return {one.name: one for one in sorted(found, key=lambda one: one.order)}
+
+
+def has_signature(result: StudyResult) -> str | None:
+    return "This run found nothing to build a signature on." if result.signature.empty else None
 
 
 def has_subnetworks(result: StudyResult) -> str | None:

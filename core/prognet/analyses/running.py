@@ -1,10 +1,10 @@
 """Running the further analyses: one on request, or as the last stages of a study's run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from prognet.analyses.analysis import analyses
+from prognet.analyses.analysis import Analysis, analyses
 from prognet.analyses.further.across_studies import OtherStudy
 from prognet.analyses.further.common.variables import setting_problems
 from prognet.errors import InputError
@@ -57,6 +57,16 @@ def run_or_note(
         return run_further(result, name, progress, others=others)
     except InputError as reason:
         return replace(result, left_out=result.left_out | {name: str(reason)})
+
+
+def run_again(result: StudyResult, outdated: Callable[[Analysis], bool], progress: Progress) -> StudyResult:
+    """The result with its `outdated` analyses done anew, each with the options that it had."""
+    for name, options in result.further_options.items():
+        if outdated(analyses()[name]):
+            result = replace(
+                run_or_note(with_options(result, options), name, progress, ()), settings=result.settings
+            )
+    return result
 
 
 def left_out_notes(result: StudyResult) -> Iterator[str]:

@@ -128,17 +128,6 @@ def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon:
     return HeldOut(_summarise(table, len(first)), table.replace({"model": MODEL_LABELS}), by_cohort)
 
 
-def clinical_gain(patients: Patients, folds: Sequence[Fold]) -> float:
-    """The mean gain in held-out C from adding the signature to the clinical variables."""
-    gains = []
-    for fold in folds:
-        (training, tested), models = fold.parts(patients), _models(patients, fold)
-        clinical = _predictor(training, tested, models["clinical"])
-        combined = _predictor(training, tested, models["combined"])
-        gains.append(harrell_c(combined, tested.outcome) - harrell_c(clinical, tested.outcome))
-    return float(np.mean(gains))
-
-
 def with_absolute_risk(
     signature: Signature, patients: Patients, repeats: Sequence[Sequence[Fold]]
 ) -> Signature:

@@ -14,7 +14,7 @@ from prognet.wording import count_text, sentence_case
 
 _HELD_OUT_P = (
     "These first-repeat groups are not independent, so the interval is widened and there is no log-rank "
-    "test; the evidence is the verdict’s permutation test."
+    "test; the held-out C-index says how well the signature predicts."
 )
 
 
@@ -23,7 +23,8 @@ class GroupSurvival:
     """`labels` name ordered groups, lowest first; without them, groups are plain categories.
 
     Only validation cohorts have a log-rank P. Out-of-fold groups share training patients, so held-out curves
-    have the verdict's `permutation_p` instead. A pooled population has each cohort's `pooled_endpoints`.
+    have no P, or the `permutation_p` of a verdict that tested the held-out C-index.
+    A pooled population has each cohort's `pooled_endpoints`.
     """
 
     subject: str

@@ -96,7 +96,7 @@ class Result:
         from prognet.figures.drawing.render import encode
 
         result, curves = self.details, next(iter(self.charts.values()))
-        parts = [f"<h4>Verdict: {self.summary['verdict']}</h4>"]
+        parts = [f"<h4>Verdict: {self.summary['standing']}</h4>"]
         parts += [f"<p>{escape(one)}</p>" for one in (result.empty_reason, *answers(result)) if one]
         if result.subnetworks:
             table = subnetwork_table(result)[_SHOWN].head(_LEADING).dropna(axis=1, how="all")

@@ -108,7 +108,7 @@ def _instructions(signature: Signature, terms: pd.DataFrame) -> Iterator[str]:
             "The training genes were centred beforehand, so new patients can only be ranked among themselves."
         )
     if signature.verdict != "prognostic":
-        yield "This score was not shown to predict outcome."
+        yield f"The verdict on this score is “{signature.verdict}”, so it is not to be relied on."
     elif risk and not centred and np.isfinite(hazard := risk.hazard_at(signature.horizon)[0]):
         hazard *= math.exp(-risk.offset)
         yield (

@@ -39,6 +39,9 @@ def run_summary(result: StudyResult) -> dict[str, Any]:
         },
         "verdict": verdict.prognostic if verdict else "not tested",
         "added_value": verdict.added_value if verdict else "not tested",
+        "replication": verdict.replication if verdict else "not tested",
+        "borderline": bool(verdict and verdict.test and verdict.test.borderline),
+        "standing": verdict.standing if verdict else "not tested",
         "validation": [
             {"name": cohort.name, "c_index": validated.get(cohort.name)}
             for cohort in result.validation_cohorts

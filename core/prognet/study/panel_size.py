@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from prognet.analyses.reported import with_reported
+from prognet.analyses.running import run_again
 from prognet.errors import InputError
 from prognet.evidence.panel import describe_panel
 from prognet.results.model import StudyResult
@@ -16,6 +18,7 @@ from prognet.study.evidence_stages import (
     with_held_out,
     with_validation_results,
 )
+from prognet.study.verdict_stage import restated
 
 
 def with_panel_size(result: StudyResult, size: PanelSize, progress: Progress | None = None) -> StudyResult:
@@ -44,4 +47,5 @@ def with_panel_size(result: StudyResult, size: PanelSize, progress: Progress | N
         result = with_held_out(result, fitted, cross_validate(space, progress))
         if scored:
             result = with_validation_results(result, fitted, scored, progress)
-        return result
+        result = run_again(restated(result, progress), lambda analysis: analysis.follows_signature, progress)
+        return with_reported(result)

@@ -161,7 +161,7 @@ def _cautions(
     signature: Signature, applied: Applied, risk: AbsoluteRisk, patients: np.ndarray
 ) -> Iterator[str]:
     if signature.verdict != "prognostic":
-        yield f'The verdict on this signature was "{signature.verdict}": its scores may mean nothing.'
+        yield f'The verdict on this signature was "{signature.verdict}": scores and risks may mean nothing.'
     for layer, cause in applied.relative.items():
         yield (
             f"{layer} can only rank these patients among themselves, as {cause}. A patient’s score and group "

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognet.cohort.model import Cohort, Layer, Outcome
+from prognet.discovery.coexpression import warm_coexpression
 from prognet.discovery.search import weigh
 from prognet.discovery.search_space import SearchSpace, index_modules
 from prognet.discovery.training_pool import pool_cohorts
@@ -18,7 +19,7 @@ from prognet.survival.concordance import harrell_c
 
 def warm_up(progress: Progress | None = None) -> None:
     """Instant after the first call. The window calls it in the background while the user chooses files."""
-    for step in (_warm_signature, warm_diffusion):
+    for step in (_warm_signature, warm_diffusion, warm_coexpression):
         if progress:
             progress.check()
         step()

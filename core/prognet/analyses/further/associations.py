@@ -241,4 +241,5 @@ ANALYSIS = Analysis(
     asked=lambda settings: (
         after_haider(settings) or AssociationOptions.of(settings.further) != AssociationOptions()
     ),
+    follows_signature=True,
 )

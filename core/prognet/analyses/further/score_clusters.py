@@ -175,4 +175,5 @@ ANALYSIS = Analysis(
     requirements=(has_several_subnetworks,),
     order=11,
     asked=after_haider,
+    follows_signature=True,
 )

@@ -102,4 +102,5 @@ ANALYSIS = Analysis(
     order=14,
     asked=after_haider,
     slow=True,
+    follows_signature=True,
 )

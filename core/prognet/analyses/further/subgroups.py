@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from prognet.analyses.analysis import Analysis, has_subnetworks
+from prognet.analyses.analysis import Analysis, has_signature
 from prognet.analyses.exhibits import PATIENTS, Entry, Table, estimate_columns, estimate_in
 from prognet.analyses.further.common.variables import Variable, levels_among, usual_columns, variable
 from prognet.arrays import BoolArray, FloatArray, IntArray
@@ -175,9 +175,10 @@ ANALYSIS = Analysis(
         "between subgroups was tested by the likelihood ratio."
     ),
     options=SubgroupOptions,
-    requirements=(has_subnetworks,),
+    requirements=(has_signature,),
     order=13,
     section=PATIENTS,
     standard=True,
     follows_cohorts=True,
+    follows_signature=True,
 )

@@ -41,8 +41,9 @@ def signature_curves(
     labels = labels_in(result, population, count)
     curves = _curves(SIGNATURE_SUBJECT, population, basis, scores.groups(count), labels, endpoint)
     as_tested = population.cohorts == result.training and curves.endpoint == population.endpoint
-    if result.verdict and result.verdict.test and basis == "held out" and as_tested:
-        return replace(curves, permutation_p=result.verdict.test.p_value)
+    verdict = result.verdict
+    if verdict and verdict.test and verdict.of_held_out_c and basis == "held out" and as_tested:
+        return replace(curves, permutation_p=verdict.test.p_value)
     return curves
 
 
