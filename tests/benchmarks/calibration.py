@@ -48,7 +48,8 @@ def tied(outcome):
 
 
 def ten_events(outcome):
-    return replace(outcome, event=outcome.event & (np.cumsum(outcome.event) <= 10))
+    """Follow-up ends at the tenth."""
+    return outcome.until(np.sort(outcome.time[outcome.event])[9])
 
 
 def skewed(cohort):

@@ -146,7 +146,7 @@ def test_the_report_has_every_part(planted_result, pages):
         "REMARK checklist",
         "adjusted for age and stage",
         "with 2 repeats",
-        "Up to 19 permutations",
+        f"the same in {planted_result.verdict.test.draws:,} permutations",
         "Random seed 1",
         *result.input_hashes.values(),
         *result.validation[0].cox_table["term"],

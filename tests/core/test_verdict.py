@@ -69,8 +69,8 @@ def test_a_signature_that_points_the_wrong_way_is_not_replicated(result):
 
 def test_the_first_sentence_counts_the_cohorts_and_says_if_they_disagree(result):
     alike, mixed = (validated_in(result, (1, {}), (1, {}), (sign, {})).verdict for sign in (1, -1))
-    assert "held in 3 of 3 (A, B and C), with no sign that they disagree" in alike.sentences[0]
-    assert "held in 2 of 3 (A and B), and they disagree" in mixed.sentences[0]
+    assert "held in 3 of 3 (A, B and C), with no sign that the cohorts disagree" in alike.sentences[0]
+    assert "held in 2 of 3 (A and B), and the cohorts disagree" in mixed.sentences[0]
     assert (alike.standing, mixed.standing) == ("replicates", "replicates unevenly")
 
 
@@ -126,7 +126,7 @@ def test_no_evidence_says_what_could_have_been_detected(result):
     # Schoenfeld's formula: exp((1.645 + 0.842) / √96), and (2.487 / ln 1.5)² events.
     assert "With 96 events in training, a score known in advance needs" in verdict.detail
     assert "about 1.29 per SD" in verdict.detail
-    assert "takes about 38 and" in verdict.detail
+    assert "takes about 38 events" in verdict.detail
     assert (verdict.prognostic, verdict.added_value) == ("no evidence", "not tested")
 
 

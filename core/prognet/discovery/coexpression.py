@@ -133,6 +133,10 @@ def linked_labels(profiles: FloatArray, edges: csr_array) -> IntArray:
     return labels
 
 
+def warm_coexpression() -> None:
+    linked_labels(np.ones((1, 1)), csr_array((1, 1)))
+
+
 @kernel
 def _merge_linked(means: FloatArray, starts: IntArray, neighbours: IntArray, labels: IntArray) -> None:
     # The mean correlation between two clusters is the product of their mean profiles. Each cluster has one

@@ -86,10 +86,10 @@ def _in_training(test: NullTest | None, facts: Facts) -> tuple[Standing, str]:
         return "borderline", f"The evidence that the {claim} is weak ({_p(test)}; {accuracy})."
     if not passed(test):
         return "no evidence", f"There is no evidence that the {claim} ({_p(test)}; {accuracy})."
-    signal, unseen = f"The {claim} ({_p(test)})", f"in patients it was not trained on ({accuracy})."
+    signal, unseen = f"The {claim} ({_p(test)})", f"in cross-validation ({accuracy})."
     if _poor(c_index):
         return "signal, but poor prediction", f"{signal}, but the signature predicts it poorly {unseen}"
-    if not c_index.lower > 0.5:
+    if not round(c_index.lower, 2) > 0.5:
         doubt = "cross-validation leaves open how well the signature predicts it"
         return "signal, but uncertain prediction", f"{signal}, but {doubt} ({accuracy})."
     return "prognostic", f"{signal}, and the signature predicts it {unseen}"
@@ -109,7 +109,8 @@ def _added_value(prognostic: Prognostic, test: NullTest | None, facts: Facts) ->
         return "no evidence", f"There is no evidence that the {claim} ({_p(test)}; {change})."
     if gain and gain.lower > 0:
         return "adds", f"The {claim} ({_p(test)}), and the signature improves prediction ({change})."
-    return "adds", f"The {claim} ({_p(test)}), but the signature is not shown to improve on that ({change})."
+    doubt = "the signature is not shown to improve prediction"
+    return "adds", f"The {claim} ({_p(test)}), but {doubt} ({change})."
 
 
 def _replication_sentence(found: Replicated, c_index: Estimate | None) -> str:
@@ -131,9 +132,9 @@ def _replication_sentence(found: Replicated, c_index: Estimate | None) -> str:
     remarks = [listed(held), f"{small} had too few events to tell" * bool(small)]
     which = f" ({'; '.join(filter(None, remarks))})" * any(remarks)
     if found.disagree:
-        agreement = f", and they disagree ({_p_text(found.disagreement_p or 0.0)})"
+        agreement = f", and the cohorts disagree ({_p_text(found.disagreement_p or 0.0)})"
     else:
-        agreement = ", with no sign that they disagree" * (found.disagreement_p is not None)
+        agreement = ", with no sign that the cohorts disagree" * (found.disagreement_p is not None)
     return (
         f"{answer} in the validation cohorts taken together {figures}{poorly}; taken singly, it held in "
         f"{len(held)} of {len(found.held)}{which}{agreement}."
@@ -157,8 +158,8 @@ def _detectable(prognostic: Prognostic, replication: Replication, facts: Facts) 
         yield (
             f"With {count_text(facts.events, 'event')} in training, a score known in advance needs a hazard "
             f"ratio of about {exp(fixed / root):.2f} per SD to be found four times in five, and a single "
-            f"gene among all these about {exp(searched / root):.2f}. A ratio of {_MODEST_RATIO} takes about "
-            f"{needed[0]} and {needed[1]} events."
+            f"gene among all these at least {exp(searched / root):.2f}. A ratio of {_MODEST_RATIO} takes "
+            f"about {needed[0]} events for such a score, and at least {needed[1]} for the gene."
         )
 
 

@@ -52,11 +52,11 @@ def _headline(result: StudyResult) -> Sequence[Validation]:
 def _verdict(result: StudyResult) -> Block:
     verdict = result.verdict
     if verdict is None:
-        title, text, detail = "not tested", "The run ended before its verdict. Nothing here is evidence.", ""
+        title, sentences = "not tested", ["The run ended before its verdict. Nothing here is evidence."]
     else:
-        title, text, detail = verdict.standing, " ".join(verdict.sentences), verdict.detail
-    detail = " ".join(filter(None, [result.empty_reason, detail, *caveats(result)]))
-    return {"kind": "verdict", "title": f"Verdict: {title}", "text": text, "detail": detail}
+        title, sentences = verdict.standing, [*verdict.sentences, verdict.detail]
+    detail = " ".join(filter(None, [*sentences[1:], result.empty_reason, *caveats(result)]))
+    return {"kind": "verdict", "title": f"Verdict: {title}", "text": sentences[0], "detail": detail}
 
 
 def subnetwork_block(caption: str, result: StudyResult, most: int | None = None) -> Block:

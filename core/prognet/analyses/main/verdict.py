@@ -31,7 +31,7 @@ class _Question(NamedTuple):
     null: str
 
 
-_CHANCE = _Question("verdict_test", "Chance", "Is it better than chance?", "Shuffled data")
+_CHANCE = _Question("verdict_test", "Chance", "Is it more than chance?", "Shuffled data")
 _ADDED = _Question(
     "added_value_test",
     "Added value",
@@ -41,10 +41,10 @@ _ADDED = _Question(
 _REPLICATION = _Question("replication_test", "Replication", "Does it replicate?", "Shuffled outcomes")
 # Each part of a test: in a sentence, and as a statistic.
 _PARTS = {
-    "dense": ("many weak genes", "Root of the weighted mean of z²"),
-    "sparse": ("a few strong genes", "Eighth root of the weighted mean of z⁸"),
-    "coexpression": ("one co-expression subnetwork", "Strongest subnetwork’s weighted |z|"),
-    "score": ("the signature", "Signature’s z"),
+    "dense": ("many weak genes", "Evidence for many weak genes (from z²)"),
+    "sparse": ("a few strong genes", "Evidence for a few strong genes (from z⁸)"),
+    "coexpression": ("one co-expression subnetwork", "Evidence for one subnetwork (weighted |z|)"),
+    "score": ("the signature", "Evidence for the signature (z)"),
 }
 
 
