@@ -1,6 +1,5 @@
 """How well the signature predicts: python -m tests.benchmarks.accuracy [cohorts] [layers] [covariates]"""
 
-import sys
 from dataclasses import replace
 from itertools import permutations
 
@@ -10,12 +9,12 @@ from prognet.cohort.model import Layer
 from prognet.evidence.cross_validation import held_out_performance, nested_repeats, plain_repeat
 from prognet.evidence.unseen_patients import Fitted, apply_model, score_cohort
 from prognet.figures.formatting import estimate_text
-from prognet.runtime.parallel import parallel_map, random_stream, using_threads
+from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
 from prognet.signature.learning import baseline_model, learn
 from prognet.survival.concordance import harrell_c
 from tests.benchmarks.peers.learners import peer_scores
-from tests.benchmarks.tables import print_table
+from tests.benchmarks.trials import print_parts
 from tests.studies import DISEASES, disease_cohort, real_cohort, space_for
 
 METHODS = {
@@ -66,7 +65,7 @@ def cohorts():
         pairs = list(permutations(map(disease_cohort, folders), 2))
         means[f"{disease.capitalize()} ({len(pairs)})"] = mean_by_key(parallel_map(in_other_cohort, pairs))
     means["**Mean**"] = mean_by_key(list(means.values()))
-    print_table([{"Disease (pairs)": name} | with_digits(row) for name, row in means.items()])
+    return [{"Disease (pairs)": name} | with_digits(row) for name, row in means.items()]
 
 
 def held_out_c(cohort, layers):
@@ -119,7 +118,7 @@ def layers():
     for name, c_index in means.items():
         found = {"Best layer alone": alone, "All layers": c_index}
         rows.append({"Patients": f"The 18 cohorts, with {name}"} | with_digits(found))
-    print_table(rows)
+    return rows
 
 
 def covariates():
@@ -138,11 +137,8 @@ def covariates():
         rows.append(
             {"Cohort": cohort.name, "Covariates": ", ".join(names)} | with_digits(found) | {"Gain": gain}
         )
-    print_table(rows)
+    return rows
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cohorts, layers, covariates)}
-    with using_threads(None):
-        for name in sys.argv[1:] or parts:
-            parts[name]()
+    print_parts(cohorts, layers, covariates)

@@ -9,6 +9,7 @@ from prognet_app.state import AppState
 @dataclass(frozen=True)
 class PageEntry:
     title: str
+    shortcut: str
     icon: str
     module: str
     class_name: str
@@ -24,24 +25,40 @@ class PageEntry:
 _PAGES, _RESULTS = "prognet_app.pages", "prognet_app.results"
 
 PAGES = {
-    "start": PageEntry("Start", "home-outline", f"{_PAGES}.start", "StartPage"),
-    "data": PageEntry("Data", "file-table-outline", f"{_PAGES}.data", "DataPage", section="SET UP"),
-    "cohort": PageEntry("Cohort", "account-group-outline", f"{_PAGES}.cohort", "CohortPage", "cohorts"),
-    "analysis": PageEntry("Analysis", "play-circle-outline", f"{_PAGES}.analysis", "AnalysisPage", "cohorts"),
+    "start": PageEntry("Start", "Ctrl+0", "home-outline", f"{_PAGES}.start", "StartPage"),
+    "data": PageEntry("Data", "Ctrl+1", "file-table-outline", f"{_PAGES}.data", "DataPage", section="SET UP"),
+    "cohort": PageEntry(
+        "Cohort", "Ctrl+2", "account-group-outline", f"{_PAGES}.cohort", "CohortPage", "cohorts"
+    ),
+    "analysis": PageEntry(
+        "Analysis", "Ctrl+3", "play-circle-outline", f"{_PAGES}.analysis", "AnalysisPage", "cohorts"
+    ),
     "overview": PageEntry(
-        "Overview", "clipboard-pulse-outline", f"{_RESULTS}.overview", "OverviewPage", "result", "RESULTS"
+        "Overview",
+        "Ctrl+4",
+        "clipboard-pulse-outline",
+        f"{_RESULTS}.overview",
+        "OverviewPage",
+        "result",
+        "RESULTS",
     ),
     "subnetworks": PageEntry(
-        "Subnetworks", "graph-outline", f"{_RESULTS}.subnetworks", "SubnetworksPage", "result"
+        "Subnetworks", "Ctrl+5", "graph-outline", f"{_RESULTS}.subnetworks", "SubnetworksPage", "result"
     ),
-    "panel": PageEntry("Panel", "format-list-checks", f"{_RESULTS}.gene_panel", "PanelPage", "result"),
-    "genes": PageEntry("Genes", "dna", f"{_RESULTS}.genes", "GenesPage", "result"),
+    "panel": PageEntry(
+        "Panel", "Ctrl+L", "format-list-checks", f"{_RESULTS}.gene_panel", "PanelPage", "result"
+    ),
+    "genes": PageEntry("Genes", "Ctrl+6", "dna", f"{_RESULTS}.genes", "GenesPage", "result"),
     "patients": PageEntry(
-        "Patients", "account-details-outline", f"{_RESULTS}.patients", "PatientsPage", "result"
+        "Patients", "Ctrl+7", "account-details-outline", f"{_RESULTS}.patients", "PatientsPage", "result"
     ),
-    "further": PageEntry("More analyses", "flask-outline", f"{_RESULTS}.further", "FurtherPage", "result"),
+    "further": PageEntry(
+        "More analyses", "Ctrl+8", "flask-outline", f"{_RESULTS}.further", "FurtherPage", "result"
+    ),
     "validate": PageEntry(
-        "Validate", "shield-check-outline", f"{_RESULTS}.validate", "ValidatePage", section="FINISH"
+        "Validate", "Ctrl+9", "shield-check-outline", f"{_RESULTS}.validate", "ValidatePage", section="FINISH"
     ),
-    "report": PageEntry("Report", "file-document-outline", f"{_RESULTS}.report", "ReportPage", "result"),
+    "report": PageEntry(
+        "Report", "Ctrl+E", "file-document-outline", f"{_RESULTS}.report", "ReportPage", "result"
+    ),
 }

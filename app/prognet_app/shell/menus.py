@@ -100,10 +100,9 @@ class Menus(QMenuBar):
         self._add(self._recent, "&Clear this list", self._documents.forget_recent).setEnabled(bool(paths))
 
     def _fill_view(self, menu: QMenu) -> None:
-        for number, (key, entry) in enumerate(PAGES.items()):
-            shortcut = f"Ctrl+{number}" if number < 10 else "Ctrl+E"
+        for key, entry in PAGES.items():
             go, available = partial(self._context.go, key), partial(entry.available, self._state)
-            self._add(menu, entry.title, go, shortcut, when=available)
+            self._add(menu, entry.title, go, entry.shortcut, when=available)
         menu.addSeparator()
         self._add(menu, "&Find", self._focus_search, Key.Find)
         appearance = self._menu("&Appearance", menu)

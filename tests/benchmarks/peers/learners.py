@@ -17,7 +17,7 @@ for (alpha in c(1, 0)) {
   fit <- suppressWarnings(cv.glmnet(x, y, family = "cox", alpha = alpha))
   cat(predict(fit, new, s = "lambda.min"), "\\n")
 }
-cat(rowSums(predict(ranger(x = x, y = y, num.trees = 500, num.threads = 1), new)$chf), "\\n")
+cat(rowSums(predict(ranger(x = x, y = y, num.threads = 1, verbose = FALSE), new, verbose = FALSE)$chf), "\\n")
 """
 
 
