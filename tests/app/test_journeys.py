@@ -94,7 +94,7 @@ def test_own_files_with_an_ambiguous_status_run_in_under_ten_clicks(window, user
     assert state.cohort_settings[0].event_values == ("2",)
     assert state.analysis.networks == (files.network.as_posix(),)
     assert state.result.verdict.prognostic == "prognostic"
-    assert user.sees("the signature predicts outcome")
+    assert user.sees("Verdict: prognostic.")
 
 
 def test_cancel_keeps_the_first_results_and_a_rerun_finishes(window, user, files, verdict_gate):

@@ -121,7 +121,7 @@ def test_the_report_holds_the_ticked_figures(window, user, planted_result, tmp_p
     pages = PdfReader(tmp_path / "report.pdf").pages
     text = " ".join(each.extract_text() for each in pages)
     assert len(pages) == len(page.preview.pages)
-    assert "Is it better than chance?" in text
+    assert "Is it more than chance?" in text
     assert "Hottest genes" not in text
 
     page.list.setCurrentItem(page.list.topLevelItem(0))

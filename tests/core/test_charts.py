@@ -103,7 +103,7 @@ def test_only_validation_curves_print_a_log_rank_p(planted_result):
     validated = survival_chart(signature_curves(planted_result, validation))
     assert [note[:11] for note in apparent.notes] == ["Apparent HR"]
     assert apparent.byline.startswith("Apparent")
-    assert held_out.notes[1:] == ("Permutation P = 0.050",)
+    assert held_out.notes[1:] == ()
     assert validated.notes[1].startswith("Log-rank P")
     assert validation_curves(planted_result.validation[0]).table().equals(validated.table())
     forest = cox_forest(planted_result.validation[0].cox_table, title="", subtitle="", basis="apparent")
