@@ -88,10 +88,11 @@ class OverviewPage(RunPage):
         counts = (len(outcome), "patient"), (outcome.events, "event"), (len(result.subnetworks), "subnetwork")
         self.subtitle.setText(" · ".join(count_text(*count) for count in counts))
         self.banner.show_result(result, running=running)
-        self.scope_bar.setVisible(bool(result.subnetworks and result.held_out))
+        present = not result.signature.empty
+        self.scope_bar.setVisible(bool(present and result.held_out))
         self.scope_bar.show_scope(scope)
-        self.content.show_content(run, bool(result.subnetworks))
-        if not result.subnetworks:
+        self.content.show_content(run, present)
+        if not present:
             return
         # Apparent curves would look convincing even on noise, so this page waits for the held-out ones.
         waiting = "appear here in a moment." if running else "are missing, as the run was stopped."

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from prognet.figures.glossary import explain
 from prognet.signature.file import write_signature
-from prognet.wording import count_text
 from prognet_app.context import Context
 from prognet_app.inputs.add_cohort import AddCohortDialog
 from prognet_app.pages.base import Page
@@ -159,4 +158,4 @@ class ValidatePage(Page):
 
 def _describe(subject: Subject) -> str:
     signature = subject.signature
-    return f"{subject.name}: {count_text(len(signature.subnetworks), 'subnetwork')}, for {signature.endpoint}"
+    return f"{subject.name}: {signature.makeup}, for {signature.endpoint}"

@@ -84,7 +84,7 @@ class Validation:
 
     `coverage` is the share of the signature's weight that the average patient has values for. Where genes
     are missing the results are those of weights `refitted` on the training patients, and
-    `unchanged_c_index` is that of the stored weights.
+    `unchanged_c_index` is that of the stored weights. A panel then takes in `replacements` for its gaps.
     `relative` means another scale, so that features and groups are relative to this cohort.
     The adjusted hazard ratios are under the `adjustment`; `adjusted_groups` has one for each curve. The
     clinical and combined C-indices, of the training patients' models, are under the `comparison`.
@@ -111,6 +111,7 @@ class Validation:
     adjustment: Adjustment | None = None
     comparison: Adjustment | None = None
     pooled_endpoints: tuple[str, ...] = ()
+    replacements: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,11 @@ def score_cohort(fitted: Fitted, cohort: Cohort, progress: Progress) -> ScoredCo
     measured = shared_features(space.pool.layers, cohort.layers)
     if measured[fitted.model.features].all():
         return ScoredCohort(cohort, unchanged, unchanged)
-    return ScoredCohort(cohort, unchanged, apply_model(space, fitted.refitted(measured, progress), cohort))
+    model = fitted.refitted(measured, progress)
+    taken_in = space.pool.named(model.features[~np.isin(model.features, fitted.model.features)])
+    return ScoredCohort(
+        cohort, unchanged, apply_model(space, model, cohort), tuple(gene for _, gene, _ in taken_in)
+    )
 
 
 @dataclass(frozen=True, eq=False)

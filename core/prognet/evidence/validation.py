@@ -28,11 +28,15 @@ POOLED = "All validation cohorts"
 
 @dataclass(frozen=True, eq=False)
 class ScoredCohort:
-    """`refitted` is `unchanged` itself where the cohort has every feature, or nothing could be refitted."""
+    """`refitted` is `unchanged` itself where the cohort has every feature, or nothing could be refitted.
+
+    `replacements` are the genes that a refitted panel has in place of missing ones.
+    """
 
     cohort: Cohort
     unchanged: Applied
     refitted: Applied
+    replacements: tuple[str, ...] = ()
 
     def take(self, rows: IntArray, reason: str) -> "ScoredCohort":
         if len(rows) == len(self.cohort.patients):
@@ -41,7 +45,9 @@ class ScoredCohort:
         refitted = unchanged if self.refitted is self.unchanged else self.refitted.take(rows)
         cohort = subset(self.cohort, rows, reason=reason)
         note = f"Left out. {reason}: {some(cohort.patient_flow[-1].left_out, 20)}."
-        return ScoredCohort(replace(cohort, notes=(*cohort.notes, note)), unchanged, refitted)
+        return ScoredCohort(
+            replace(cohort, notes=(*cohort.notes, note)), unchanged, refitted, self.replacements
+        )
 
     def scorable(self) -> "ScoredCohort":
         """Without the patients whom scoring would refuse, who join the patient flow."""
@@ -96,6 +102,7 @@ def validate(
         coverage=float(np.concatenate([part.unchanged.patient_coverage for part in scored]).mean()),
         relative=any(part.refitted.relative for part in scored),
         refitted=any(part.refitted is not part.unchanged for part in scored),
+        replacements=tuple(dict.fromkeys(gene for part in scored for gene in part.replacements)),
         c_index=c_estimate(scores.values, outcome),
         unchanged_c_index=c_estimate(np.concatenate([p.unchanged.score.values for p in scored]), outcome),
         groups=compare_groups(groups, GROUP_LABELS[signature.group_count], outcome, tested=True),
@@ -216,6 +223,8 @@ def _notes(signature: Signature, validation: Validation, scored: Sequence[Scored
         )
     elif validation.coverage < 0.995:
         yield carried
+    if validation.replacements and len(scored) == 1:
+        yield f"In place of the missing genes, the panel here has {some(validation.replacements, 50)}."
     if validation.events < FEWEST_EVENTS:
         yield f"With under {FEWEST_EVENTS} events, no interval or P would hold, so none is given."
     if causes := [cause for part in scored for cause in part.refitted.relative.values()]:

@@ -97,6 +97,7 @@ def _from_version_3(records: list[Record]) -> None:
     for test in _all(records, "NullTest"):
         test["draws"] = len(test["null"])
     for result in _all(records, "StudyResult"):
+        result["search_order"] = list(result["signature"]["subnetworks"])
         if verdict := result["verdict"]:
             unheeded = verdict["prognostic"] == "prognostic" and result["validation"]
             verdict["standing"] = "prognostic in training" if unheeded else verdict["prognostic"]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from prognet.analyses.exhibits import COHORT, FURTHER, OVERVIEW, PANEL, VALIDATION, Table
 from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES, held_out_cox_table
-from prognet.analyses.main.panel import shown_genes, size_note
+from prognet.analyses.main.panel import shown_genes
 from prognet.analyses.main.validation import horizon_measures, validation_sentence, validations
 from prognet.evidence.results import Performance, Validation
 from prognet.figures.cox_forest import cox_estimate
@@ -63,8 +63,6 @@ def panel_section(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[
     if not (result.panel and result.panel.genes):
         return
     yield blocks.heading("The gene panel")
-    if note := size_note(result):
-        yield blocks.paragraph(note, attached=True)
     yield from side_by_side(figures_of(pictures, PANEL))
     genes = shown_genes(result.panel)
     cut = f" These are the first {_MOST_GENES} of {len(genes):,}; the workbook has all." * (

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from prognet.analyses.main.held_out import FIRST_PAGE_FIGURES
+from prognet.analyses.main.panel import panel_sentence
 from prognet.analyses.main.patients import cohorts_text
 from prognet.analyses.main.subnetworks import subnetwork_table
 from prognet.analyses.main.validation import headline_sentence, validations
@@ -32,7 +33,7 @@ def first_page(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Blo
     trained = f"Trained on {cohorts_text(result, result.training)}, with {listed(layer_names(result))} data."
     others = cohorts_text(result, result.validation_cohorts)
     tested = f"Tested in {others}." if others else "There is no validation cohort."
-    yield blocks.paragraph(f"{trained} {tested}")
+    yield blocks.paragraph(f"{trained} {tested} {panel_sentence(result)}".strip())
     for validation in _headline(result):
         lead = f"Validation ({validation.name})."
         yield blocks.paragraph(headline_sentence(validation), lead=lead, small=len(result.validation) > 1)
@@ -45,7 +46,7 @@ def first_page(result: StudyResult, pictures: Sequence[Picture]) -> Iterator[Blo
 
 def _headline(result: StudyResult) -> Sequence[Validation]:
     """Each validation cohort, since they may disagree; of many, only all together."""
-    found = validations(result) if result.subnetworks else ()
+    found = () if result.signature.empty else validations(result)
     return found if len(result.validation) <= _MOST_COHORTS else found[-1:]
 
 

@@ -10,7 +10,7 @@ from prognet.report import blocks
 from prognet.report.blocks import Block
 from prognet.results.gene_lookup import layer_names
 from prognet.results.model import StudyResult
-from prognet.wording import count_text, listed
+from prognet.wording import count_text, listed, sentence_case
 
 
 class _Item(NamedTuple):
@@ -33,7 +33,8 @@ def _design(result: StudyResult) -> Iterator[_Item]:
     analysis, layers = result.settings.analysis, listed(layer_names(result))
     yield _Item(
         "Marker, aims and hypotheses",
-        f"A signature of gene subnetworks from {layers}, as a predictor of {result.signature.endpoint}.",
+        f"{sentence_case(result.signature.makeup)} from {layers}, as a predictor of "
+        f"{result.signature.endpoint}.",
         "The aims, and which hypotheses were set beforehand.",
     )
     yield _Item(
@@ -70,7 +71,7 @@ def _design(result: StudyResult) -> Iterator[_Item]:
 
 
 def _results(result: StudyResult) -> Iterator[_Item]:
-    verdict, validated = result.verdict, result.validation if result.subnetworks else ()
+    verdict, validated = result.verdict, () if result.signature.empty else result.validation
     yield _Item("Flow of patients", "Under Patients, with the reasons for leaving and the number of events.")
     yield _Item(
         "Characteristics and missing values",

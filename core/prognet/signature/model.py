@@ -13,6 +13,7 @@ from prognet.discovery.reference_genes import sample_levels
 from prognet.settings.analysis import PANEL
 from prognet.signature.learner import Parameters, learners
 from prognet.signature.risk import RiskModel
+from prognet.wording import count_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +126,13 @@ class Signature:
     def empty(self) -> bool:
         """Whether its study found nothing to build on."""
         return not len(self.formula.terms.weight)
+
+    @property
+    def makeup(self) -> str:
+        """What the score is made of, in a few words."""
+        if self.formula.is_panel:
+            return f"a panel of {count_text(len(self.formula.terms.weight), 'gene')}"
+        return f"a signature of {count_text(len(self.subnetworks), 'subnetwork')}"
 
     def reference_table(self) -> pd.DataFrame:
         rows = [(one.name, one.genes[at], one.features[at]) for one in self.layers for at in one.reference]

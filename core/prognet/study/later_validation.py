@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from prognet.analyses.analysis import analyses
 from prognet.analyses.reported import with_reported
-from prognet.analyses.running import run_or_note, with_options
+from prognet.analyses.running import run_again
 from prognet.cohort.identity.overlap import without_overlap
 from prognet.cohort.model import Cohort
 from prognet.errors import InputError
@@ -41,11 +40,7 @@ def with_validation(
     result = replace(result, settings=study, cohorts=cohorts, input_hashes=hashes)
     progress = progress or Progress()
     result = restated(_validated_again(result, progress), progress)
-    for name, options in result.further_options.items():
-        if analyses()[name].follows_cohorts:
-            again = run_or_note(with_options(result, options), name, progress, ())
-            result = replace(again, settings=result.settings)
-    return with_reported(result)
+    return with_reported(run_again(result, lambda analysis: analysis.follows_cohorts, progress))
 
 
 def with_existing_score(

@@ -1,5 +1,6 @@
 """A run in a few plain lines, for the terminal and a notebook."""
 
+from prognet.analyses.main.panel import panel_sentence
 from prognet.analyses.main.patients import cohorts_text
 from prognet.analyses.main.subnetworks import stability_text
 from prognet.analyses.main.validation import headline_sentence
@@ -15,7 +16,11 @@ def answers(result: StudyResult) -> list[str]:
         result.validation_cohorts
     )
     lines = [*verdict.sentences, verdict.detail] if (verdict := result.verdict) else []
-    lines += [f"Trained on {cohorts_text(result, result.training)}.{tested}", *caveats(result)]
+    lines += [
+        f"Trained on {cohorts_text(result, result.training)}.{tested}",
+        panel_sentence(result),
+        *caveats(result),
+    ]
     return [*filter(None, lines)] + [f"In {one.name}: {headline_sentence(one)}" for one in result.validation]
 
 

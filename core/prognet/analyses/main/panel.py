@@ -20,7 +20,15 @@ from prognet.signature.panel_prior import SHORTLIST
 from prognet.wording import count_text, listed
 
 _THERNEAU = "Therneau TM, et al. Martingale-based residuals for survival models. Biometrika 77:147 (1990)"
-_MOST_BARS = 25
+_MOST_BARS, _LEADING = 25, 5
+
+
+def panel_sentence(result: StudyResult) -> str:
+    """Empty where the run has no panel."""
+    if not (result.panel and result.panel.genes):
+        return ""
+    leading = list(dict.fromkeys(one.gene for one in result.panel.genes))[:_LEADING]
+    return f"The signature is {result.signature.makeup}, led by {listed(leading)}."
 
 
 def size_label(accuracy: SizeAccuracy) -> str:
@@ -191,7 +199,7 @@ def methods(result: StudyResult, cite: References) -> Iterator[str]:
         else "a Cox model without genes"
     )
     yield (
-        f"The signature was a panel of {count_text(len(panel.genes), 'gene')}, learnt apart from the "
+        f"The signature was {result.signature.makeup}, learnt apart from the "
         f"subnetworks. The deviance residuals {cite(_THERNEAU)} of {model} were regressed on up to "
         f"{SHORTLIST:,} standardised features by ridge regression, in which a feature’s prior variance was "
         "proportional to its z² times its variance, and the penalty was a tenth of the number of patients."

@@ -99,7 +99,11 @@ def adjustment_text(adjustment: Adjustment, patients: int) -> str:
 
 def headline_sentence(validation: Validation) -> str:
     """For places that do not show the validation's notes."""
-    partial = f" This rests on {validation.coverage:.0%} of the signature’s weight."
+    replaced = f", and on {count_text(len(validation.replacements), 'gene')} in place of the missing ones"
+    partial = (
+        f" This rests on {validation.coverage:.0%} of the signature’s "
+        f"weight{replaced * bool(validation.replacements)}."
+    )
     return validation_sentence(validation) + partial * (validation.coverage < 0.995)
 
 
@@ -123,15 +127,20 @@ def validation_sentence(validation: Validation) -> str:
 
 
 def methods(result: StudyResult, cite: References) -> Iterator[str]:
-    if not (result.validation and result.subnetworks):
+    if not (result.validation and not result.signature.empty):
         return
     yield f"No outcome of {listed([v.name for v in result.validation])} was used to fit the signature."
     if relative := [v.name for v in result.validation if v.relative]:
         yield f"Features were standardised, and risk groups cut, within {listed(relative)}."
     partial = [f"{v.name} ({v.coverage:.0%} of the weight measured)" for v in result.validation if v.refitted]
     if partial:
+        members = (
+            "the panel kept its measured genes and took in the next best,"
+            if result.panel
+            else "the subnetworks kept their members,"
+        )
         yield (
-            f"For {listed(partial)}, the subnetworks kept their members, and their weights were refitted on "
+            f"For {listed(partial)}, {members} and the weights were refitted on "
             "the training patients from the features that both have."
         )
     yield (

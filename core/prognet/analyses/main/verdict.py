@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prognet.analyses.exhibits import Entry, Table
+from prognet.analyses.main.panel import size_note
 from prognet.citations import References
 from prognet.discovery.coexpression import FEWEST_GENES, LEAST_CORRELATION, MOST_VARIABLE_GENES
 from prognet.discovery.unit_features import MOST_FEATURES
@@ -128,7 +129,9 @@ def caveats(result: StudyResult) -> list[str]:
     batches = [batch_sentence(cohort) for cohort in result.cohorts if cohort.batches]
     unheeded = result.verdict and result.validation and not result.verdict.replication_sentence
     earlier = "This verdict is from an earlier release, and takes no account of the validation cohorts."
-    return [outdated] * result.outdated + [earlier] * bool(unheeded) + batches
+    return [
+        *filter(None, [outdated * result.outdated, earlier * bool(unheeded), size_note(result), *batches])
+    ]
 
 
 def test_methods(result: StudyResult, cite: References) -> Iterator[str]:
