@@ -88,7 +88,8 @@ def test_planted_signal_is_prognostic_and_adds(planted_result):
     assert (verdict.prognostic, verdict.added_value) == ("prognostic", "adds")
     assert verdict.test.p_value < 0.01
     assert list(models) == ["signature", "clinical", "combined", "baseline"]
-    assert models["signature"].harrell_c.lower > 0.6
+    assert models["signature"].harrell_c.value > 0.65
+    assert verdict.standing == "replicates"
     assert models["combined"].brier.value < models["clinical"].brier.value
     assert models["combined"].lead.value == pytest.approx(
         models["combined"].harrell_c.value - models["clinical"].harrell_c.value

@@ -302,7 +302,7 @@ def test_subgroups_use_held_out_scores_and_show_where_the_signal_is(simulation):
         return replace(cohort, outcome=cohort.outcome.take(rows))
 
     cohorts = [half_shuffled(cohort) for cohort in simulation.cohorts]
-    result = run_with(cohorts, ("subgroups", "subgroup_models"), modules=())
+    result = run_with(cohorts, ("subgroups", "subgroup_models"), modules=(), learner="ridge")
     table = result.further["subgroups"].set_index(["basis", "subgroup"])
     held_out = result.held_out.scores[cohorts[0].name].values
     assert table.loc[("held out", "All patients"), "c_index"] == pytest.approx(

@@ -64,6 +64,8 @@ def test_the_summary_has_the_results_numbers(planted_result, outputs):
     assert list(summary) == [
         "cohorts",
         "subnetworks",
+        "findings",
+        "panel",
         "held_out",
         "verdict",
         "added_value",
@@ -214,8 +216,10 @@ def test_the_methods_follow_the_settings(planted_result):
         return " ".join([*study_methods(result, cite).values(), *cite.cited])
 
     usual = methods(planted_result)
-    other = methods(replace(planted_result, networks=()), learner="forest", risk_groups="tertiles", seed=7)
-    for text in ("ridge Cox", "Leiserson", "training median", "seed 1"):
+    other = methods(
+        replace(planted_result, networks=(), panel=None), learner="forest", risk_groups="tertiles", seed=7
+    )
+    for text in ("a panel of 50 genes", "Leiserson", "training median", "seed 1"):
         assert (text in usual, text in other) == (True, False)
     for text in ("survival forest", "Ishwaran", "training tertiles", "seed 7"):
         assert (text in usual, text in other) == (False, True)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pypdf import PdfReader
 
 from prognet.analyses.catalogue import study_methods, study_tables
 from prognet.analyses.main.verdict import caveats
@@ -17,6 +18,7 @@ from prognet.errors import InputError
 from prognet.evidence.unseen_patients import Fitted, apply_model
 from prognet.project.file import open_project, save_project
 from prognet.project.model import Project, Run
+from prognet.report.pdf import write_report
 from prognet.results.summary import run_summary
 from prognet.runtime.progress import Progress
 from prognet.settings.analysis import AnalysisSettings
@@ -204,3 +206,29 @@ def test_the_leading_features_are_the_first_of_their_kind(seed, needed):
     firsts = np.sort(np.unique(kinds, return_index=True)[1])[:needed]
     np.testing.assert_array_equal(order[: len(firsts)], firsts)
     assert sorted(order) == list(range(500))
+
+
+def test_a_run_without_subnetworks_still_has_its_panel_and_report(simulated, tmp_path):
+    result = run_cohorts(simulated.cohorts, modules=(), min_genes=20, permutations=19, repeats=1, folds=3)
+    assert not result.subnetworks
+    assert (len(result.panel.genes), result.verdict.replication) == (50, "replicates")
+    run = Run("Run 1", result)
+    write_report(run, tmp_path / "report.pdf", figures=["panel_sizes"])
+    text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
+    assert all(part in text for part in ("The gene panel", "The full formula", "Validation (Simulated"))
+
+
+def test_genes_that_fill_a_panels_gaps_are_named(simulated):
+    training, validation = simulated.cohorts
+    lacking = genes_of(fit(training))[:4]
+    layer = validation.layers["mrna"]
+    kept = ~np.isin(layer.genes, lacking)
+    genes = tuple(np.array(layer.genes)[kept].tolist())
+    narrow = replace(
+        validation, layers={"mrna": replace(layer, genes=genes, features=genes, values=layer.values[:, kept])}
+    )
+    result = run_cohorts([training, narrow], permutations=0, repeats=1, folds=3)
+    (found,) = result.validation
+    assert len(found.replacements) == 4
+    assert not set(found.replacements) & set(result.signature.subnetworks["panel"])
+    assert all(gene in " ".join(found.notes) for gene in found.replacements)

@@ -156,7 +156,8 @@ def test_the_estimator_learns_what_a_run_learns(data, result):
     clinical = pd.DataFrame({"os_months": y["time"], "os_event": y["event"]}, X.index)
     run = prognet.analyse(clinical, {"mrna": X}, **KEYS, **QUICK).details
     np.testing.assert_allclose(model.predict(X), run.scores["Training"].values, atol=1e-5)
-    assert {one.name for one in model.subnetworks_} == set(run.signature.subnetworks)
+    assert {one.name for one in model.subnetworks_} == {item.subnetwork.name for item in run.subnetworks}
+    assert model.signature_.subnetworks == run.signature.subnetworks
     expected = concordance_index_censored(y["event"], y["time"], model.predict(X))[0]
     assert model.score(X, y) == pytest.approx(expected)
 
@@ -175,7 +176,7 @@ def test_the_signature_needs_its_reference_genes_and_scores_frames_with_cautions
     references = list(model.signature_.reference_table()["gene"])
     with pytest.raises(prognet.InputError, match="reference_table"):
         model.predict(X.drop(columns=references))
-    needed = {*references, *(gene for one in model.subnetworks_ for gene in one.genes)}
+    needed = {*references, *model.signature_.formula_table()["gene"]}
     np.testing.assert_allclose(model.predict(X[sorted(needed)]), model.predict(X), atol=1e-9)
     scored = score_files(model.signature_, {"mrna": X})
     np.testing.assert_allclose(scored.table["score"], model.predict(X), atol=1e-9)
@@ -204,7 +205,7 @@ def test_the_estimator_takes_several_layers(cohorts, data):
 
 def test_the_estimator_refuses_what_it_cannot_use(data):
     X, y = data
-    model = prognet.SignatureEstimator(modules=[], settings={"min_genes": 20})
+    model = prognet.SignatureEstimator(modules=[], learner="ridge", settings={"min_genes": 20})
     with pytest.raises(NotFittedError):
         model.predict(X)
     with pytest.raises(prognet.InputError, match="set_output"):

@@ -27,7 +27,8 @@ def scrambled(cohort):
 def test_planted_signal_validates(planted_result):
     (validation,) = planted_result.validation
     assert (validation.coverage, validation.relative, validation.notes) == (1.0, False, ())
-    assert validation.c_index.lower > 0.6
+    assert validation.c_index.value > 0.65
+    assert validation.c_index.p_value < 0.001
     assert validation.adjusted_per_sd.lower > 1
     assert validation.combined_c_index.value > validation.clinical_c_index.value
     calibration = validation.at_horizon.calibration.dropna()
@@ -108,7 +109,11 @@ def test_a_missing_covariate_costs_only_the_results_that_need_it(planted, plante
 
 
 def test_comparison_with_an_existing_score(planted):
-    measures = run_cohorts(planted.cohorts, existing_score="age", **QUICK).validation[0].at_horizon.measures
+    measures = (
+        run_cohorts(planted.cohorts, existing_score="age", learner="ridge", **QUICK)
+        .validation[0]
+        .at_horizon.measures
+    )
     assert measures["auc_difference"].value > 0
     assert measures["nri"].value > 0
 

@@ -14,7 +14,7 @@ MODEL_LABELS: dict[ModelKind, str] = {
     "signature": "Signature",
     "clinical": "Clinical variables",
     "combined": "Clinical + signature",
-    "baseline": "All significant genes",
+    "baseline": "Genes without a network",
 }
 
 

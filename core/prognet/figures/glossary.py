@@ -16,9 +16,10 @@ _TERMS = {
     "replication": "Replication: "
     "Whether a higher score means an earlier event in the validation cohorts, beyond chance.",
     "borderline": "Borderline: P is so near 0.05 that other random draws could put it on the other side.",
-    "signature": "Signature: One risk score for each patient, made from a panel of genes or from subnetworks.",
+    "signature": "Signature: One risk score for each patient, from a panel of genes or from subnetworks.",
     "direction": "Direction: What more of the gene means for a patient.",
-    "fold_share": "In folds: How often the folds’ own panels had the gene; noise recurs too, as folds share patients.",
+    "fold_share": "In folds: "
+    "How often the folds’ own panels had the gene; noise recurs too, as folds share patients.",
     "stand_ins": "Stand-ins: Genes outside the panel that move with it, with their correlation.",
     "score_share": "Share of score: The part of the score’s variance that this layer’s genes give.",
     "subnetwork": "Subnetwork: A group of interacting genes that is scored as one.",

@@ -76,5 +76,5 @@ def training_fit(result: StudyResult, progress: Progress) -> Fitted:
     candidates = []
     for found in (item.subnetwork for item in in_model_order(result)):
         module = space.modules.names.index(found.name) if found.source == "pathway" else -1
-        candidates.append(Candidate(found.source, pool.positions(found.genes), module))
+        candidates.append(Candidate(found.source, np.sort(pool.positions(found.genes)), module))
     return Fitted(space, weigh(space, pool.patients, screens), candidates, thaw(pool, result.signature))

@@ -134,10 +134,10 @@ def _ridge(design: FloatArray, residuals: FloatArray, listed: Shortlist) -> Floa
     if not prior.any():
         return prior
     prior /= prior.sum()
-    kernel = LinearOperator(
+    system = LinearOperator(
         (len(design), len(design)), lambda x: design @ (prior * (x @ design)) + _PENALTY * x, dtype=np.float64
     )
-    return prior * (cg(kernel, residuals, rtol=1e-6)[0] @ design)
+    return prior * (cg(system, residuals, rtol=1e-6)[0] @ design)
 
 
 def _copies_last(design: FloatArray, order: IntArray, needed: int) -> IntArray:

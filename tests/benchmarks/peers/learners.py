@@ -17,7 +17,10 @@ for (alpha in c(1, 0)) {
   fit <- suppressWarnings(cv.glmnet(x, y, family = "cox", alpha = alpha))
   cat(predict(fit, new, s = "lambda.min"), "\\n")
 }
-cat(rowSums(predict(ranger(x = x, y = y, num.threads = 1, verbose = FALSE), new, verbose = FALSE)$chf), "\\n")
+# With every distinct time, one forest of 600 patients takes a quarter of an hour.
+period <- findInterval(time, quantile(time[event == 1], (1:29) / 30)) + 1
+forest <- ranger(x = x, y = Surv(period, event), num.threads = 1, verbose = FALSE)
+cat(rowSums(predict(forest, new, verbose = FALSE)$chf), "\\n")
 """
 
 
