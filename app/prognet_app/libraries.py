@@ -16,6 +16,7 @@ def use_one_blas_thread() -> None:
 def loading_libraries() -> Iterator[None]:
     """For a command's imports. What they make lasts until the exit, so no collection need look through it."""
     use_one_blas_thread()
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own keeps what has been freed
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -299,8 +299,9 @@ def sheet_of(frame, folder):
     ("column", "expected"),
     [
         (["007", "=1+1", "2020-01-02", "1e5"], ["007", "=1+1", "2020-01-02", "1e5"]),
-        ([1, "2", True, pd.NA, 0.5, (1, 2)], [1.0, "2", True, "", 0.5, "(1, 2)"]),
-        ([True, 2, 0.5], [True, 2.0, 0.5]),
+        (["2", pd.NA, "", (1, 2), "end"], ["2", "", "", "(1, 2)", "end"]),
+        ([True, False], [True, False]),
+        (np.array([None, 0.5], dtype=object), ["", 0.5]),
         ([np.nan, np.inf, -np.inf, 1 / 3], ["", "inf", "-inf", 1 / 3]),
         (pd.Categorical(["b", None, "a"]), ["b", "", "a"]),
         (pd.array([None, 2], dtype="Int64"), ["", 2.0]),

@@ -9,6 +9,14 @@ from prognet.analyses.main.subnetworks import leading_subnetworks, reported_curv
 from prognet.results.model import Reported, StudyResult, SubnetworkResult
 
 
+def with_enrichment(result: StudyResult) -> StudyResult:
+    """The part of `with_reported` that no later stage changes."""
+    return replace(
+        result,
+        subnetworks=tuple(replace(one, enrichment=best_sets(result, one)) for one in result.subnetworks),
+    )
+
+
 def with_reported(result: StudyResult) -> StudyResult:
     """Those that a new cohort would change are computed anew; a subnetwork's enrichment is kept."""
     result = replace(result, reported=None)

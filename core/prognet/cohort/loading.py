@@ -42,7 +42,10 @@ def load_cohorts(
 
     A path that is a key of `given` is taken from that DataFrame or AnnData, and not from disk.
     """
-    return CohortLoader(tuple(covariates), keep_ids, progress or Progress(), given).load(settings)
+    loader = CohortLoader(tuple(covariates), keep_ids, progress or Progress(), given)
+    if any(len(one.layers) > 1 for one in settings):
+        return loader.load(settings)  # the threads go to each cohort's layers instead
+    return without_overlap(parallel_map(loader.build, settings))
 
 
 @dataclass(eq=False)

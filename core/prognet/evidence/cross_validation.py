@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations, islice, product
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +50,7 @@ class Fold:
 
     held_out: Prediction
     training: IntArray
-    inner: FloatArray
+    inner: FloatArray | None
 
     def parts(self, patients: Patients) -> tuple[Patients, Patients]:
         """The training and the held-out patients, both with the knots of the former's covariates."""
@@ -84,31 +84,45 @@ def plain_repeat(space: SearchSpace, patients: Patients, repeat: int, progress: 
     return [_predict_without(space, patients, folds == fold, progress) for fold in np.unique(folds)]
 
 
-def nested_fits(folds: int) -> int:
-    """How many fits each of the `nested_repeats` takes."""
-    return folds * (folds + 1) // 2
+def planned_fits(space: SearchSpace, patients: Patients) -> list[tuple[int, tuple[int, ...]]]:
+    """The repeat of each fit in `nested_repeats`, and the folds that it leaves out.
+
+    A model that leaves out two folds gives inner scores to both, which halves the usual cost of nesting.
+    Without covariates only the Brier score needs them, and makes do with the first repeat.
+    """
+    return [
+        (repeat, left_out)
+        for repeat in range(space.settings.repeats)
+        for count in ((1, 2) if patients.covariates.size or not repeat else (1,))
+        for left_out in combinations(range(space.settings.folds), count)
+    ]
 
 
 def nested_repeats(space: SearchSpace, patients: Patients, progress: Progress) -> list[list[Fold]]:
-    """Every repeat's folds, with inner scores. Each fit advances `progress`.
-
-    A model that leaves out two folds gives inner scores to both, which halves the usual cost of nesting.
-    """
-    count = space.settings.folds
+    """Every repeat's folds. Each of the `planned_fits` advances `progress`."""
     assigned = [assign_folds(space, patients, repeat) for repeat in range(space.settings.repeats)]
-    left_out = [*combinations(range(count), 1), *combinations(range(count), 2)]
+    planned = planned_fits(space, patients)
 
-    def predict(task: tuple[IntArray, tuple[int, ...]]) -> Prediction:
-        return _predict_without(space, patients, np.isin(*task), progress, reported=len(task[1]) == 1)
+    def predict(fit: tuple[int, tuple[int, ...]]) -> Prediction:
+        repeat, left_out = fit
+        return _predict_without(
+            space, patients, np.isin(assigned[repeat], left_out), progress, reported=len(left_out) == 1
+        )
 
-    predictions, repeats = iter(parallel_map(predict, product(assigned, left_out), progress)), []
-    for folds in assigned:
-        outer, inner = list(islice(predictions, count)), np.zeros((count, len(patients)))
-        for pair, prediction in zip(left_out[count:], predictions, strict=False):
-            inner[np.ix_(np.array(pair), prediction.rows)] = prediction.signature.values
-        trainings = [np.flatnonzero(folds != fold) for fold in range(count)]
-        repeats.append([Fold(outer[fold], rows, inner[fold, rows]) for fold, rows in enumerate(trainings)])
-    return repeats
+    predictions = dict(zip(planned, parallel_map(predict, planned, progress), strict=True))
+
+    def fold(repeat: int, number: int) -> Fold:
+        training, inner = np.flatnonzero(assigned[repeat] != number), np.zeros(len(patients))
+        nested = [
+            one for (own, out), one in predictions.items() if own == repeat and number in out and len(out) > 1
+        ]
+        for prediction in nested:
+            inner[prediction.rows] = prediction.signature.values
+        return Fold(predictions[repeat, (number,)], training, inner[training] if nested else None)
+
+    return [
+        [fold(repeat, number) for number in range(space.settings.folds)] for repeat in range(len(assigned))
+    ]
 
 
 def held_out_performance(pool: Pool, repeats: Sequence[Sequence[Fold]], horizon: float) -> HeldOut:

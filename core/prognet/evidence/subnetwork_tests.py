@@ -18,7 +18,7 @@ from prognet.discovery.training_pool import Patients
 from prognet.discovery.weights import Weighing
 from prognet.evidence.cross_validation import assign_folds
 from prognet.evidence.results import SubnetworkValidation
-from prognet.evidence.unseen_patients import Fitted, apply_model
+from prognet.evidence.unseen_patients import Fitted, place_cohort
 from prognet.evidence.validation import ScoredCohort, c_estimate, per_sd
 from prognet.runtime.parallel import parallel_map, random_stream
 from prognet.runtime.progress import Progress
@@ -183,9 +183,8 @@ def _random_c_indices(
         singles = [Candidate("pathway" if as_module else "own", urn[[place]]) for place in range(len(urn))]
         terms = subnetwork_terms(space, fitted.weighing, singles)
         model = plain_model(space, space.pool.patients, terms, measured, weighing=fitted.weighing)
-        applied = apply_model(space, model, scored.cohort, "own" if scored.refitted.relative else "training")
-        standardised = np.array([gene.values for gene in applied.subnetworks])
-        by_gene = standardised * model.formula.subnetwork_sd[:, None]
+        placed = place_cohort(space, model, scored.cohort, "own" if scored.refitted.relative else "training")
+        by_gene = np.ascontiguousarray(model.formula.terms.sums(placed.standardised).T)
         # Each draw is one random order of the genes, and a set of k genes is its first k.
         orders = np.array([rng.permutation(len(urn))[: sizes[numbers].max()] for _ in range(RANDOM_SETS)])
         distinct, position = np.unique(sizes[numbers], return_inverse=True)

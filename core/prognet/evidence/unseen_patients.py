@@ -23,7 +23,7 @@ from prognet.settings.analysis import ScaleChoice
 from prognet.signature.applying import Applied, apply_formula
 from prognet.signature.groups import RiskScores
 from prognet.signature.learning import Model, combine_subnetworks, layer_scalings, panel_model, plain_model
-from prognet.signature.placing import place
+from prognet.signature.placing import Placed, place
 from prognet.survival.concordance import harrell_c_columns
 from prognet.survival.estimate import FEWEST_EVENTS, q_values
 from prognet.survival.folds import stratified_folds
@@ -80,11 +80,17 @@ class Fitted:
         return combine_subnetworks(space, patients, weighing, self.candidates, progress, measured=measured)
 
 
+def place_cohort(
+    space: SearchSpace, model: Model, cohort: Cohort, scale: ScaleChoice | None = None
+) -> Placed:
+    scalings, scale = layer_scalings(space, model.scoring), scale or space.settings.validation_scale
+    return place(scalings, cohort.layers, name=cohort.name, scale=scale)
+
+
 def apply_model(
     space: SearchSpace, model: Model, cohort: Cohort, scale: ScaleChoice | None = None
 ) -> Applied:
-    scalings, scale = layer_scalings(space, model.scoring), scale or space.settings.validation_scale
-    return apply_formula(model.formula, place(scalings, cohort.layers, name=cohort.name, scale=scale))
+    return apply_formula(model.formula, place_cohort(space, model, cohort, scale))
 
 
 def score_cohort(fitted: Fitted, cohort: Cohort, progress: Progress) -> ScoredCohort:

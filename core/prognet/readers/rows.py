@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-import clevercsv
 import pandas as pd
 
 from prognet.errors import InputError
 from prognet.readers.cells import is_missing, is_number
 from prognet.readers.files import MAX_TEXT, text_blocks
 from prognet.readers.frames import row_blocks, text_rows
+from prognet.runtime.late_import import late_import
 from prognet.runtime.progress import Progress
 
 Row = list[str]
@@ -61,9 +61,17 @@ def text_head(path: Path) -> Head:
             body += [line for line in added if line.strip() and line[0] not in "#!"]
             if len(body) > _SAMPLE_ROWS or len(lines) > 10_000 or sum(map(len, body[2:])) > 2_000_000:
                 break
-    dialect = clevercsv.Sniffer().sniff("\n".join(line[:4000] for line in body[:20]), _SEPARATORS)
-    separator = (dialect and dialect.delimiter) or "\t"
+    separator = _separator(body[:20])
     return Head(path, list(split_lines(path, lines, separator)), separator)
+
+
+def _separator(lines: list[str]) -> str:
+    """CleverCSV is slow to import, so it is not asked about a plain table of tabs."""
+    in_header = set("".join(lines[:1]).strip()) & set(_SEPARATORS) - {" "}
+    if in_header == {"\t"} and len({line.count("\t") for line in lines}) == 1:
+        return "\t"
+    dialect = late_import("clevercsv").Sniffer().sniff("\n".join(line[:4000] for line in lines), _SEPARATORS)
+    return (dialect and dialect.delimiter) or "\t"
 
 
 def split_lines(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:

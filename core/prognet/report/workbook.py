@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.csv import WriteOptions, write_csv
 from rustpy_xlsxwriter import Format, write_worksheets
 
 from prognet.analyses.exhibits import Table
@@ -20,7 +22,7 @@ from prognet.wording import distinct, slug
 MOST_ROWS = 100_000
 _SHEET_NAME = 27
 _LONGEST_CELL = 32_767  # Excel's limit
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE = 50_000
 _SEPARATORS = {".tsv": "\t", ".csv": ","}
 
 
@@ -31,11 +33,10 @@ def export_table(frame: pd.DataFrame, path: Path, progress: Progress | None = No
         write_workbook([Table(slug(path.stem), path.stem, frame)], path, progress)
     elif separator := _SEPARATORS.get(suffix):
         with explaining_write_failures(path), atomic_write(path) as file:
-            for start in range(0, max(len(frame), 1), 5 * _ROWS_AT_ONCE):
+            file.write(frame.head(0).to_csv(sep=separator, index=False, lineterminator="\n").encode())
+            for start in range(0, len(frame), _ROWS_AT_ONCE):
                 (progress or Progress()).check()
-                part = frame.iloc[start : start + 5 * _ROWS_AT_ONCE]
-                text = part.to_csv(sep=separator, index=False, header=not start, lineterminator="\n")
-                file.write(text.encode())
+                file.write(_lines(frame.iloc[start : start + _ROWS_AT_ONCE], separator))
     else:
         raise InputError(
             f"{path.name}: a table is saved as text or Excel. End the name in .tsv, .csv or .xlsx."
@@ -53,7 +54,7 @@ def write_workbook(tables: Sequence[Table], path: Path, progress: Progress | Non
     content = io.BytesIO()
     with explaining_write_failures(path), _naming_draft_failures():
         write_worksheets(
-            [(name, _rows(frame, progress)) for name, frame in sheets.items()],
+            [(name, _sheet(frame, progress)) for name, frame in sheets.items()],
             content,
             freeze_panes={"general": {"row": 1}},
             column_widths={name: _widths(frame) for name, frame in sheets.items()},
@@ -91,22 +92,41 @@ def _widths(frame: pd.DataFrame) -> list[float]:
     return [min(max(length, 9) + 2, 50) for length in longest]
 
 
-def _rows(frame: pd.DataFrame, progress: Progress) -> Iterator[dict[str, object]]:
-    """Given the frame itself, the writer would leave out categories and add the index."""
+def _lines(frame: pd.DataFrame, separator: str) -> bytes:
+    """Arrow is twenty times as fast as pandas here, but quotes either all text or none."""
+    cells, lines = _cells(frame.astype(dict.fromkeys(frame.select_dtypes(bool), str))), io.BytesIO()
+    for at, column in enumerate(cells.columns):
+        if pa.types.is_floating(column.type):  # so that a column of whole values is still read as decimals
+            cells = cells.set_column(
+                at, str(at), pc.replace_substring_regex(column.cast(pa.string()), r"^-?\d+$", r"\0.0")
+            )
+    texts = (column for column in cells.columns if column.type == pa.string())
+    quoted = any(pc.any(pc.match_substring_regex(column, f'["\r\n{separator}]')).as_py() for column in texts)
+    options = WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="needed" if quoted else "none"
+    )
+    write_csv(cells, lines, options)
+    return lines.getvalue()
+
+
+def _cells(frame: pd.DataFrame) -> pa.Table:
+    """A column holds numbers, truth values or else text. What is missing or empty is null."""
+    columns = []
+    for _, column in frame.infer_objects().items():
+        if not pd.api.types.is_numeric_dtype(column):
+            text = column.astype(str)
+            columns.append(pa.array(text, pa.string(), mask=(column.isna() | (text == "")).to_numpy()))
+        else:
+            columns.append(pa.array(column, from_pandas=True))
     names = list(map(str, frame.columns))
-    if len(set(names)) < len(names):
-        names = distinct(names)
-    if frame.empty:
-        yield dict.fromkeys(names)  # for the headings
-    for start in range(0, len(frame), _ROWS_AT_ONCE):
-        progress.check()
-        columns = (_cells(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items())
-        for row in zip(*columns, strict=True):
-            yield dict(zip(names, row, strict=True))
+    return pa.table(columns, names=names if len(set(names)) == len(names) else distinct(names))
 
 
-def _cells(column: pd.Series) -> list[object]:
-    cells = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
-    if pd.api.types.is_numeric_dtype(column):
-        return cells
-    return [(cell[:_LONGEST_CELL] or None) if isinstance(cell, str) else cell for cell in cells]
+def _sheet(frame: pd.DataFrame, progress: Progress) -> pa.Table:
+    progress.check()
+    cells = _cells(frame)
+    cut = [
+        pc.utf8_slice_codeunits(one, 0, _LONGEST_CELL) if one.type == pa.string() else one
+        for one in cells.columns
+    ]
+    return pa.table(cut, names=cells.column_names)

@@ -41,16 +41,17 @@ def thread_count() -> int:
 def parallel_map(
     work: Callable[[Item], Result], items: Iterable[Item], progress: Progress | None = None
 ) -> list[Result]:
-    """`work` on each item, in order, advancing `progress` once per item. Nested maps run serially.
+    """`work` on each item, in order, advancing `progress` once per item. Maps among several run serially.
 
     After an error or a cancellation no item starts, and those under way end before it is raised.
     """
-    failed = threading.Event()
+    queue, failed = list(items), threading.Event()
+    for_nested = 1 if len(queue) > 1 else _threads.get()
 
     def attempt(item: Item) -> Any:
         if failed.is_set():
             return None
-        token = _threads.set(1)
+        token = _threads.set(for_nested)
         try:
             result = work(item)
             if progress:
@@ -62,7 +63,6 @@ def parallel_map(
             _threads.reset(token)
         return result
 
-    queue = list(items)
     threads = min(thread_count(), len(queue))
     if threads <= 1:
         return [attempt(item) for item in queue]

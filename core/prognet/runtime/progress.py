@@ -26,12 +26,15 @@ class Update:
 class Progress:
     """Reports one stage at a time, times the stages, and carries the request to stop.
 
-    `advance`, `check` and `cancel` may be called from any thread, and so may the listener be.
+    `advance`, `check` and `cancel` may be called from any thread, and so may the listener be. Cancelling the
+    one that this is `within` stops both.
     """
 
-    def __init__(self, listener: Callable[[Update], None] | None = None) -> None:
+    def __init__(
+        self, listener: Callable[[Update], None] | None = None, *, within: "Progress | None" = None
+    ) -> None:
         self.seconds: dict[str, float] = {}
-        self._listener = listener
+        self._listener, self._within = listener, within
         self._cancelled = threading.Event()
         self._lock = threading.Lock()
         self._label, self._done, self._total, self._started = "", 0, 0, time.perf_counter()
@@ -49,15 +52,18 @@ class Progress:
         self.check()
         with self._lock:
             self._done += steps
-            if self._listener:
-                self._listener(
-                    Update(self._label, self._done, self._total, time.perf_counter() - self._started)
-                )
+            self.show(Update(self._label, self._done, self._total, time.perf_counter() - self._started))
+
+    def show(self, update: Update) -> None:
+        if self._listener:
+            self._listener(update)
 
     def check(self) -> None:
         """Raise `CancelledError` if the user has asked to stop. Call it several times a second."""
         if self._cancelled.is_set():
             raise CancelledError
+        if self._within:
+            self._within.check()
 
     def cancel(self) -> None:
         self._cancelled.set()

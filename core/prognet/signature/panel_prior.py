@@ -44,7 +44,9 @@ def shortlist(
         # Equal shares for layers would let a small one of noise fill the panel; for features, a large one.
         share[own] = (1 + max(evidence, 0.0)) / own.sum() ** 0.25
     promise = np.where(np.isin(features, kept), np.inf, share * (variability * z) ** 2)
-    best = np.sort(np.argsort(-promise, kind="stable")[:SHORTLIST])
+    best = (
+        np.sort(np.argpartition(-promise, SHORTLIST)[:SHORTLIST]) if len(promise) > SHORTLIST else slice(None)
+    )
     return Shortlist(features[best], variability[best], share[best])
 
 

@@ -7,8 +7,8 @@ from prognet.discovery.search_space import SearchSpace
 from prognet.evidence.cross_validation import (
     Fold,
     held_out_performance,
-    nested_fits,
     nested_repeats,
+    planned_fits,
     with_absolute_risk,
 )
 from prognet.evidence.panel import with_folds
@@ -21,8 +21,7 @@ from prognet.runtime.progress import Progress
 
 
 def cross_validate(space: SearchSpace, progress: Progress) -> list[list[Fold]]:
-    settings = space.settings
-    total = settings.repeats * nested_fits(settings.folds)
+    total = len(planned_fits(space, space.pool.patients))
     with progress.stage("cross_validation", "Testing on held-out patients", total):
         for mapped in space.networks:
             mapped.diffusion.prepare()

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from prognet.analyses.further.across_studies import OtherStudy
-from prognet.analyses.reported import with_reported
+from prognet.analyses.reported import with_enrichment, with_reported
 from prognet.analyses.running import chosen_analyses, run_or_note
 from prognet.cohort.identity.overlap import without_overlap
 from prognet.cohort.loading import load_cohorts
@@ -13,14 +14,17 @@ from prognet.errors import InputError
 from prognet.evidence.batches import stratified
 from prognet.readers.input_file import NOTHING_GIVEN, Given
 from prognet.results.model import StudyResult
+from prognet.runtime.ahead import Ahead
 from prognet.runtime.parallel import using_threads
 from prognet.runtime.progress import Progress
 from prognet.settings.study_file import StudySettings
 from prognet.study import evidence_stages
 from prognet.study.check import readiness
 from prognet.study.final_fit import first_result
-from prognet.study.subnetwork_stage import with_selection_p
-from prognet.study.verdict_stage import with_verdict
+from prognet.study.subnetwork_stage import SUBNETWORK_TESTS, subnetwork_tests, with_selection_p
+from prognet.study.verdict_stage import VERDICT, global_tests, with_verdict
+
+REPORTED = "reported", "Describing the findings"
 
 
 def run_study(
@@ -43,7 +47,7 @@ def run_study(
     progress = progress or Progress()
     analysis = settings.analysis.resolved()
     settings = settings.model_copy(update={"analysis": analysis})
-    with using_threads(threads):
+    with using_threads(threads), Ahead(progress) as ahead:
         if cohorts is None:
             with progress.stage("reading", "Reading the files"):
                 cohorts = load_cohorts(
@@ -58,7 +62,7 @@ def run_study(
         cohorts = stratified(cohorts, settings.cohort)
         if problems := readiness(cohorts, analysis).problems:
             raise InputError(problems[0])
-        for stage in _stages(settings, cohorts, earlier, others, progress):
+        for stage in _stages(settings, cohorts, earlier, others, ahead, progress):
             result = replace(stage, seconds=dict(progress.seconds))
             if on_result:
                 on_result(result)
@@ -70,12 +74,15 @@ def _stages(
     cohorts: tuple[Cohort, ...],
     earlier: Sequence[StudyResult],
     others: Sequence[OtherStudy],
+    ahead: Ahead,
     progress: Progress,
 ) -> Iterator[StudyResult]:
     result, fitted, discovery = first_result(settings, cohorts, earlier, progress)
     space = fitted.space
     yield result
 
+    answers = ahead.start(*VERDICT, partial(global_tests, space))
+    tested = ahead.start(*SUBNETWORK_TESTS, partial(subnetwork_tests, space, discovery))
     # Before the long stages, so that a cohort that cannot be scored is refused early.
     scored = evidence_stages.score_validation_cohorts(result, fitted, progress)
     repeats = evidence_stages.cross_validate(space, progress)
@@ -85,13 +92,15 @@ def _stages(
         result = evidence_stages.with_validation_results(result, fitted, scored, progress)
     yield result
 
-    result = with_verdict(result, space, progress)
+    result = with_verdict(result, *answers(), progress)
     yield result
 
-    result = with_selection_p(result, space, discovery, progress)
+    with progress.stage(*REPORTED):
+        result = with_enrichment(result)
+    result = with_selection_p(result, tested())
     for name in chosen_analyses(settings.analysis):
         yield result
         result = run_or_note(result, name, progress, others)
-    with progress.stage("reported", "Describing the findings"):
+    with progress.stage(*REPORTED):
         result = with_reported(result)
     yield replace(result, finished=True)

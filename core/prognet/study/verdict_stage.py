@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from prognet.discovery.search_space import SearchSpace
-from prognet.evidence.answers import Verdict
+from prognet.evidence.answers import NullTest, Verdict
 from prognet.evidence.global_test import Omics, added_value_test, prognostic_test
 from prognet.evidence.null_tests import FEWEST_DRAWS, passed
 from prognet.evidence.replication import replicate
@@ -11,18 +11,26 @@ from prognet.evidence.verdict import Facts, give_verdict, signature_verdict, wit
 from prognet.results.model import StudyResult
 from prognet.runtime.progress import Progress
 
+VERDICT = "verdict", "Comparing with shuffled data"
 
-def with_verdict(result: StudyResult, space: SearchSpace, progress: Progress) -> StudyResult:
+
+def global_tests(space: SearchSpace, progress: Progress) -> tuple[NullTest | None, NullTest | None]:
+    """Of any signal and, if there is some, of added value."""
     settings, patients = space.settings, space.pool.patients
-    test = added_test = None
-    if settings.permutations >= FEWEST_DRAWS:
-        with progress.stage("verdict", "Comparing with shuffled data", settings.permutations):
-            omics = Omics.of(space, progress)
-            test = prognostic_test(omics, patients, settings, progress)
-        if passed(test) and patients.covariates.size:
-            label = "Comparing with the clinical variables"
-            with progress.stage("added_value", label, settings.permutations):
-                added_test = added_value_test(omics, patients, settings, progress)
+    if settings.permutations < FEWEST_DRAWS:
+        return None, None
+    with progress.stage(*VERDICT, settings.permutations):
+        omics = Omics.of(space, progress)
+        test = prognostic_test(omics, patients, settings, progress)
+    if not (passed(test) and patients.covariates.size):
+        return test, None
+    with progress.stage("added_value", "Comparing with the clinical variables", settings.permutations):
+        return test, added_value_test(omics, patients, settings, progress)
+
+
+def with_verdict(
+    result: StudyResult, test: NullTest | None, added_test: NullTest | None, progress: Progress
+) -> StudyResult:
     return _with(result, give_verdict(test, added_test, _facts(result, progress)))
 
 

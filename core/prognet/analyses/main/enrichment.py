@@ -54,7 +54,8 @@ def _library(result: StudyResult) -> _Library:
     chosen = [name for name in result.settings.analysis.further.gene_sets if name in GENE_SETS]
     collections = {GENE_SETS[name].title: load_gene_sets(name) for name in chosen} | result.gene_sets
     sets = [(title, name, genes) for name, found in collections.items() for title, genes in found.items()]
-    rows = background.get_indexer(pd.Index([gene for *_, genes in sets for gene in genes], dtype=object))
+    row_of = {gene: row for row, gene in enumerate(background)}
+    rows = np.array([row_of.get(gene, -1) for *_, genes in sets for gene in genes], dtype=np.int64)
     columns = np.repeat(np.arange(len(sets)), [len(genes) for *_, genes in sets])[rows >= 0]
     ones = np.ones(len(columns), dtype=np.bool_)
     members = csr_array((ones, (rows[rows >= 0], columns)), shape=(len(background), len(sets)))

@@ -115,6 +115,8 @@ def cross_validation_methods(result: StudyResult, cite: References) -> Iterator[
         f"at {result.horizon:g} months, were computed within each fold and averaged, with corrected "
         f"resampled t intervals {cite('nadeau')}."
     )
+    if result.held_out.folds.query("repeat > 1")["brier"].isna().all() and analysis.repeats > 1:
+        yield "The Brier score is that of the first repeat."
     yield "A baseline, the sum of all genes with P < 0.05 weighted by their z, used the same folds."
     if analysis.covariates:
         yield (
