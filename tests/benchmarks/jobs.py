@@ -4,9 +4,14 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import numpy as np
 
 from tests.studies import SHARED
+
+FIRST_RELEASE, _PACKAGES = "370c9cd", ("core", "app", "resources")
 
 # A process starts with its parent's peak memory, so a small one stands between.
 _MEASURE = """
@@ -47,16 +52,45 @@ def run_row(job, study, out, *options, **environment):
     cost = prognet("run", study, "--out", out, *options, **environment)
     seconds = json.loads((out / "summary.json").read_text())["seconds"]
     stages = list(seconds)
-    last_test = max(
-        stages.index(stage) for stage in ("cross_validation", "verdict", "added_value") if stage in stages
-    )
     marks = {
         "First subnetworks (s)": stages[: stages.index("discovery") + 1],
-        "Verdict (s)": stages[: last_test + 1],
+        "Verdict (s)": stages[: stages.index("verdict") + 1],
     }
     return cost.row(
         job, **{mark: f"{sum(seconds[stage] for stage in done):.1f}" for mark, done in marks.items()}
     )
+
+
+def beside_first_release(folder):
+    """Medians of runs in turn, after one of each that fills the caches. The release comes from git."""
+    released = folder / "released"
+    released.mkdir()
+    archive = subprocess.check_output(
+        ["git", "archive", FIRST_RELEASE, *_PACKAGES], cwd=Path(__file__).parents[2]
+    )
+    subprocess.run(["tar", "x"], input=archive, cwd=released, check=True)
+    paths = os.pathsep.join(str(released / package) for package in _PACKAGES)
+    shared = {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+    sides = {
+        "0.1.0": shared | {"PYTHONPATH": paths, "PROGNET_CACHE": str(folder / "released cache")},
+        "Now": shared | {"PROGNET_CACHE": str(folder / "cache")},
+    }
+    prognet("example", folder / "example")
+    example = folder / "example/study.toml"
+
+    def in_turn(study):
+        return [prognet("run", study, "--out", folder / side, "--no-report", **sides[side]) for side in sides]
+
+    in_turn(example)
+    rows = []
+    for job, study, runs in (("Example", example, 7), ("`brca.toml`", SHARED / "studies/brca.toml", 1)):
+        then, now = np.median([[astuple(cost) for cost in in_turn(study)] for _ in range(runs)], axis=0)
+        costs = {
+            side: f"{seconds:.1f} s, {size:.2f} GB"
+            for side, (seconds, size) in zip(sides, (then, now), strict=True)
+        }
+        rows.append({"Job": job, "Runs": runs} | costs | {"Ratio": f"{then[0] / now[0]:.1f} ×"})
+    return rows
 
 
 def whole_jobs(folder):
