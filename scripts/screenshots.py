@@ -13,7 +13,7 @@ from prognet_app.shell.main_window import MainWindow
 from prognet_app.theme import theme
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-PAGES = ("cohort", "overview", "subnetworks", "genes", "validate")
+PAGES = ("cohort", "overview", "subnetworks", "panel", "genes", "validate")
 
 
 def settle(window: MainWindow) -> None:

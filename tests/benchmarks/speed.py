@@ -1,4 +1,4 @@
-"""Prognet's speed: python -m tests.benchmarks.speed [peers] [jobs] [sizes]
+"""Prognet's speed: python -m tests.benchmarks.speed [peers] [release] [jobs] [sizes]
 
 The peers need R with survival, glmnet and NMF.
 """
@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.jobs import whole_jobs
+from tests.benchmarks.jobs import beside_first_release, whole_jobs
 from tests.benchmarks.sizes import by_size
 from tests.benchmarks.tables import print_table
 
@@ -36,7 +36,7 @@ def beside_peers(_folder):
 
 
 if __name__ == "__main__":
-    parts = {"peers": beside_peers, "jobs": whole_jobs, "sizes": by_size}
+    parts = {"peers": beside_peers, "release": beside_first_release, "jobs": whole_jobs, "sizes": by_size}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             print_table(parts[part](Path(folder)))
