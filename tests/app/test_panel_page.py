@@ -19,6 +19,6 @@ def test_a_size_is_picked_beside_its_accuracy_without_a_new_run(window, user, pl
     assert page.gallery.panel.chart.rows[0].label == "mrna alone"
 
 
-def test_a_run_of_another_learner_says_why_it_has_no_panel(user, planted_result):
+def test_a_run_of_another_learner_says_why_it_has_no_panel(window, user, planted_result):
     open_result(user, replace(planted_result, panel=None).with_analysis(learner="lasso"), "panel")
     assert user.sees("by the learner “lasso”")

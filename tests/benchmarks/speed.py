@@ -12,7 +12,7 @@ from tests.benchmarks.jobs import beside_first_release, whole_jobs
 from tests.benchmarks.sizes import by_size
 from tests.benchmarks.tables import print_table
 
-PEERS = ("cox_fits", "diffusion", "rewiring", "elastic_net", "stepwise", "forest", "nmf")
+PEERS = ("cox_fits", "diffusion", "rewiring", "learners", "elastic_net", "stepwise", "forest", "nmf")
 
 
 def duration(seconds):

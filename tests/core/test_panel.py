@@ -232,3 +232,11 @@ def test_genes_that_fill_a_panels_gaps_are_named(simulated):
     assert len(found.replacements) == 4
     assert not set(found.replacements) & set(result.signature.subnetworks["panel"])
     assert all(gene in " ".join(found.notes) for gene in found.replacements)
+
+
+def test_a_panel_that_was_mostly_replaced_is_not_called_replicated_as_it_stands(planted):
+    training, validation = planted.cohorts
+    other_layer = replace(validation, layers={"methylation": validation.layers["methylation"]})
+    result = run_cohorts([training, other_layer], permutations=99, repeats=1, folds=3)
+    assert (result.verdict.replication, result.verdict.standing) == ("replicates", "replicates when refitted")
+    assert "mostly a refitted signature" in result.verdict.sentences[0]

@@ -13,6 +13,7 @@ Standing = Literal[
     "replicates",
     "replicates, but predicts poorly",
     "replicates unevenly",
+    "replicates when refitted",
     "not replicated",
     "prognostic",
     "prognostic in training",

@@ -10,6 +10,7 @@ from prognet.evidence.answers import AddedValue, NullTest, Prognostic, Replicati
 from prognet.evidence.null_tests import FEWEST_DRAWS, passed
 from prognet.evidence.replication import Replicated
 from prognet.evidence.results import HeldOut
+from prognet.signature.applying import SMALLEST_COVERAGE
 from prognet.survival.estimate import FEWEST_EVENTS, Estimate
 from prognet.wording import count_text, listed
 
@@ -24,6 +25,7 @@ class Facts:
     """What the sentences say beside the tests. `events` and `features` are the training patients'.
 
     `replicated` is None without validation cohorts, and `validation_c` is the C-index in all of them.
+    `coverage` is the share of the signature's weight that they measured.
     """
 
     endpoint: str
@@ -33,6 +35,11 @@ class Facts:
     held_out: HeldOut
     replicated: Replicated | None = None
     validation_c: Estimate | None = None
+    coverage: float = 1.0
+
+    @property
+    def mostly_refitted(self) -> bool:
+        return self.coverage < SMALLEST_COVERAGE
 
 
 def give_verdict(test: NullTest | None, added_test: NullTest | None, facts: Facts) -> Verdict:
@@ -53,6 +60,8 @@ def with_replication(verdict: Verdict, in_training: Standing, facts: Facts) -> V
             standing = "replicates unevenly"
         elif _poor(facts.validation_c):
             standing = "replicates, but predicts poorly"
+        elif facts.mostly_refitted:
+            standing = "replicates when refitted"
     elif found and found.test:
         replication = "no evidence"
         standing = "no evidence" if in_training == "no evidence" else "not replicated"
@@ -60,10 +69,16 @@ def with_replication(verdict: Verdict, in_training: Standing, facts: Facts) -> V
         standing = "prognostic in training"
     if found and found.test and found.test.borderline:
         standing = "borderline"
+    sentence = _replication_sentence(found, facts.validation_c) if found else ""
+    if replication != "not tested" and facts.mostly_refitted:
+        sentence += (
+            f" What was tested is mostly a refitted signature, as only {facts.coverage:.0%} of its weight "
+            "was measured."
+        )
     return replace(
         verdict,
         replication=replication,
-        replication_sentence=_replication_sentence(found, facts.validation_c) if found else "",
+        replication_sentence=sentence,
         replication_test=found.test if found else None,
         standing=standing,
         detail=" ".join(_detectable(verdict.prognostic, replication, facts)),

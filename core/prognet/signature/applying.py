@@ -17,7 +17,7 @@ from prognet.signature.model import Formula, Signature
 from prognet.signature.placing import Placed, place
 
 # Below this share of its weight, a signature that cannot be refitted is no longer the same signature.
-_SMALLEST_COVERAGE = 0.5
+SMALLEST_COVERAGE = 0.5
 # A score from less of its weight is too timid to be turned into a risk.
 COVERAGE_FOR_RISK = 0.9
 
@@ -40,7 +40,7 @@ class Applied:
 
     @property
     def sparse(self) -> BoolArray:
-        return self.patient_coverage < _SMALLEST_COVERAGE
+        return self.patient_coverage < SMALLEST_COVERAGE
 
     @property
     def scorable(self) -> BoolArray:
@@ -68,7 +68,7 @@ def apply_formula(formula: Formula, placed: Placed) -> Applied:
     coverage = np.clip(1 - ~known @ weight, 0, 1)
     cuts, subnetwork_cuts = formula.cuts, formula.subnetwork_cuts
     if relative:
-        ranked = (coverage >= min(_SMALLEST_COVERAGE, coverage.max())) & ~placed.off_scale
+        ranked = (coverage >= min(SMALLEST_COVERAGE, coverage.max())) & ~placed.off_scale
         ranked |= not ranked.any()
         cuts, subnetwork_cuts = quantile_cuts(score[ranked]), quantile_cuts(subnetworks[ranked])
     return Applied(
@@ -101,7 +101,7 @@ def apply_saved(
         )
     placed = place(signature.layers, layers, name=name, scale=scale, stratum=stratum)
     applied = apply_formula(signature.formula, placed)
-    if applied.coverage < _SMALLEST_COVERAGE:
+    if applied.coverage < SMALLEST_COVERAGE:
         raise InputError(
             f"{name}: these data have genes for only {applied.coverage:.0%} of the signature's weight "
             f"(layers: {', '.join(needed)}), and at least half is needed. Supply the missing genes or "

@@ -61,7 +61,8 @@ def _facts(result: StudyResult, progress: Progress) -> Facts:
     with progress.stage("replication", "Testing replication"):
         found = replicate(result.validation_cohorts, result.scores, result.settings.analysis, progress)
     pooled = result.pooled_validation or next((v for v in result.validation if v.name in found.held), None)
-    return replace(facts, replicated=found, validation_c=pooled.c_index if pooled else None)
+    facts = replace(facts, replicated=found)
+    return replace(facts, validation_c=pooled.c_index, coverage=pooled.coverage) if pooled else facts
 
 
 def _with(result: StudyResult, verdict: Verdict) -> StudyResult:
