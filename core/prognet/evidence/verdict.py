@@ -58,10 +58,10 @@ def with_replication(verdict: Verdict, in_training: Standing, facts: Facts) -> V
         replication, standing = "replicates", "replicates"
         if found.disagree:
             standing = "replicates unevenly"
-        elif _poor(facts.validation_c):
-            standing = "replicates, but predicts poorly"
         elif facts.mostly_refitted:
             standing = "replicates when refitted"
+        elif _poor(facts.validation_c):
+            standing = "replicates, but predicts poorly"
     elif found and found.test:
         replication = "no evidence"
         standing = "no evidence" if in_training == "no evidence" else "not replicated"

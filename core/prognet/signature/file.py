@@ -24,6 +24,7 @@ _HOW_TO_SCORE = [
     "else 0.",
     "Features are numbered from 0 through all layers. Standardise each: (value - level - centre) / spread.",
     "Term t adds weight[t] times feature first[t] to subnetwork[t]; a missing value adds 0.",
+    "A panel's terms all belong to one subnetwork, which is named panel.",
     "If second[t] is not -1, multiply by that feature too. If level[t] is given, a value counts 1 if equal.",
     "Standardise each subnetwork by subnetwork_mean and subnetwork_sd, and sum these times the coefficients.",
     "If the formula has parameters, its learner is not linear, and gives a score in place of that sum.",
