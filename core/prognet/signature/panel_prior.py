@@ -16,6 +16,8 @@ _SAMPLED = 256
 _SMALLEST_NOISE = 0.01
 # In median SDs of a layer. A wild value must not make its feature drown the rest.
 _LARGEST_SD = 5.0
+# Changes to DNA act through expression, which mostly predicts better.
+_KIND_SHARES = {"copy number": 0.5, "methylation": 0.5, "mutation": 0.5}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ def shortlist(
         own = layers == layer
         evidence = _evidence(pool, patients, features[own], variability[own] ** 2, z[own])
         # Equal shares for layers would let a small one of noise fill the panel; for features, a large one.
-        share[own] = (1 + max(evidence, 0.0)) / own.sum() ** 0.25
+        share[own] = max(evidence, 1.0) / own.sum() ** 0.25 * _KIND_SHARES.get(pool.layers[layer].kind, 1.0)
     promise = np.where(np.isin(features, kept), np.inf, share * (variability * z) ** 2)
     best = (
         np.sort(np.argpartition(-promise, SHORTLIST)[:SHORTLIST]) if len(promise) > SHORTLIST else slice(None)
