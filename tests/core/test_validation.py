@@ -70,7 +70,9 @@ def test_breast_transfer_reports_three_cohorts_whose_outcomes_change_no_score(sh
 def test_missing_layers_refit_the_weights(planted, planted_result):
     cohort = replace(planted.cohorts[1], layers={"mrna": planted.cohorts[1].layers["mrna"]})
     validation = added(planted_result, cohort).validation[1]
-    assert 0.2 < validation.coverage < 0.8
+    weights = planted_result.signature.formula_table().set_index("layer")["weight_in_score"].abs()
+    assert validation.coverage == pytest.approx(weights["mrna"].sum() / weights.sum())
+    assert validation.coverage < 0.95
     assert validation.c_index != validation.unchanged_c_index
     assert validation.c_index.lower > 0.55
     assert "refitted" in validation.notes[0]
