@@ -17,7 +17,7 @@ _SMALLEST_NOISE = 0.01
 # In median SDs of a layer. A wild value must not make its feature drown the rest.
 _LARGEST_SD = 5.0
 # Changes to DNA act through expression, which mostly predicts better.
-_KIND_SHARES = {"copy number": 0.5, "methylation": 0.5, "mutation": 0.5}
+_KIND_SHARES = {"copy number": 0.7, "methylation": 0.7, "mutation": 0.7}
 
 
 @dataclass(frozen=True, eq=False)

@@ -207,7 +207,7 @@ def methods(result: StudyResult, cite: References) -> Iterator[str]:
     if len(panel.layer_shares) > 1:
         yield (
             "A layer’s prior grew with its own evidence, fell with the fourth root of its number of genes, "
-            "and was halved for copy number, methylation and mutations."
+            "and was 30% smaller for copy number, methylation and mutations."
         )
     if analysis.clinical_terms and analysis.covariates:
         yield "The features were first adjusted for the clinical variables, which are no part of the score."
