@@ -93,20 +93,22 @@ def _widths(frame: pd.DataFrame) -> list[float]:
 
 
 def _lines(frame: pd.DataFrame, separator: str) -> bytes:
-    """Arrow is twenty times as fast as pandas here, but quotes either all text or none."""
-    cells, lines = _cells(frame.astype(dict.fromkeys(frame.select_dtypes(bool), str))), io.BytesIO()
-    for at, column in enumerate(cells.columns):
-        if pa.types.is_floating(column.type):  # so that a column of whole values is still read as decimals
-            cells = cells.set_column(
-                at, str(at), pc.replace_substring_regex(column.cast(pa.string()), r"^-?\d+$", r"\0.0")
-            )
-    texts = (column for column in cells.columns if column.type == pa.string())
-    quoted = any(pc.any(pc.match_substring_regex(column, f'["\r\n{separator}]')).as_py() for column in texts)
-    options = WriteOptions(
-        include_header=False, delimiter=separator, quoting_style="needed" if quoted else "none"
-    )
-    write_csv(cells, lines, options)
-    return lines.getvalue()
+    """Arrow is much quicker than pandas here, but quotes either all text or none."""
+    # It would print 1.0 as 1, and a column of such values would be read back as integers.
+    whole = [name for name, column in frame.select_dtypes(float).items() if (column == column.round()).all()]
+    cells = _cells(frame.astype(dict.fromkeys([*frame.select_dtypes(bool), *whole], str)))
+
+    def written(quoting: str) -> bytes:
+        lines = io.BytesIO()
+        write_csv(
+            cells, lines, WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
+        )
+        return lines.getvalue()
+
+    try:
+        return written("none")
+    except pa.ArrowInvalid:  # a cell has a separator, a quotation mark or a line break
+        return written("needed")
 
 
 def _cells(frame: pd.DataFrame) -> pa.Table:
