@@ -89,7 +89,7 @@ def beside_first_release(folder):
             side: f"{seconds:.1f} s, {size:.2f} GB"
             for side, (seconds, size) in zip(sides, (then, now), strict=True)
         }
-        rows.append({"Job": job, "Runs": runs} | costs | {"Ratio": f"{then[0] / now[0]:.1f} ×"})
+        rows.append({"Job": job, "Runs": runs} | costs | {"Ratio": f"{then[0] / now[0]:.2f} ×"})
     return rows
 
 
