@@ -6,9 +6,7 @@ from contextvars import copy_context
 from functools import partial
 from typing import Self, TypeVar
 
-import joblib
-
-from prognet.runtime.parallel import thread_count
+from prognet.runtime.parallel import core_count, thread_count
 from prognet.runtime.progress import Progress, Update
 
 Result = TypeVar("Result")
@@ -34,7 +32,7 @@ class Ahead:
         Where the user has limited the threads, the work is only done then.
         """
         result: Callable[[], Result] = partial(work, self._own)
-        if thread_count() >= joblib.cpu_count() > 1:
+        if thread_count() >= core_count() > 1:
             result = self._pool.submit(copy_context().run, result).result
 
         def wait() -> Result:

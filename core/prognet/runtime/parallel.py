@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 import joblib
@@ -35,7 +36,12 @@ def using_threads(count: int | None) -> Iterator[None]:
 
 
 def thread_count() -> int:
-    return _threads.get() or joblib.cpu_count()  # it heeds a container's limits
+    return _threads.get() or core_count()
+
+
+@cache
+def core_count() -> int:
+    return joblib.cpu_count()  # it heeds a container's limits
 
 
 def parallel_map(

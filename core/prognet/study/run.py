@@ -81,22 +81,23 @@ def _stages(
     space = fitted.space
     yield result
 
-    answers = ahead.start(*VERDICT, partial(global_tests, space))
-    tested = ahead.start(*SUBNETWORK_TESTS, partial(subnetwork_tests, space, discovery))
     # Before the long stages, so that a cohort that cannot be scored is refused early.
     scored = evidence_stages.score_validation_cohorts(result, fitted, progress)
     repeats = evidence_stages.cross_validate(space, progress)
+    # What follows mostly keeps to one core, and leaves the others to the tests.
+    answers = ahead.start(*VERDICT, partial(global_tests, space))
+    tested = ahead.start(*SUBNETWORK_TESTS, partial(subnetwork_tests, space, discovery))
     result = evidence_stages.with_held_out(result, fitted, repeats)
     result = evidence_stages.with_stability(result, fitted, repeats)
     if scored:
         result = evidence_stages.with_validation_results(result, fitted, scored, progress)
     yield result
 
+    with progress.stage(*REPORTED):
+        result = with_enrichment(result)
     result = with_verdict(result, *answers(), progress)
     yield result
 
-    with progress.stage(*REPORTED):
-        result = with_enrichment(result)
     result = with_selection_p(result, tested())
     for name in chosen_analyses(settings.analysis):
         yield result
