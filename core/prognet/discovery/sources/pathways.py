@@ -8,7 +8,7 @@ import numpy as np
 from prognet.arrays import BoolArray, FloatArray, IntArray
 from prognet.citations import References, source_citation
 from prognet.discovery.heat import GeneScores
-from prognet.discovery.scaling import feature_values, scales_by_stratum, standardise
+from prognet.discovery.scaling import standardised_values
 from prognet.discovery.search import Found, Search, Searched, Source
 from prognet.discovery.search_space import FEWEST_MEASURED, SearchSpace
 from prognet.discovery.subnetwork import Candidate, Subnetwork, subnetwork_of
@@ -54,14 +54,12 @@ def count_modules(space: SearchSpace, patients: Patients, genes: GeneScores) -> 
 
 def _module_scores(space: SearchSpace, patients: Patients, genes: GeneScores) -> FloatArray:
     """Patients by the modules that have a score, under the node model with the screen's weights."""
-    members, strata = space.modules.gene_members, patients.outcome.strata
+    members = space.modules.gene_members
     weight = screen_weights(genes).node
     layer, gene = np.nonzero(weight * members.sum(axis=0))
     order = np.argsort(genes.feature[layer, gene])
     layer, gene = layer[order], gene[order]
-    values = feature_values(space.pool, patients.rows, genes.feature[layer, gene])
-    centre, spread = scales_by_stratum(values, strata, len(space.pool.strata))
-    weighted = np.nan_to_num(standardise(values, strata, centre, spread)) * weight[layer, gene]
+    weighted = standardised_values(space.pool, patients, genes.feature[layer, gene]) * weight[layer, gene]
     sums = (members[:, gene] @ weighted.T).T
     sd = sums.std(axis=0)
     return sums[:, sd > 1e-12] / sd[sd > 1e-12]
